@@ -1,0 +1,17 @@
+//! A throwaway kube-apiserver on loopback, for the project's tests, demo and benchmarks.
+
+mod assets;
+mod server;
+mod supervised;
+
+#[cfg(feature = "client")]
+mod cluster;
+#[cfg(feature = "client")]
+mod proxy;
+
+pub use assets::Assets;
+#[cfg(feature = "client")]
+pub use cluster::{Cluster, eventually};
+#[cfg(feature = "client")]
+pub use proxy::{Fault, Proxy, Seen};
+pub use server::{KUBECONFIG_VARIABLE, Server, kubectl};
