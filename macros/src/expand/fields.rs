@@ -1,0 +1,184 @@
+//! The code for one field, wherever it stands. `place` is always a reference to the field.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::Type;
+use syn::spanned::Spanned;
+
+use super::Context;
+use crate::ast::{Codec, Field, SchemaDefault};
+use crate::{generics, types};
+
+impl Field {
+    /// Errors about a missing derive all get this span, and so rustc shows fewer of them.
+    pub fn type_span(&self) -> Span {
+        Span::call_site().located_at(self.ty.span())
+    }
+
+    /// For a field that keeps its type: the content of that type, if it is an `Option` already.
+    fn own_option(&self) -> Option<&Type> {
+        let flattens_through_functions = self.flatten
+            && self.codec.as_ref().is_some_and(|codec| codec.serialize.is_some() || codec.deserialize.is_some());
+        types::option_content(&self.ty).filter(|_| !flattens_through_functions)
+    }
+}
+
+impl Context<'_> {
+    /// The runtime's path, spanned like the field's type.
+    pub(super) fn rt_at(&self, field: &Field) -> TokenStream {
+        let respan = |mut token: proc_macro2::TokenTree| {
+            token.set_span(token.span().located_at(field.ty.span()));
+            token
+        };
+        self.rt.clone().into_iter().map(respan).collect()
+    }
+
+    /// What the apply type's field holds when it is set.
+    pub(super) fn value_type(&self, field: &Field) -> TokenStream {
+        let (rt, ty) = (self.rt_at(field), &field.ty);
+        match (&field.codec, field.own_option()) {
+            (None, _) => quote_spanned!(field.type_span()=> #rt::ApplyOf<#ty>),
+            (Some(_), Some(content)) => quote!(#content),
+            (Some(_), None) => quote!(#ty),
+        }
+    }
+
+    pub(super) fn field_type(&self, field: &Field) -> TokenStream {
+        let (rt, ty, value) = (self.rt_at(field), &field.ty, self.value_type(field));
+        match field.flatten && field.codec.is_none() {
+            true => quote_spanned!(field.type_span()=> #rt::FlatOf<#ty>),
+            false => quote_spanned!(field.type_span()=> ::core::option::Option<#value>),
+        }
+    }
+
+    pub(super) fn field_docs(&self, field: &Field) -> TokenStream {
+        let (docs, name) = (&field.docs, format!(" `{}`.", field.name()));
+        if docs.is_empty() { quote!(#[doc = #name]) } else { quote!(#(#docs)*) }
+    }
+
+    /// The apply type's field for the full type's.
+    pub(super) fn to_apply(&self, field: &Field, place: &TokenStream) -> TokenStream {
+        let (rt, ty, value) = (self.rt_at(field), &field.ty, self.value_type(field));
+        let member =
+            quote_spanned!(field.type_span()=> #rt::Member::into_member(<#ty as #rt::HasApply>::to_apply(#place)));
+        match (&field.codec, field.own_option()) {
+            (None, _) if field.flatten => {
+                quote_spanned!(field.type_span()=> #rt::Flattened::<#value>::from_option(#member))
+            }
+            (None, _) => member,
+            (Some(_), Some(_)) => quote!(::core::clone::Clone::clone(#place)),
+            (Some(_), None) => quote!(::core::option::Option::Some(::core::clone::Clone::clone(#place))),
+        }
+    }
+
+    /// The `Node` of the full type's field.
+    pub(super) fn read_full(&self, field: &Field, place: &TokenStream) -> TokenStream {
+        let (rt, ty) = (self.rt_at(field), &field.ty);
+        match field.own_option() {
+            _ if !field.is_read => quote!(#rt::Node::ABSENT),
+            _ if field.codec.is_none() => quote_spanned!(field.type_span()=> <#ty as #rt::HasApply>::__read(#place)),
+            Some(_) => self.read_apply(field, place),
+            None => self.read_value(field, place),
+        }
+    }
+
+    /// The `Node` of the apply type's field.
+    pub(super) fn read_apply(&self, field: &Field, place: &TokenStream) -> TokenStream {
+        if field.codec.is_none() {
+            return self.read_value(field, place);
+        }
+        let (rt, value) = (
+            &self.rt,
+            self.read_value(field, &if field.own_option().is_some() { place.clone() } else { quote!(__value) }),
+        );
+        quote!(match #place {
+            ::core::option::Option::Some(__value) => #value,
+            ::core::option::Option::None => #rt::Node::ABSENT,
+        })
+    }
+
+    /// The `Node` of a value that is there.
+    pub(super) fn read_value(&self, field: &Field, place: &TokenStream) -> TokenStream {
+        let rt = self.rt_at(field);
+        match &field.codec {
+            None => quote_spanned!(field.type_span()=> #rt::Read::read(#place)),
+            Some(codec) => {
+                let encode = self.encode(codec, &field.ty);
+                quote!(#rt::Node::encoded((#encode)(#place)))
+            }
+        }
+    }
+
+    /// The value of the field's own type from `__source`, for a field that keeps its type.
+    pub(super) fn build_through(&self, codec: &Codec, ty: &Type) -> TokenStream {
+        let (rt, decode, encode) = (&self.rt, self.decode(codec, ty), self.encode(codec, ty));
+        quote!(#rt::build_with::<#ty>(__source, #decode, #encode))
+    }
+
+    /// Sets the apply type's field from `__source`.
+    pub(super) fn fill(&self, field: &Field, place: &TokenStream) -> TokenStream {
+        let rt = self.rt_at(field);
+        let Some(codec) = &field.codec else {
+            return quote_spanned!(field.type_span()=> #rt::Slot::fill(#place, __source));
+        };
+        let built = self.build_through(codec, &field.ty);
+        let value =
+            if field.own_option().is_some() { quote!(#built?) } else { quote!(::core::option::Option::Some(#built?)) };
+        quote!({
+            *#place = if __source.is_unset() { ::core::option::Option::None } else { #value };
+            ::core::result::Result::Ok(())
+        })
+    }
+
+    /// Makes `__offer` to a flattened field.
+    pub(super) fn offer(&self, field: &Field, place: &TokenStream) -> TokenStream {
+        let (rt, value) = (self.rt_at(field), self.value_type(field));
+        let Some(codec) = &field.codec else {
+            return quote_spanned!(field.type_span()=> <#value as #rt::Flatten>::offer(#place, __offer));
+        };
+        let ty = field.own_option().unwrap_or(&field.ty);
+        let (decode, encode) = (self.decode(codec, ty), self.encode(codec, ty));
+        quote!(#rt::offer_whole::<#ty>(#place, __offer, #decode, #encode))
+    }
+
+    fn encode(&self, codec: &Codec, ty: &Type) -> TokenStream {
+        let rt = &self.rt;
+        match &codec.serialize {
+            Some(serialize) => {
+                quote!(|__value: &#ty| #rt::encode_with(|__serializer| #serialize(__value, __serializer)))
+            }
+            None => quote!(#rt::encode::<#ty>),
+        }
+    }
+
+    fn decode(&self, codec: &Codec, ty: &Type) -> TokenStream {
+        let rt = &self.rt;
+        match &codec.deserialize {
+            Some(deserialize) => quote!(|__json| #deserialize(__json)),
+            None => quote!(#rt::decode::<#ty>),
+        }
+    }
+
+    pub(super) fn table_entry(&self, field: &Field) -> TokenStream {
+        let (rt, wire, name, aliases) = (&self.rt, &field.wire, field.name(), &field.aliases);
+        let (declared, flatten) = (self.declared(&field.markers), field.flatten.then(|| quote!(.flatten())));
+        let aliases = (!aliases.is_empty() && !field.flatten).then(|| quote!(.aliases(&[#(#aliases),*])));
+        let default = self.key_default(field).map(|default| quote!(.computed_default(|| #default)));
+        quote!(#rt::Field::derived(#wire, #name, #declared) #aliases #flatten #default)
+    }
+
+    fn key_default(&self, field: &Field) -> Option<TokenStream> {
+        let (rt, ty) = (&self.rt, &field.ty);
+        let default = match field.default.as_ref()? {
+            SchemaDefault::Json(json) => quote!(::core::option::Option::Some(#rt::serde_json::json!(#json))),
+            SchemaDefault::Value(value) => {
+                let node = self.read_value(field, &quote!(&__value));
+                quote!({ let __value: #ty = #value; #rt::default_json(&#node) })
+            }
+        };
+        // A static cannot use generic parameters. Keys are scalars, so little is lost.
+        let is_generic = self.full.generics.params.iter().any(|param| types::mentions(&default, generics::name(param)));
+        let is_no_key = field.flatten || types::is_named(ty, &["Vec", "BTreeMap", "BTreeSet", "HashMap", "HashSet"]);
+        (!is_generic && !is_no_key).then_some(default)
+    }
+}

@@ -1,0 +1,143 @@
+//! Adding and removing finalizers.
+
+use kube::Resource;
+use kube::core::{ApiResource, DynamicObject, ObjectMeta};
+use serde::de::DeserializeOwned;
+use serde_json::json;
+use tracing::Instrument;
+
+use super::body::Body;
+use super::call::{Call, MERGE_PATCH};
+use super::retry::Retries;
+use super::{Applied, Applier, ApplyError, manager};
+use crate::fields::EntryExt;
+use crate::kind::Kind;
+use crate::reflect::Schema;
+
+impl Applier {
+    /// Adds a finalizer, unless `object` has it already.
+    ///
+    /// It is applied under a manager of its own, `<manager>/finalizer/<finalizer>`, so no other
+    /// apply drops it. `object` needs no `managedFields`.
+    ///
+    /// # Errors
+    ///
+    /// [`ApplyError::Gone`] if the object was deleted or replaced: it is never brought back.
+    /// [`ApplyError::Invalid`] if it is being deleted.
+    pub async fn add_finalizer<K>(&self, object: &K, finalizer: &str) -> Result<Applied<K>, ApplyError>
+    where
+        K: Resource<DynamicType = ()> + Clone + DeserializeOwned,
+    {
+        add(self, &typed_kind(object), object, finalizer).await
+    }
+
+    /// Removes a finalizer, whoever added it, and leaves the others alone.
+    ///
+    /// An object that is gone, or that lacks the finalizer, counts as done.
+    ///
+    /// # Errors
+    ///
+    /// If a request fails.
+    pub async fn remove_finalizer<K: Resource<DynamicType = ()>>(
+        &self,
+        object: &K,
+        finalizer: &str,
+    ) -> Result<(), ApplyError> {
+        remove(self, &typed_kind(object), object.meta(), finalizer).await
+    }
+
+    /// [`add_finalizer`](Self::add_finalizer) for an object of any kind.
+    ///
+    /// # Errors
+    ///
+    /// As for [`add_finalizer`](Self::add_finalizer).
+    pub async fn add_finalizer_dynamic(
+        &self,
+        object: &DynamicObject,
+        resource: &ApiResource,
+        finalizer: &str,
+    ) -> Result<Applied<DynamicObject>, ApplyError> {
+        add(self, &Kind::of_object(resource, &object.metadata), object, finalizer).await
+    }
+
+    /// [`remove_finalizer`](Self::remove_finalizer) for an object of any kind.
+    ///
+    /// # Errors
+    ///
+    /// If a request fails.
+    pub async fn remove_finalizer_dynamic(
+        &self,
+        object: &DynamicObject,
+        resource: &ApiResource,
+        finalizer: &str,
+    ) -> Result<(), ApplyError> {
+        remove(self, &Kind::of_object(resource, &object.metadata), &object.metadata, finalizer).await
+    }
+}
+
+fn typed_kind<K: Resource<DynamicType = ()>>(object: &K) -> Kind<'static> {
+    Kind::derived::<K>(object.meta().namespace.is_some(), Schema::Unknown)
+}
+
+async fn add<K: Resource + Clone + DeserializeOwned>(
+    applier: &Applier,
+    kind: &Kind<'_>,
+    object: &K,
+    finalizer: &str,
+) -> Result<Applied<K>, ApplyError> {
+    let keeper = manager::validated(manager::of_finalizer(applier.manager(), finalizer))?;
+    let call = Call { manager: &keeper, force: false, ..applier.call_about(kind, object.meta())? };
+    let span = call.span("add_finalizer");
+    if is_safely_held(&call, object.meta(), finalizer) {
+        return Ok(span.in_scope(|| Applied::skipped(object.clone())));
+    }
+    let mut body = Body::identity(&call.target)?;
+    body.0["metadata"]["finalizers"] = json!([finalizer]);
+    call.applied(call.apply(&body).instrument(span).await?)
+}
+
+/// A finalizer that only the controller's own applies hold would go with the next one that lacks it.
+fn is_safely_held(call: &Call<'_>, object: &ObjectMeta, finalizer: &str) -> bool {
+    let key = format!("v:{}", json!(finalizer));
+    let owners = object.managed_fields.iter().flatten().filter(|entry| {
+        entry.fields_v1.as_ref().is_some_and(|fields| fields.0["f:metadata"]["f:finalizers"].get(&key).is_some())
+    });
+    let is_ours: Vec<_> = owners.map(|entry| entry.is_apply() && entry.manager() == call.applier.manager()).collect();
+    has(object, finalizer)
+        && (is_ours.is_empty() || is_ours.contains(&false))
+        && call.applier.memory.is_current(&call.target, object.resource_version.as_deref())
+}
+
+async fn remove(applier: &Applier, kind: &Kind<'_>, object: &ObjectMeta, finalizer: &str) -> Result<(), ApplyError> {
+    let call = applier.call_about(kind, object)?;
+    match patch_away(&call, object, finalizer).instrument(call.span("remove_finalizer")).await {
+        Err(ApplyError::Gone { .. }) => Ok(()),
+        result => result,
+    }
+}
+
+/// A patch, because an apply only gives up its own claim, and a patch never creates the object.
+async fn patch_away(call: &Call<'_>, object: &ObjectMeta, finalizer: &str) -> Result<(), ApplyError> {
+    let mut retries = Retries::default();
+    // A copy that lacks the finalizer may be older than it, so only the server can say that it is gone.
+    let mut given = Some(object.clone()).filter(|copy| has(copy, finalizer) && copy.resource_version.is_some());
+    loop {
+        let copy = match given.take() {
+            Some(copy) => copy,
+            None => call.get("").await?.metadata,
+        };
+        if !has(&copy, finalizer) {
+            return Ok(());
+        }
+        let others: Vec<_> = copy.finalizers.iter().flatten().filter(|other| *other != finalizer).collect();
+        let patch = json!({"metadata": {"resourceVersion": copy.resource_version, "finalizers": (!others.is_empty()).then_some(others)}});
+        match call.patch("", MERGE_PATCH, &patch).await {
+            Ok(_) => return Ok(()),
+            Err(error) => retries.after(error).await?,
+        }
+    }
+}
+
+fn has(object: &ObjectMeta, finalizer: &str) -> bool {
+    object.finalizers.iter().flatten().any(|held| held == finalizer)
+}

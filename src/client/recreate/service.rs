@@ -1,0 +1,55 @@
+//! A Service holds addresses and ports, which a dry run of its successor gets wrong in both directions.
+
+use std::collections::HashSet;
+
+use kube::core::DynamicObject;
+use serde_json::Value;
+
+use super::RecreateRefusal;
+use crate::client::body::Body;
+use crate::client::call::Call;
+
+/// The body for the dry run that shows whether the new object can be created.
+pub(super) fn probe(call: &Call<'_>, body: &Body, live: &DynamicObject) -> Result<Body, RecreateRefusal> {
+    let mut probe = body.afresh();
+    if let Some(spec) = probe.0.get_mut("spec").filter(|_| call.target.is("", "Service")) {
+        let held = &live.data["spec"];
+        // A dry run passes an address that another Service holds, where the real create fails.
+        if let Some(address) = cluster_ips(spec).find(|wanted| !cluster_ips(held).any(|own| own == *wanted)) {
+            return Err(RecreateRefusal::ClusterIp(address.to_owned()));
+        }
+        leave_out_own_node_ports(spec, held);
+    }
+    Ok(probe)
+}
+
+fn cluster_ips(spec: &Value) -> impl Iterator<Item = &str> {
+    let all = spec["clusterIPs"].as_array().into_iter().flatten().chain([&spec["clusterIP"]]);
+    all.filter_map(Value::as_str).filter(|address| !matches!(*address, "" | "None"))
+}
+
+/// A dry run refuses a port that the old Service holds, though the delete will free it. A port is
+/// left in wherever it would be invalid anyway, so that the dry run still says so.
+fn leave_out_own_node_ports(spec: &mut Value, held: &Value) {
+    let ports = held["ports"].as_array().into_iter().flatten().map(|port| &port["nodePort"]);
+    let mut own: HashSet<_> = ports.chain([&held["healthCheckNodePort"]]).filter_map(Value::as_i64).collect();
+    if spec["type"] == "LoadBalancer" && spec["externalTrafficPolicy"] == "Local" {
+        take_if(spec, "healthCheckNodePort", |port| own.remove(&port));
+    }
+    if spec["type"] != "NodePort" && spec["type"] != "LoadBalancer" {
+        return;
+    }
+    let mut seen = HashSet::new();
+    for port in spec.get_mut("ports").and_then(Value::as_array_mut).into_iter().flatten() {
+        let protocol = port["protocol"].as_str().unwrap_or("TCP").to_owned();
+        take_if(port, "nodePort", |number| own.contains(&number) && seen.insert((number, protocol)));
+    }
+}
+
+fn take_if(object: &mut Value, name: &str, should_take: impl FnOnce(i64) -> bool) {
+    if let Some(fields) = object.as_object_mut()
+        && fields.get(name).and_then(Value::as_i64).is_some_and(should_take)
+    {
+        fields.remove(name);
+    }
+}

@@ -1,0 +1,98 @@
+//! `Applier::apply_scale`.
+
+use k8s_openapi::api::autoscaling::v1::Scale;
+use serde_json::json;
+use tracing::Instrument;
+
+use super::body::Body;
+use super::call::{Call, MERGE_PATCH, Reply};
+use super::retry::Retries;
+use super::{Applied, Applier, ApplyError, Pending};
+use crate::api::autoscaling::v1::{ScaleApply, ScaleSpecApply};
+use crate::{ApplyConfiguration, Operation, Owner, WithMetadata};
+
+/// How the server fails an apply to a custom resource's scale, once it has found no conflict.
+const CANNOT_APPLY_SCALE: &str = "request to convert CR to an invalid group/version";
+
+/// A change of scale that is sent when it is awaited.
+#[derive(Debug)]
+#[must_use = "an apply is sent only when it is awaited"]
+pub struct ApplyScale<'a, A> {
+    applier: &'a Applier,
+    configuration: &'a A,
+    replicas: i32,
+    force: bool,
+    dry_run: bool,
+}
+
+impl Applier {
+    /// Sets the number of replicas through the `scale` subresource, and returns the `Scale`.
+    ///
+    /// Of the configuration, only the name, namespace, uid and resourceVersion are used. Replicas
+    /// that nobody owns yet conflict with a made-up `before-first-apply`, and so need force.
+    pub fn apply_scale<'a, A: ApplyConfiguration>(&'a self, configuration: &'a A, replicas: i32) -> ApplyScale<'a, A> {
+        ApplyScale { applier: self, configuration, replicas, force: self.force, dry_run: false }
+    }
+}
+
+impl<A: ApplyConfiguration> ApplyScale<'_, A> {
+    /// Sets whether the replicas are taken from their owners.
+    pub fn force(self, force: bool) -> Self {
+        Self { force, ..self }
+    }
+
+    /// Has the server check everything and store nothing.
+    pub fn dry_run(self) -> Self {
+        Self { dry_run: true, ..self }
+    }
+
+    async fn send(self) -> Result<Applied<Scale>, ApplyError> {
+        let Self { applier, configuration, replicas, force, dry_run } = self;
+        let (kind, metadata) = (configuration.__kind(), configuration.metadata().cloned().unwrap_or_default());
+        let call = applier.call(&kind, configuration.namespace(), configuration.name(), metadata.uid.as_deref())?;
+        let call = Call { subresource: "scale", force, dry_run, ..call };
+
+        let mut scale = ScaleApply::default().with_spec(ScaleSpecApply::default().with_replicas(replicas));
+        WithMetadata::metadata_mut(&mut scale).resource_version.clone_from(&metadata.resource_version);
+        let body = Body::new(&scale, &call.target)?;
+        let sent =
+            async { if kind.is_built_in() { call.apply(&body).await } else { scale_custom(&call, &body).await } };
+        call.applied(sent.instrument(call.span("apply_scale")).await?)
+    }
+}
+
+async fn scale_custom(call: &Call<'_>, body: &Body) -> Result<Reply, ApplyError> {
+    let mut retries = Retries::default();
+    loop {
+        let live = call.get("scale").await?.metadata;
+        call.check_version(body, &live)?;
+        match scale_at_version(call, &body.at_version(live.resource_version.as_deref())).await {
+            Err(error) if body.metadata("resourceVersion").is_none() => retries.after(error).await?,
+            result => return result,
+        }
+    }
+}
+
+/// The server cannot apply a custom resource's scale, but it checks the owners before it fails. A
+/// merge patch checks neither owners nor uid, so it is pinned to the version at which both were.
+async fn scale_at_version(call: &Call<'_>, body: &Body) -> Result<Reply, ApplyError> {
+    let our_last_patch =
+        Owner { manager: call.manager.to_owned(), operation: Operation::Update, subresource: Some("scale".to_owned()) };
+    match call.apply(body).await {
+        Err(ApplyError::Conflict { conflicts, .. })
+            if conflicts.iter().all(|conflict| conflict.owner == our_last_patch) => {}
+        Err(error) if error.status().is_some_and(|status| status.message.contains(CANNOT_APPLY_SCALE)) => {}
+        result => return result,
+    }
+    let patch = json!({"metadata": {"resourceVersion": body.metadata("resourceVersion")}, "spec": body.0.get("spec")});
+    call.patch("scale", MERGE_PATCH, &patch).await
+}
+
+impl<'a, A: ApplyConfiguration> IntoFuture for ApplyScale<'a, A> {
+    type Output = Result<Applied<Scale>, ApplyError>;
+    type IntoFuture = Pending<'a, Scale>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        Box::pin(self.send())
+    }
+}

@@ -1,0 +1,104 @@
+//! The owned entries of a struct or a map.
+
+use super::Owned;
+use super::peers::FieldPlace;
+use crate::fields::FieldSet;
+use crate::kind::Origin;
+use crate::reflect::{Error, Name, Scalar, Schema, Source, Table, View};
+
+type Take<'a> = dyn FnMut(Name<'_>, &Source<'_>) -> Result<(), Error> + 'a;
+
+impl Owned<'_> {
+    /// Gives each owned entry of `object` to `take`, and then the keys that identify it in its list.
+    pub(crate) fn entries(&self, object: View<'_>, take: &mut Take<'_>) -> Result<(), Error> {
+        let (mut is_empty, mut owned_keys) = (true, 0);
+        for child in self.set.children() {
+            let (key, set) = child?;
+            let Some(name) = key.strip_prefix("f:") else {
+                crate::fields::Element::parse(key)?;
+                return Err(Error::malformed(format_args!("the list key {key:?} stands among fields")));
+            };
+            is_empty &= !self.entry(object, name, set, take).map_err(|error| error.in_field(name))?;
+            owned_keys += usize::from(self.keys.contains(&name));
+        }
+        if owned_keys < self.keys.len() {
+            self.unowned_keys(object, is_empty, take)?;
+        }
+        Ok(())
+    }
+
+    /// Tells whether there was a value to give.
+    fn entry(&self, object: View<'_>, name: &str, set: FieldSet<'_>, take: &mut Take<'_>) -> Result<bool, Error> {
+        let entry = object.entry(name);
+        let is_present = entry.as_ref().is_some_and(|entry| !entry.node.is_absent());
+        let place = entry.as_ref().and_then(|entry| entry.place).or_else(|| self.place_in_schema(name));
+        let schema = match (place, &entry) {
+            (Some((table, index)), _) => Some(table.schema_of(&table.fields[index], self.schema)),
+            _ if self.walk.kind.origin == Origin::Dynamic => Some(self.schema.element()),
+            (None, Some(_)) => self.schema_of_undeclared(),
+            (None, None) => None,
+        };
+        let Some(schema) = schema else {
+            set.validate()?;
+            return self.walk.unknown_path(is_present).map(|()| false);
+        };
+        let Some(entry) = entry.filter(|_| is_present) else {
+            return self.walk.absent_path(set, schema).map(|()| false);
+        };
+
+        let text = place.map_or(name, |(table, index)| table.fields[index].name);
+        // An apply would record the field under its main name, and without a marker.
+        if text != name || (place.is_some() && set.has_self_marker()) {
+            self.walk.inexact();
+        }
+        let in_metadata = self.in_metadata || (self.place.is_root() && name == "metadata");
+        let field = FieldPlace { parent: self.place, name };
+        let owned = Owned { walk: self.walk, set, schema, place: &field, keys: &[], in_metadata };
+        owned.select(&entry.node, &mut |value| take(Name { text, place }, value)).map(|()| true)
+    }
+
+    pub(super) fn table(&self) -> Option<&'static Table> {
+        match self.schema {
+            Schema::Struct(table) => Some(table),
+            _ => None,
+        }
+    }
+
+    fn place_in_schema(&self, name: &str) -> Option<(&'static Table, usize)> {
+        let table = self.table()?;
+        Some((table, table.position(name)?))
+    }
+
+    /// The schema of an entry that no field describes, if the apply type can hold one.
+    fn schema_of_undeclared(&self) -> Option<Schema> {
+        let Some(table) = self.table() else {
+            return Some(self.schema.element());
+        };
+        table.flattened().next().map(|(_, rest)| table.schema_of(rest, self.schema).element())
+    }
+
+    /// An item needs its keys even when nobody owns them. Those that the server would default are
+    /// left out, so as not to claim them, unless that leaves `{}`, which the server deletes.
+    fn unowned_keys(&self, item: View<'_>, is_empty: bool, take: &mut Take<'_>) -> Result<(), Error> {
+        let mut keys = Vec::new();
+        for &text in self.keys {
+            if let (None, Some(entry)) = (self.set.field(text)?, item.entry(text))
+                && !entry.node.is_absent()
+            {
+                // A derived type's default is in its CRD, unless somebody wrote that by hand.
+                let derived = entry.place.map(|(table, _)| table).filter(|table| table.derived);
+                let table = self.table().or(derived.filter(|_| !matches!(self.schema, Schema::Unknown)));
+                let is_default = Scalar::key_default(table, text) == Some(Scalar::of_node(&entry.node)?);
+                keys.push((text, entry, is_default));
+            }
+        }
+        let needs_defaults = is_empty && keys.iter().all(|(_, _, is_default)| *is_default);
+        for (text, entry, is_default) in keys {
+            if needs_defaults || !is_default {
+                self.walk.inexact();
+                take(Name { text, place: entry.place }, &Source::whole(entry.node.view()?))?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,111 @@
+//! A set of owned fields, borrowed from the JSON that holds it.
+
+use serde_json::{Map, Value};
+
+use super::{Element, MAX_DEPTH};
+use crate::reflect::Error;
+
+/// The key which says that a node with children is itself a member.
+const SELF_MARKER: &str = ".";
+
+/// One node of a `fieldsV1` tree. Its keys are parsed only when a walk gets to them.
+#[derive(Clone, Copy)]
+pub(crate) struct FieldSet<'a> {
+    keys: &'a Map<String, Value>,
+    depth: usize,
+}
+
+impl<'a> FieldSet<'a> {
+    pub fn root(json: &'a Value) -> Result<Self, Error> {
+        Self::at_depth(json, 0)
+    }
+
+    fn at_depth(json: &'a Value, depth: usize) -> Result<Self, Error> {
+        match json {
+            _ if depth > MAX_DEPTH => Err(Error::malformed(format_args!("nested deeper than {MAX_DEPTH} levels"))),
+            Value::Object(keys) => Ok(Self { keys, depth }),
+            _ => Err(Error::malformed("expected an object")),
+        }
+    }
+
+    /// Each child, under its unparsed key.
+    pub fn children(self) -> impl Iterator<Item = Result<(&'a str, Self), Error>> {
+        let children = self.keys.iter().filter(|(key, json)| !is_self_marker(key, json));
+        children.map(move |(key, json)| Ok((key.as_str(), Self::at_depth(json, self.depth + 1)?)))
+    }
+
+    /// The child for a field of this name.
+    pub fn field(self, name: &str) -> Result<Option<Self>, Error> {
+        self.keys.get(&format!("f:{name}")).map(|json| Self::at_depth(json, self.depth + 1)).transpose()
+    }
+
+    /// The key of the first child, which shows what kind of value the set divides.
+    pub fn first_key(self) -> Option<&'a str> {
+        self.keys.iter().find(|(key, json)| !is_self_marker(key, json)).map(|(key, _)| key.as_str())
+    }
+
+    pub fn has_children(self) -> bool {
+        self.first_key().is_some()
+    }
+
+    pub fn has_self_marker(self) -> bool {
+        self.keys.contains_key(SELF_MARKER)
+    }
+
+    /// Whether the node itself is owned, and not only what is below it.
+    pub fn is_member(self) -> bool {
+        self.keys.is_empty() || self.has_self_marker()
+    }
+
+    /// An upper bound on the number of children.
+    pub fn len(self) -> usize {
+        self.keys.len()
+    }
+
+    /// Checks a subtree that no walk will enter.
+    pub fn validate(self) -> Result<(), Error> {
+        self.children().try_for_each(|child| {
+            let (key, child) = child?;
+            let element = Element::parse(key)?;
+            child.validate().map_err(|error| error.under(element))
+        })
+    }
+}
+
+/// A marker with content is none, and fails as a key that cannot be parsed.
+fn is_self_marker(key: &str, json: &Value) -> bool {
+    key == SELF_MARKER && json.as_object().is_some_and(Map::is_empty)
+}
+
+/// Adds the members of `other` to `set`. Both must have been validated.
+pub(crate) fn union(set: &mut Map<String, Value>, other: Map<String, Value>) {
+    for (key, child) in other {
+        match (set.get_mut(&key), child) {
+            (Some(Value::Object(existing)), Value::Object(child)) => {
+                // A member is written as `{}` only while it has no children.
+                if existing.is_empty() != child.is_empty() {
+                    existing.insert(SELF_MARKER.to_owned(), Map::new().into());
+                }
+                union(existing, child);
+            }
+            (_, child) => drop(set.insert(key, child)),
+        }
+    }
+}
+
+/// Moves the subtree at `keys` out of `set`, into a set of its own.
+pub(crate) fn take(set: &mut Map<String, Value>, keys: &[&str]) -> Option<Map<String, Value>> {
+    let (key, below) = keys.split_first()?;
+    let taken = if below.is_empty() {
+        set.remove(*key)?
+    } else {
+        let child = set.get_mut(*key)?.as_object_mut()?;
+        let taken = take(child, below)?;
+        // Left as `{}`, the parent would become a member.
+        if child.is_empty() {
+            set.remove(*key);
+        }
+        taken.into()
+    };
+    Some(Map::from_iter([((*key).to_owned(), taken)]))
+}

@@ -1,0 +1,193 @@
+//! The traits of whole kinds.
+
+use std::borrow::Cow;
+use std::fmt::Debug;
+
+use kube::Resource;
+use kube::core::ApiResource;
+use kube::core::discovery::Scope;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::extract::{Extraction, Live};
+use crate::reflect::{Build, Read, Schema, Table};
+use crate::{ExtractError, WithMetadata};
+
+/// The apply configuration of a whole kind: what an `Applier` sends.
+///
+/// Built-in, derived and generated kinds have it, and so does [`DynamicApply`](crate::DynamicApply).
+/// It is not meant to be implemented by hand.
+pub trait ApplyConfiguration:
+    WithMetadata + Clone + Debug + PartialEq + Serialize + Read + Send + Sync + 'static
+{
+    /// The full type, which the server answers with.
+    type Object: Resource + Clone + Debug + Serialize + DeserializeOwned + Send + Sync + 'static;
+
+    /// The group, version, kind and plural.
+    fn api_resource(&self) -> ApiResource {
+        self.__kind().api_resource()
+    }
+
+    /// Whether objects of the kind live in a namespace.
+    fn scope(&self) -> Scope {
+        if self.__kind().namespaced { Scope::Namespaced } else { Scope::Cluster }
+    }
+
+    /// `metadata.name`.
+    fn name(&self) -> Option<&str> {
+        self.metadata()?.name.as_deref()
+    }
+
+    /// `metadata.namespace`.
+    fn namespace(&self) -> Option<&str> {
+        self.metadata()?.namespace.as_deref()
+    }
+
+    #[doc(hidden)]
+    fn __kind(&self) -> Kind<'_>;
+
+    #[doc(hidden)]
+    fn __live(object: &Self::Object) -> Live<'_>;
+}
+
+/// Reading back what a manager owns, for kinds that are known at compile time.
+///
+/// Applying what was just extracted changes no value and takes nobody's field.
+///
+/// ```
+/// use k8s_openapi::api::core::v1::Pod;
+/// use kube_apply::api::core::v1::PodApply;
+/// use kube_apply::prelude::*;
+///
+/// fn with_one_more_label(pod: &Pod) -> Result<PodApply, kube_apply::ExtractError> {
+///     Ok(PodApply::extract(pod, "my-controller")?.with_labels([("checked", "true")]))
+/// }
+/// ```
+pub trait Extract: ApplyConfiguration + Default + DeserializeOwned + Build {
+    /// The live values of the fields that `manager` applied, with the object's identity.
+    ///
+    /// The identity includes the uid, so a late apply cannot bring a deleted object back.
+    /// A manager that has applied nothing gets the identity alone.
+    ///
+    /// A typed object has already lost what its Rust type cannot hold: nulls, fractions of a second,
+    /// and unknown fields inside an atomic value. [`DynamicApply`](crate::DynamicApply) loses nothing.
+    ///
+    /// # Errors
+    ///
+    /// If applying the result could lose data; see [`ExtractErrorKind`](crate::ExtractErrorKind).
+    fn extract(object: &Self::Object, manager: &str) -> Result<Self, ExtractError> {
+        Self::extract_subresource(object, manager, "")
+    }
+
+    /// Like [`extract`](Self::extract), for what `manager` applied to a subresource such as `resize`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`extract`](Self::extract).
+    fn extract_subresource(object: &Self::Object, manager: &str, subresource: &str) -> Result<Self, ExtractError> {
+        let (kind, metadata) = (&Self::__static_kind(), object.meta());
+        let extraction = Extraction { kind, live: Self::__live(object), metadata, manager, subresource };
+        let mut mine = extraction.run::<Self>()?.fields.unwrap_or_default();
+        mine.__fill_type_meta();
+        mine.metadata_mut().identify(metadata);
+        Ok(mine)
+    }
+
+    /// A configuration that holds only the object's name, namespace and uid.
+    fn for_object(object: &Self::Object) -> Self {
+        let mut identity = Self::default();
+        identity.metadata_mut().identify(object.meta());
+        identity
+    }
+
+    #[doc(hidden)]
+    fn __static_kind() -> Kind<'static>;
+
+    #[doc(hidden)]
+    fn __fill_type_meta(&mut self);
+}
+
+/// Extraction for kinds with a `status` subresource.
+pub trait ExtractStatus: Extract {
+    /// Like [`extract`](Extract::extract), for what `manager` applied to `status`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`extract`](Extract::extract).
+    fn extract_status(object: &Self::Object, manager: &str) -> Result<Self, ExtractError> {
+        Self::extract_subresource(object, manager, "status")
+    }
+}
+
+/// What extraction and the client need to know of a kind.
+#[derive(Clone)]
+pub struct Kind<'a> {
+    pub(crate) api_version: Cow<'a, str>,
+    pub(crate) kind: Cow<'a, str>,
+    pub(crate) plural: Cow<'a, str>,
+    pub(crate) namespaced: bool,
+    pub(crate) schema: Schema,
+    pub(crate) origin: Origin,
+}
+
+/// Where an apply type comes from, which decides what it means that it lacks a path.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    /// From Kubernetes' own specs.
+    BuiltIn,
+    /// From a CRD.
+    Generated,
+    /// From the user's Rust type.
+    Derived,
+    /// `DynamicApply`.
+    Dynamic,
+}
+
+impl Kind<'static> {
+    /// A kind made from a schema.
+    pub fn generated(table: &'static Table, plural: &'static str, scope: Scope, origin: Origin) -> Self {
+        let (api_version, kind) = table.type_meta.unwrap_or_default();
+        let (namespaced, schema) = (scope == Scope::Namespaced, Schema::Struct(table));
+        Self { api_version: api_version.into(), kind: kind.into(), plural: plural.into(), namespaced, schema, origin }
+    }
+
+    /// A kind that kube describes.
+    pub fn derived<K: Resource<DynamicType = ()>>(namespaced: bool, schema: Schema) -> Self {
+        let (api_version, kind, plural) = (K::api_version(&()), K::kind(&()), K::plural(&()));
+        Self { api_version, kind, plural, namespaced, schema, origin: Origin::Derived }
+    }
+}
+
+impl Kind<'_> {
+    pub(crate) fn api_resource(&self) -> ApiResource {
+        let (group, version) = self.group_version();
+        ApiResource {
+            group: group.to_owned(),
+            version: version.to_owned(),
+            api_version: self.api_version.to_string(),
+            kind: self.kind.to_string(),
+            plural: self.plural.to_string(),
+        }
+    }
+
+    pub(crate) fn group_version(&self) -> (&str, &str) {
+        self.api_version.split_once('/').unwrap_or(("", &self.api_version))
+    }
+
+    /// Whether the server holds the kind as a Go struct, and not as JSON.
+    pub(crate) fn is_built_in(&self) -> bool {
+        match (self.origin, self.schema) {
+            (Origin::Dynamic, Schema::Struct(table)) => table.type_meta.is_some(),
+            (origin, _) => origin == Origin::BuiltIn,
+        }
+    }
+
+    /// Names an object in a message: `Pod shop/web`.
+    pub(crate) fn describe(&self, namespace: Option<&str>, name: Option<&str>) -> String {
+        let name = name.unwrap_or("(no name)");
+        match namespace {
+            Some(namespace) => format!("{} {namespace}/{name}", self.kind),
+            None => format!("{} {name}", self.kind),
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! Who owns which field of an object.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display, Formatter};
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
+use kube::Resource;
+
+use crate::PathError;
+use crate::fields::{Element, EntryExt, FieldSet, path};
+use crate::reflect::Error;
+
+/// The owners of each field of an object, read from its `managedFields`.
+///
+/// `Display` prints them as a table.
+///
+/// ```
+/// # use k8s_openapi::api::apps::v1::Deployment;
+/// # fn show(deployment: &Deployment) -> Result<(), Box<dyn std::error::Error>> {
+/// let ownership = kube_apply::Ownership::of(deployment)?;
+/// for owner in ownership.owners(r#".spec.template.spec.containers[name="web"].image"#)? {
+///     println!("{} owns the image", owner.manager);
+/// }
+/// println!("{ownership}");
+/// # Ok(()) }
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Ownership {
+    by_path: BTreeMap<String, Vec<Owner>>,
+}
+
+/// One entry of `managedFields`. The server treats each as a manager of its own, even under one name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Owner {
+    /// The field manager's name.
+    pub manager: String,
+    /// How it wrote.
+    pub operation: Operation,
+    /// The subresource it wrote through, if any.
+    pub subresource: Option<String>,
+}
+
+/// How a manager wrote its fields.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Operation {
+    /// By server-side apply.
+    Apply,
+    /// By a create, an update or any other patch.
+    Update,
+}
+
+/// An entry of `managedFields` that cannot be read.
+#[derive(Debug, thiserror::Error)]
+#[error("the managedFields entry of {manager:?} is malformed: {cause}")]
+pub struct ManagedFieldsError {
+    manager: String,
+    cause: Error,
+}
+
+impl ManagedFieldsError {
+    pub(crate) fn new(entry: &ManagedFieldsEntry, cause: Error) -> Self {
+        Self { manager: entry.manager().to_owned(), cause }
+    }
+}
+
+impl Ownership {
+    /// Reads the object's `managedFields`. If it has none, no field has an owner.
+    ///
+    /// # Errors
+    ///
+    /// If an entry is malformed, or nested deeper than 128 levels.
+    pub fn of(object: &impl Resource) -> Result<Self, ManagedFieldsError> {
+        let mut ownership = Self { by_path: BTreeMap::new() };
+        for entry in object.meta().managed_fields.iter().flatten() {
+            let owner = Owner {
+                manager: entry.manager().to_owned(),
+                operation: if entry.is_apply() { Operation::Apply } else { Operation::Update },
+                subresource: entry.subresource.clone().filter(|name| !name.is_empty()),
+            };
+            let recorded = entry.field_set().and_then(|set| ownership.record("", set, &owner));
+            recorded.map_err(|cause| ManagedFieldsError::new(entry, cause))?;
+        }
+        Ok(ownership)
+    }
+
+    fn record(&mut self, parent: &str, set: FieldSet<'_>, owner: &Owner) -> Result<(), Error> {
+        for child in set.children() {
+            let (key, child) = child?;
+            let element = Element::parse(key)?;
+            let path = format!("{parent}{element}");
+            self.record(&path, child, owner).map_err(|error| error.under(element))?;
+            if child.is_member() {
+                self.by_path.entry(path).or_default().push(owner.clone());
+            }
+        }
+        Ok(())
+    }
+
+    /// The owners of exactly this path, spelled as in the server's conflict messages.
+    ///
+    /// An atomic value is owned at its own path only: ask for `.spec.selector`, not for a label in it.
+    ///
+    /// # Errors
+    ///
+    /// If the path is not in that syntax, or is nested deeper than 128 levels.
+    pub fn owners(&self, path: &str) -> Result<&[Owner], PathError> {
+        // The text as given comes first, since a map key may look like a selector.
+        let owners = match self.by_path.get(path) {
+            Some(owners) => Some(owners),
+            None => self.by_path.get(&path::canonical(path)?),
+        };
+        Ok(owners.map_or(&[], Vec::as_slice))
+    }
+
+    /// Every owned path with its owners, sorted by path.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &[Owner])> {
+        self.by_path.iter().map(|(path, owners)| (path.as_str(), owners.as_slice()))
+    }
+}
+
+impl Display for Ownership {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        /// One very long path should not push every owner off the screen.
+        const WIDEST_COLUMN: usize = 100;
+        let widest = self.by_path.keys().map(|path| path.chars().count()).max();
+        let width = widest.unwrap_or_default().clamp("FIELD".len(), WIDEST_COLUMN);
+        write!(f, "{:width$}  OWNERS", "FIELD")?;
+        for (path, owners) in self.iter() {
+            let owners: Vec<_> = owners.iter().map(Owner::to_string).collect();
+            write!(f, "\n{path:width$}  {}", owners.join(", "))?;
+        }
+        Ok(())
+    }
+}
+
+impl Display for Owner {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} ({:?}", self.manager, self.operation)?;
+        match &self.subresource {
+            Some(subresource) => write!(f, " of {subresource})"),
+            None => f.write_str(")"),
+        }
+    }
+}

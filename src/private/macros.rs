@@ -1,0 +1,255 @@
+//! The trait impls of generated types. Generated files only list their fields, so that the traits
+//! can change without breaking a file that a user has committed.
+//!
+//! Every method is `#[inline]`: machine code is made only in programs that use the type.
+
+/// `Serialize`, `Debug` and `PartialEq`, through the shared walkers.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __apply_traits {
+    ([$($generics:tt)*] $apply:ty $(where $($bounds:tt)*)?) => {
+        impl<$($generics)*> $crate::__private::v1::Single for $apply $(where $($bounds)*)? {}
+
+        impl<$($generics)*> $crate::__private::v1::serde::Serialize for $apply $(where $($bounds)*)? {
+            fn serialize<__S: $crate::__private::v1::serde::Serializer>(&self, serializer: __S) -> ::core::result::Result<__S::Ok, __S::Error> {
+                $crate::__private::v1::serialize(self, serializer)
+            }
+        }
+
+        impl<$($generics)*> ::core::fmt::Debug for $apply $(where $($bounds)*)? {
+            #[inline]
+            fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                $crate::__private::v1::debug(self, f)
+            }
+        }
+
+        impl<$($generics)*> ::core::cmp::PartialEq for $apply $(where $($bounds)*)? {
+            #[inline]
+            fn eq(&self, other: &Self) -> ::core::primitive::bool {
+                $crate::__private::v1::equal(self, other)
+            }
+        }
+    };
+}
+
+/// Everything that an apply struct needs beside its builders. Fields come with their index in the
+/// table; the one after `..` holds undeclared entries.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __apply_struct {
+    (kind $apply:ident, $($fields:tt)*) => {
+        $crate::__apply_struct!(@fields $apply, $($fields)*);
+    };
+    (@fields $apply:ident, $table:ident; $($index:tt $field:ident)* $(.. $rest_index:tt $rest:ident)?) => {
+        $crate::__apply_traits!([] $apply);
+
+        impl $crate::__private::v1::Read for $apply {
+            #[inline]
+            fn read(&self) -> $crate::__private::v1::Node<'_> {
+                $crate::__private::v1::Node::Borrowed($crate::__private::v1::View::Struct(self))
+            }
+        }
+
+        impl $crate::__private::v1::Struct for $apply {
+            #[inline]
+            fn table(&self) -> &'static $crate::__private::v1::Table {
+                &$table
+            }
+
+            #[inline]
+            fn field(&self, index: usize) -> $crate::__private::v1::Node<'_> {
+                match index {
+                    $($index => $crate::__private::v1::Read::read(&self.$field),)*
+                    $($rest_index => $crate::__private::v1::Read::read(&self.$rest),)?
+                    _ => $crate::__private::v1::Node::ABSENT,
+                }
+            }
+        }
+
+        impl $crate::__private::v1::ApplyStruct for $apply {
+            #[inline]
+            fn fill(&mut self, index: usize, _source: &$crate::__private::v1::Source<'_>) -> Result<(), $crate::__private::v1::Error> {
+                match index {
+                    $($index => $crate::__private::v1::Slot::fill(&mut self.$field, _source),)*
+                    _ => Ok(()),
+                }
+            }
+
+            $(
+                #[inline]
+                fn offer(&mut self, _: usize, offer: &$crate::__private::v1::Offer<'_>) -> Result<bool, $crate::__private::v1::Error> {
+                    <$crate::__private::v1::BTreeMap<_, _> as $crate::__private::v1::Flatten>::offer(&mut self.$rest, offer)
+                }
+            )?
+        }
+    };
+    ($apply:ident, $($fields:tt)*) => {
+        $crate::__apply_struct!(@fields $apply, $($fields)*);
+
+        impl $crate::__private::v1::Build for $apply {
+            #[inline]
+            fn build(source: &$crate::__private::v1::Source<'_>) -> Result<Self, $crate::__private::v1::Error> {
+                $crate::__private::v1::build_default(source)
+            }
+        }
+
+        impl<'de> $crate::__private::v1::serde::Deserialize<'de> for $apply {
+            fn deserialize<D: $crate::__private::v1::serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                $crate::__private::v1::deserialize(deserializer)
+            }
+        }
+    };
+}
+
+/// Lets the walkers read a k8s-openapi struct through the table of its apply type.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __full_struct {
+    ($full:path => $apply:ident, $table:ident; $($index:tt $field:ident)*) => {
+        impl $crate::__private::v1::Read for $full {
+            #[inline]
+            fn read(&self) -> $crate::__private::v1::Node<'_> {
+                $crate::__private::v1::Node::Borrowed($crate::__private::v1::View::Struct(self))
+            }
+        }
+
+        impl $crate::__private::v1::Struct for $full {
+            #[inline]
+            fn table(&self) -> &'static $crate::__private::v1::Table {
+                &$table
+            }
+
+            #[inline]
+            fn field(&self, index: usize) -> $crate::__private::v1::Node<'_> {
+                $table.stored(index, match index {
+                    $($index => $crate::__private::v1::Read::read(&self.$field),)*
+                    _ => $table.type_meta_field(index),
+                })
+            }
+        }
+
+        impl $crate::HasApply for $full {
+            type Apply = $apply;
+
+            #[inline]
+            fn to_apply(&self) -> $apply {
+                $crate::__private::v1::copy_writable(self)
+            }
+        }
+    };
+}
+
+/// `Default`, `Build` and `Deserialize` for a struct whose `apiVersion` and `kind` are fixed.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __type_meta {
+    ($apply:ident, $api_version:expr, $kind:expr; $($field:ident)*) => {
+        impl $apply {
+            #[inline]
+            fn __blank() -> Self {
+                Self {
+                    api_version: ::core::option::Option::None,
+                    kind: ::core::option::Option::None,
+                    $($field: ::core::default::Default::default(),)*
+                }
+            }
+
+            #[inline]
+            fn __set_type_meta(&mut self) {
+                self.api_version = ::core::option::Option::Some(::std::string::String::from($api_version));
+                self.kind = ::core::option::Option::Some(::std::string::String::from($kind));
+            }
+        }
+
+        impl ::core::default::Default for $apply {
+            #[inline]
+            fn default() -> Self {
+                let mut blank = Self::__blank();
+                blank.__set_type_meta();
+                blank
+            }
+        }
+
+        // Embedded in another object, a kind has its type meta only if the source does.
+        impl $crate::__private::v1::Build for $apply {
+            #[inline]
+            fn build(source: &$crate::__private::v1::Source<'_>) -> ::core::result::Result<Self, $crate::__private::v1::Error> {
+                let mut built = Self::__blank();
+                $crate::__private::v1::build_kind(&mut built, source, &$api_version, &$kind).map(|()| built)
+            }
+        }
+
+        impl<'de> $crate::__private::v1::serde::Deserialize<'de> for $apply {
+            fn deserialize<D: $crate::__private::v1::serde::Deserializer<'de>>(deserializer: D) -> ::core::result::Result<Self, D::Error> {
+                let mut built: Self = $crate::__private::v1::deserialize(deserializer)?;
+                built.__set_type_meta();
+                ::core::result::Result::Ok(built)
+            }
+        }
+    };
+}
+
+/// The traits of a kind that can be applied.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __apply_kind {
+    ($apply:ident, $origin:ident $table:ident, $plural:literal, $scope:ident, $live:ident $object:ty $(, $status:ident)?) => {
+        $crate::__apply_kind!(@impl $apply, $live $object, $crate::__private::v1::Kind::generated(
+            &$table,
+            $plural,
+            $crate::__private::v1::Scope::$scope,
+            $crate::__private::v1::Origin::$origin,
+        ) $(, $status)?);
+    };
+    (@impl $apply:ident, $live:ident $object:ty, $kind:expr, status) => {
+        $crate::__apply_kind!(@impl $apply, $live $object, $kind);
+
+        impl $crate::ExtractStatus for $apply {}
+    };
+    (@impl $apply:ident, $live:ident $object:ty, $kind:expr) => {
+        impl $crate::ApplyConfiguration for $apply {
+            type Object = $object;
+
+            #[inline]
+            fn __kind(&self) -> $crate::__private::v1::Kind<'_> {
+                <Self as $crate::Extract>::__static_kind()
+            }
+
+            #[inline]
+            fn __live(object: &$object) -> $crate::__private::v1::Live<'_> {
+                $crate::__private::v1::Live::$live(object)
+            }
+        }
+
+        impl $crate::Extract for $apply {
+            #[inline]
+            fn __static_kind() -> $crate::__private::v1::Kind<'static> {
+                $kind
+            }
+
+            #[inline]
+            fn __fill_type_meta(&mut self) {
+                self.__set_type_meta();
+            }
+        }
+    };
+}
+
+/// The metadata builders.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __with_metadata {
+    ($apply:ident) => {
+        impl $crate::WithMetadata for $apply {
+            #[inline]
+            fn __metadata(&self) -> &::core::option::Option<$crate::__private::v1::ObjectMetaApply> {
+                &self.metadata
+            }
+
+            #[inline]
+            fn __metadata_mut(&mut self) -> &mut ::core::option::Option<$crate::__private::v1::ObjectMetaApply> {
+                &mut self.metadata
+            }
+        }
+    };
+}

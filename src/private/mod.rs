@@ -1,0 +1,58 @@
+//! What generated code and the derive call. No part of the public API.
+//!
+//! Files that an earlier release generated must keep compiling: whatever `tests/compat` uses of
+//! `v1` stays, with its meaning. The derive is released in lockstep, so what only it uses can change.
+
+mod macros;
+mod markers;
+
+/// The first version of the interface.
+pub mod v1 {
+    pub use std::collections::BTreeMap;
+
+    pub use kube::core::discovery::Scope;
+    pub use kube::core::{DynamicObject, ListMerge, MapMerge, ObjectMeta, Resource, StructMerge};
+    pub use serde;
+    pub use serde_json::{self, Number, Value};
+
+    pub use super::markers::{Markers, default_json};
+    pub use crate::apimachinery::pkg::apis::meta::v1::{OBJECT_META, ObjectMetaApply};
+    pub use crate::builders::{Assign, add_missing, extend, insert, nullable, replace, upsert};
+    pub use crate::extract::Live;
+    pub use crate::has_apply::{Member, Single, copy_writable};
+    pub use crate::kind::{Kind, Origin};
+    pub use crate::reflect::{
+        ApplyStruct, Build, Enum, Error, Field, Flatten, Flattened, Node, Offer, Read, Schema, Slot, Source, Struct,
+        Table, View, build_default, build_kind, build_serde, build_struct, build_variant, build_with, debug, decode,
+        deserialize, encode, encode_with, equal, offer_variant, offer_whole, serialize,
+    };
+    pub use crate::{
+        __apply_kind as apply_kind, __apply_struct as apply_struct, __apply_traits as apply_traits,
+        __full_struct as full_struct, __type_meta as type_meta, __with_metadata as with_metadata, ApplyConfiguration,
+        Extract, ExtractStatus, HasApply, IntOrString64, IntoField, WithMetadata,
+    };
+
+    /// Lets the derive ask whether a type is `ObjectMetaApply`.
+    pub trait IsObjectMeta: Sized {
+        /// The same field, with its type known.
+        fn cast(field: &Option<Self>) -> &Option<ObjectMetaApply>;
+        /// The same field, with its type known.
+        fn cast_mut(field: &mut Option<Self>) -> &mut Option<ObjectMetaApply>;
+    }
+
+    impl IsObjectMeta for ObjectMetaApply {
+        fn cast(field: &Option<Self>) -> &Option<Self> {
+            field
+        }
+
+        fn cast_mut(field: &mut Option<Self>) -> &mut Option<Self> {
+            field
+        }
+    }
+
+    /// The apply type of `T`, as a field holds it inside its `Option`.
+    pub type ApplyOf<T> = <<T as HasApply>::Apply as Member>::Value;
+
+    /// The field that holds a flattened `T`.
+    pub type FlatOf<T> = <ApplyOf<T> as Flatten>::Field;
+}

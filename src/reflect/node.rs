@@ -1,0 +1,283 @@
+//! Reading a value of any type without copying it.
+
+use std::borrow::Cow;
+
+use k8s_openapi::ByteString;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{MicroTime, Time};
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{Error, Field, Schema, Table};
+
+/// A value that the walkers can look into.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no apply configuration",
+    label = "this type does not derive `ApplyConfiguration`",
+    note = "add `#[derive(ApplyConfiguration)]` to it, or `#[apply(as_is)]` to the field that holds it"
+)]
+pub trait Read {
+    /// The value's contents.
+    fn read(&self) -> Node<'_>;
+}
+
+/// A value whose fields a [`Table`] describes.
+pub trait Struct {
+    /// The description of the fields.
+    fn table(&self) -> &'static Table;
+    /// The field at this index of the table.
+    fn field(&self, index: usize) -> Node<'_>;
+}
+
+/// A value with entries that only it knows.
+pub trait Object {
+    /// The entry of this name, or [`Node::ABSENT`].
+    fn get(&self, name: &str) -> Node<'_>;
+    /// Every entry, in an order that is the same for equal values.
+    fn entries(&self) -> Box<dyn Iterator<Item = (Cow<'_, str>, Node<'_>)> + '_>;
+}
+
+/// An externally tagged enum with data, which reads as an object of one entry.
+pub trait Enum {
+    /// The variant's name on the wire, and its content.
+    fn variant(&self) -> (&'static str, Node<'_>);
+}
+
+impl<T: Enum> Object for T {
+    fn get(&self, name: &str) -> Node<'_> {
+        match self.variant() {
+            (variant, content) if variant == name => content,
+            _ => Node::ABSENT,
+        }
+    }
+
+    fn entries(&self) -> Box<dyn Iterator<Item = (Cow<'_, str>, Node<'_>)> + '_> {
+        let (variant, content) = self.variant();
+        Box::new(std::iter::once((variant.into(), content)))
+    }
+}
+
+/// A value with items.
+pub trait List {
+    /// Every item, in order.
+    fn items(&self) -> Box<dyn ExactSizeIterator<Item = Node<'_>> + '_>;
+}
+
+/// What a value holds, borrowed.
+#[derive(Clone, Copy)]
+#[allow(missing_docs)]
+pub enum View<'a> {
+    Absent,
+    Null,
+    Bool(bool),
+    Int(i64),
+    Uint(u64),
+    F32(f32),
+    F64(f64),
+    Str(&'a str),
+    Time(&'a Time),
+    MicroTime(&'a MicroTime),
+    Bytes(&'a ByteString),
+    Struct(&'a dyn Struct),
+    Object(&'a dyn Object),
+    List(&'a dyn List),
+}
+
+/// A [`View`], or what must be kept alive to give one.
+pub enum Node<'a> {
+    /// The usual case: the value is borrowed as it is.
+    Borrowed(View<'a>),
+    /// The JSON of a value that only serde can look into.
+    Encoded(Box<serde_json::Result<Value>>),
+    /// The content of a derived newtype that declares merge markers.
+    Declared(Box<(Schema, Node<'a>)>),
+}
+
+/// An entry that [`View::entry`] found, with the table that describes it if there is one.
+pub(crate) struct Entry<'a> {
+    pub node: Node<'a>,
+    pub place: Option<(&'static Table, usize)>,
+}
+
+impl<'a> Node<'a> {
+    /// An unset field.
+    pub const ABSENT: Self = Self::Borrowed(View::Absent);
+
+    /// Reads a value through its `Serialize`.
+    pub fn serialized<T: Serialize + ?Sized>(value: &T) -> Self {
+        Self::encoded(super::encode(value))
+    }
+
+    /// Reads JSON that was made for this walk.
+    pub fn encoded(json: serde_json::Result<Value>) -> Self {
+        Self::Encoded(Box::new(json))
+    }
+
+    /// Attaches the markers of a newtype to its content.
+    #[must_use]
+    pub fn declaring(self, declared: Option<Schema>) -> Self {
+        match declared {
+            Some(schema) => Self::Declared(Box::new((schema, self))),
+            None => self,
+        }
+    }
+
+    /// For places that cannot be unset, such as a list's item, where `None` is written as `null`.
+    #[must_use]
+    #[inline]
+    pub fn or_null(self) -> Self {
+        if self.is_absent() { Self::Borrowed(View::Null) } else { self }
+    }
+
+    #[inline]
+    pub(crate) fn is_absent(&self) -> bool {
+        matches!(self, Self::Borrowed(View::Absent))
+    }
+
+    #[inline]
+    pub(crate) fn view(&self) -> Result<View<'_>, Error> {
+        match self {
+            Self::Borrowed(view) => Ok(*view),
+            Self::Encoded(json) => (**json).as_ref().map(View::of_json).map_err(Error::message),
+            Self::Declared(declared) => declared.1.view(),
+        }
+    }
+
+    /// The schema of this value, given what its parent says.
+    pub(crate) fn schema(&self, inherited: Schema) -> Schema {
+        match self {
+            Self::Borrowed(View::Struct(value)) => {
+                inherited.or_declared(value.table().declared.and_then(|declared| declared()))
+            }
+            Self::Borrowed(_) => inherited,
+            // Whatever markers a foreign type has are out of sight.
+            Self::Encoded(_) => inherited.or_declared(Some(Schema::Unknown)),
+            Self::Declared(declared) => declared.1.schema(inherited.or_declared(Some(declared.0))),
+        }
+    }
+
+    /// The entry of this name in a flattened field.
+    fn into_entry(self, name: &str) -> Option<Entry<'a>> {
+        match self {
+            _ if matches!(self.view(), Ok(View::Str(variant)) if variant == name) => {
+                Some(Entry { node: View::Null.into(), place: None })
+            }
+            Self::Borrowed(view) => view.entry(name),
+            Self::Declared(declared) => declared.1.into_entry(name),
+            Self::Encoded(json) => {
+                let json = json.map(|mut json| json.get_mut(name).map(Value::take)).transpose()?;
+                Some(Entry { node: Self::encoded(json), place: None })
+            }
+        }
+    }
+}
+
+/// Receives an entry's name, its place in a table and its value.
+pub(crate) type Visit<'v, E> = dyn FnMut(&str, Option<(&'static Table, usize)>, &Node<'_>) -> Result<(), E> + 'v;
+
+impl<'a> View<'a> {
+    pub(crate) fn of_json(json: &'a Value) -> Self {
+        match json {
+            Value::Null => Self::Null,
+            Value::Bool(value) => Self::Bool(*value),
+            Value::Number(number) => Self::of_number(number),
+            Value::String(text) => Self::Str(text),
+            Value::Array(items) => Self::List(items),
+            Value::Object(entries) => Self::Object(entries),
+        }
+    }
+
+    pub(crate) fn of_number(number: &serde_json::Number) -> Self {
+        let whole = number.as_i64().map(Self::Int).or_else(|| number.as_u64().map(Self::Uint));
+        whole.or_else(|| number.as_f64().map(Self::F64)).unwrap_or(Self::Null)
+    }
+
+    /// The entry of this name: `None` if the value has no place for it, absent if that place is unset.
+    pub(crate) fn entry(self, name: &str) -> Option<Entry<'a>> {
+        match self {
+            Self::Struct(value) => {
+                let table = value.table();
+                match table.position(name) {
+                    Some(index) => Some(Entry { node: value.field(index), place: Some((table, index)) }),
+                    None => table.flattened().find_map(|(index, _)| {
+                        let entry = value.field(index).into_entry(name)?;
+                        (entry.place.is_some() || !entry.node.is_absent()).then_some(entry)
+                    }),
+                }
+            }
+            Self::Object(value) => Some(Entry { node: value.get(name), place: None }),
+            _ => None,
+        }
+    }
+
+    /// Visits each entry that is set. `fail` converts the error of a value that cannot be read.
+    pub(crate) fn for_each_entry<E>(self, fail: fn(Error) -> E, visit: &mut Visit<'_, E>) -> Result<(), E> {
+        match self {
+            Self::Struct(value) => {
+                let table = value.table();
+                for (index, Field { name, flatten, .. }) in table.fields.iter().enumerate() {
+                    let node = value.field(index);
+                    if *flatten {
+                        match node.view().map_err(fail)? {
+                            // serde flattens a unit variant to an entry that is `null`.
+                            View::Str(variant) => visit(variant, None, &View::Null.into())?,
+                            flattened => flattened.for_each_entry(fail, visit)?,
+                        }
+                    } else if !node.is_absent() {
+                        visit(name, Some((table, index)), &node)?;
+                    }
+                }
+                Ok(())
+            }
+            Self::Object(value) => value.entries().try_for_each(|(name, node)| visit(&name, None, &node)),
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn is_object(self) -> bool {
+        matches!(self, Self::Struct(_) | Self::Object(_))
+    }
+
+    pub(crate) fn is_unset(self) -> bool {
+        matches!(self, Self::Absent | Self::Null)
+    }
+
+    /// The JSON type, for error messages. They never show a value, which may be a secret.
+    pub(crate) fn type_name(self) -> &'static str {
+        match self {
+            Self::Absent | Self::Null => "null",
+            Self::Bool(_) => "a boolean",
+            Self::Int(_) | Self::Uint(_) => "an integer",
+            Self::F32(_) | Self::F64(_) => "a number",
+            Self::Str(_) | Self::Time(_) | Self::MicroTime(_) | Self::Bytes(_) => "a string",
+            Self::Struct(_) | Self::Object(_) => "an object",
+            Self::List(_) => "a list",
+        }
+    }
+}
+
+impl<'a> From<View<'a>> for Node<'a> {
+    #[inline]
+    fn from(view: View<'a>) -> Self {
+        Self::Borrowed(view)
+    }
+}
+
+/// How a k8s-openapi struct differs from the JSON that it was read from.
+impl Table {
+    /// The field as the server stores it.
+    #[inline]
+    pub fn stored<'a>(&self, index: usize, field: Node<'a>) -> Node<'a> {
+        match field {
+            Node::Borrowed(View::Str("")) if self.fields[index].omits_empty => Node::ABSENT,
+            field => field,
+        }
+    }
+
+    /// A kind's first two fields, which k8s-openapi has as constants.
+    pub fn type_meta_field(&self, index: usize) -> Node<'static> {
+        match (self.type_meta, index) {
+            (Some((text, _)), 0) | (Some((_, text)), 1) => View::Str(text).into(),
+            _ => Node::ABSENT,
+        }
+    }
+}
