@@ -1,9 +1,5 @@
 //! The body of an apply.
 
-use std::io::{self, Write};
-
-use serde::Serialize;
-use serde_json::ser::{Formatter, Serializer};
 use serde_json::{Map, Value};
 
 use super::ApplyError;
@@ -77,26 +73,3 @@ pub(super) fn is_empty_container(json: &Value) -> bool {
     json.as_object().is_some_and(Map::is_empty) || json.as_array().is_some_and(Vec::is_empty)
 }
 
-/// JSON that means the same when it is read as YAML, which is how the server reads an apply.
-pub(super) fn encode(json: &impl Serialize) -> serde_json::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    json.serialize(&mut Serializer::with_formatter(&mut bytes, YamlSafe))?;
-    Ok(bytes)
-}
-
-struct YamlSafe;
-
-impl Formatter for YamlSafe {
-    /// YAML refuses some of these characters, and folds others into a space as line breaks.
-    fn write_string_fragment<W: Write + ?Sized>(&mut self, writer: &mut W, fragment: &str) -> io::Result<()> {
-        let is_unsafe =
-            |char| matches!(char, '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
-        for piece in fragment.split_inclusive(is_unsafe) {
-            match piece.char_indices().next_back() {
-                Some((at, last)) if is_unsafe(last) => write!(writer, "{}\\u{:04x}", &piece[..at], u32::from(last))?,
-                _ => writer.write_all(piece.as_bytes())?,
-            }
-        }
-        Ok(())
-    }
-}

@@ -4,11 +4,11 @@ use http::header::{ACCEPT, CONTENT_TYPE, WARNING};
 use http::{HeaderMap, Method, Request, StatusCode};
 use kube::core::{ObjectMeta, Status};
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
-use super::body::{self, Body};
+use super::body::Body;
 use super::target::{Target, escaped};
-use super::{Applied, Applier, ApplyError, Outcome, refusal};
+use super::{Applied, Applier, ApplyError, Outcome, refusal, yaml};
 use crate::kind::Kind;
 
 pub(super) const JSON: &str = "application/json";
@@ -85,7 +85,7 @@ impl Call<'_> {
 
     pub async fn apply(&self, body: &Body) -> Result<Reply, ApplyError> {
         let force = if self.force { "&force=true" } else { "" };
-        let reply = self.write(Method::PATCH, self.target.path(self.subresource), force, APPLY_PATCH, &body.0).await?;
+        let reply = self.write(Method::PATCH, self.target.path(self.subresource), force, APPLY_PATCH, yaml::encode(&body.0)).await?;
         // A custom resource's status ignores the uid, so this is the first sign of a replacement.
         self.check_uid(&reply.metadata)?;
         Ok(reply)
@@ -97,7 +97,7 @@ impl Call<'_> {
         content_type: &str,
         patch: &serde_json::Value,
     ) -> Result<Reply, ApplyError> {
-        self.write(Method::PATCH, self.target.path(subresource), "", content_type, patch).await
+        self.write(Method::PATCH, self.target.path(subresource), "", content_type, serde_json::to_vec(patch)).await
     }
 
     /// The object, which must still have the call's uid.
@@ -114,11 +114,11 @@ impl Call<'_> {
         path: String,
         query: &str,
         content_type: &str,
-        body: &impl Serialize,
+        body: serde_json::Result<Vec<u8>>,
     ) -> Result<Reply, ApplyError> {
         let dry_run = if self.dry_run { "&dryRun=All" } else { "" };
         let uri = format!("{path}?fieldManager={}{query}{dry_run}", escaped(self.manager));
-        let body = body::encode(body).map_err(|error| self.failed(kube::Error::SerdeError(error)))?;
+        let body = body.map_err(|error| self.failed(kube::Error::SerdeError(error)))?;
         self.send(Request::builder().method(method).uri(uri).header(CONTENT_TYPE, content_type), body, !self.dry_run)
             .await
     }

@@ -19,6 +19,7 @@ mod retry;
 mod scale;
 mod settled;
 mod target;
+mod yaml;
 
 pub use applier::{Applied, Applier, Outcome};
 pub use apply::Apply;

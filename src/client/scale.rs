@@ -30,6 +30,9 @@ impl Applier {
     ///
     /// Of the configuration, only the name, namespace, uid and resourceVersion are used. Replicas
     /// that nobody owns yet conflict with a made-up `before-first-apply`, and so need force.
+    ///
+    /// A custom resource is scaled by a patch, once its owners and uid are checked. The server
+    /// records no owner for a patch to 0, or of replicas that nobody owned.
     pub fn apply_scale<'a, A: ApplyConfiguration>(&'a self, configuration: &'a A, replicas: i32) -> ApplyScale<'a, A> {
         ApplyScale { applier: self, configuration, replicas, force: self.force, dry_run: false }
     }

@@ -60,7 +60,7 @@ pub(super) async fn run(
     }
     match dry_run
         .for_any_uid()
-        .write(Method::POST, call.target.collection_path(), "&fieldValidation=Strict", JSON, &probe.0)
+        .write(Method::POST, call.target.collection_path(), "&fieldValidation=Strict", JSON, serde_json::to_vec(&probe.0))
         .await
     {
         Ok(_) => return call.apply(body).await,
@@ -133,5 +133,5 @@ async fn delete(call: &Call<'_>, options: &Recreate, object: &DynamicObject) -> 
         // Once a delete has a body, the server ignores the `dryRun` in its URL.
         "dryRun": call.dry_run.then_some(["All"]),
     });
-    call.write(Method::DELETE, call.target.path(""), "", JSON, &delete_options).await.map(drop)
+    call.write(Method::DELETE, call.target.path(""), "", JSON, serde_json::to_vec(&delete_options)).await.map(drop)
 }

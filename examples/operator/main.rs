@@ -1,0 +1,25 @@
+//! An operator on kube's runtime: each `Website` gets a Deployment and a Service.
+//!
+//! ```sh
+//! cargo run --example operator -- path/to/kubeconfig
+//! ```
+
+mod controller;
+mod website;
+
+use std::error::Error;
+
+use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::{Client, Config, CustomResourceExt};
+use kube_apply::Applier;
+use kube_apply::prelude::*;
+
+#[tokio::main]
+async fn main() -> Result<(), Box<dyn Error>> {
+    tracing_subscriber::fmt().init();
+    // Named on purpose: an example should not install a CRD in whichever cluster happens to be current.
+    let kubeconfig = Kubeconfig::read_from(std::env::args().nth(1).ok_or("usage: operator KUBECONFIG")?)?;
+    let client = Client::try_from(Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await?)?;
+    Applier::new(client.clone(), controller::MANAGER)?.apply(&website::Website::crd().to_apply()).await?;
+    Ok(controller::run(client).await?)
+}

@@ -1,0 +1,155 @@
+//! Configurations and requests that several tests use.
+
+use k8s_openapi::api::core::v1::ConfigMap;
+use kube::api::{ApiResource, GroupVersionKind, Patch, PatchParams};
+use kube::core::discovery::Scope;
+use kube::{Api, CustomResourceExt, Resource};
+use kube_apply::api::apps::v1::DeploymentApply;
+use kube_apply::api::core::v1::{ConfigMapApply, PodApply, ServiceApply};
+use kube_apply::prelude::*;
+use kube_apply::{Applier, DynamicApply, Ownership};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use testbed::{Cluster, Proxy};
+
+use crate::support::gadget::{Gadget, GadgetApply, merge};
+use crate::support::parse;
+
+/// A cluster, and an applier named `me` whose requests are counted.
+pub struct Setup {
+    pub cluster: Cluster,
+    pub proxy: Proxy,
+    pub me: Applier,
+}
+
+impl Setup {
+    pub async fn new() -> Self {
+        let cluster = Cluster::new().await;
+        let proxy = Proxy::counting(&cluster.client);
+        Self { me: Applier::new(proxy.client.clone(), "me").unwrap(), cluster, proxy }
+    }
+
+    pub async fn with_gadgets() -> Self {
+        let setup = Self::new().await;
+        setup.cluster.install(&Gadget::crd()).await;
+        setup
+    }
+
+    /// An applier whose requests are not counted, and which remembers nothing yet.
+    pub fn applier(&self, manager: &str) -> Applier {
+        Applier::new(self.cluster.client.clone(), manager).unwrap()
+    }
+
+    /// The object named `web`.
+    pub async fn get<K: Namespaced>(&self) -> K {
+        self.cluster.api().get("web").await.unwrap()
+    }
+
+    pub async fn exists<K: Namespaced>(&self) -> bool {
+        self.cluster.api::<K>().get_opt("web").await.unwrap().is_some()
+    }
+
+    pub async fn delete<K: Namespaced>(&self) {
+        self.cluster.api::<K>().delete("web", &kube::api::DeleteParams::default().grace_period(0)).await.unwrap();
+    }
+
+    /// Changes `web` by a merge patch, which is an `Update` by `editor`.
+    pub async fn update<K: Namespaced>(&self, patch: Value) -> K {
+        let api: Api<K> = self.cluster.api();
+        api.patch(
+            "web",
+            &PatchParams { field_manager: Some("editor".into()), ..PatchParams::default() },
+            &Patch::Merge(patch),
+        )
+        .await
+        .unwrap()
+    }
+
+    pub async fn data(&self) -> Value {
+        json!(self.get::<ConfigMap>().await.data)
+    }
+
+    /// Installs a kind in a group of this test's own.
+    pub async fn install(&self, schema: Value) -> ApiResource {
+        let group = format!("{}.example.com", self.cluster.namespace);
+        let version = json!({"name": "v1", "served": true, "storage": true, "subresources": {"status": {}}, "schema": {"openAPIV3Schema": schema}});
+        let spec = json!({"group": group, "scope": "Namespaced", "names": {"kind": "Rule", "plural": "rules"}, "versions": [version]});
+        let metadata = json!({"name": format!("rules.{group}")});
+        self.cluster.install(&json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": metadata, "spec": spec})).await;
+        ApiResource::from_gvk(&GroupVersionKind::gvk(&group, "v1", "Rule"))
+    }
+}
+
+pub trait Namespaced:
+    Resource<DynamicType = (), Scope = kube::core::NamespaceResourceScope> + Clone + DeserializeOwned + std::fmt::Debug
+{
+}
+impl<
+    K: Resource<DynamicType = (), Scope = kube::core::NamespaceResourceScope> + Clone + DeserializeOwned + std::fmt::Debug,
+> Namespaced for K
+{
+}
+
+/// A configuration named `web`, in the client's default namespace.
+#[track_caller]
+pub fn web<A: Extract>(fields: Value) -> A {
+    parse::<A>(fields).with_name("web")
+}
+
+pub fn dynamic(resource: &ApiResource, fields: Value) -> DynamicApply {
+    DynamicApply::new(resource.clone(), Scope::Namespaced, fields).unwrap().with_name("web")
+}
+
+pub fn config_map(data: Value) -> ConfigMapApply {
+    web(json!({"data": data}))
+}
+
+pub fn immutable(value: &str) -> ConfigMapApply {
+    config_map(json!({"a": value})).with_immutable(true)
+}
+
+pub fn gadget(spec: Value) -> GadgetApply {
+    web(json!({"spec": spec}))
+}
+
+pub fn service(spec: Value) -> ServiceApply {
+    web(json!({"spec": spec}))
+}
+
+pub fn pod() -> PodApply {
+    web(json!({"spec": {"containers": [{"name": "web", "image": "example.com/web:1"}]}}))
+}
+
+pub fn template() -> Value {
+    json!({"metadata": {"labels": {"app": "web"}}, "spec": pod().spec})
+}
+
+pub fn deployment(more_spec: Value) -> DeploymentApply {
+    let mut spec = json!({"selector": {"matchLabels": {"app": "web"}}, "template": template()});
+    merge(&mut spec, &more_spec);
+    web(json!({"spec": spec}))
+}
+
+pub fn owners(object: &impl Resource, path: &str) -> Vec<String> {
+    Ownership::of(object).unwrap().owners(path).unwrap().iter().map(|owner| owner.manager.clone()).collect()
+}
+
+/// The object without what records a write, as opposed to what was written.
+pub fn values(object: &impl serde::Serialize) -> Value {
+    let mut object = json!(object);
+    object["metadata"]
+        .as_object_mut()
+        .unwrap()
+        .retain(|name, _| !["managedFields", "resourceVersion"].contains(&name.as_str()));
+    object
+}
+
+/// Asserts that a result is the error of this pattern, and gives the error.
+macro_rules! assert_fails {
+    ($result:expr, $pattern:pat $(if $guard:expr)?) => {{
+        let error = $result.map(drop).expect_err(stringify!($result));
+        assert!(matches!(&error, $pattern $(if $guard)?), "{error:?}");
+        error
+    }};
+}
+pub(crate) use assert_fails;
