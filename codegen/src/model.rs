@@ -27,6 +27,8 @@ pub(crate) enum Source {
     Crd {
         /// From the kind: `Certificate.spec.issuerRef`.
         path: String,
+        /// The properties on that path.
+        steps: Vec<String>,
         description: Option<String>,
     },
 }

@@ -27,6 +27,7 @@ struct Place {
     /// Tells apart what `path` cannot: the property `a.b`, and `b` in `a`.
     id: String,
     path: String,
+    steps: Vec<String>,
     type_name: String,
 }
 
@@ -35,6 +36,7 @@ impl Place {
         Self {
             id: format!("{}.{name:?}", self.id),
             path: format!("{}.{name}", self.path),
+            steps: [&self.steps[..], &[name.to_owned()]].concat(),
             type_name: format!("{}{}", self.type_name, naming::type_segment(name)),
         }
     }
@@ -48,6 +50,7 @@ impl Place {
             id: format!("{}.*", self.id),
             path: format!("{}.*", self.path),
             type_name: format!("{}Extra", self.type_name),
+            ..self.property("*")
         }
     }
 }
@@ -62,7 +65,12 @@ impl<'a> Lowering<'a> {
         if schema.type_name().is_some_and(|name| name != "object") {
             return Err(schema.error("the schema of a kind must have type object"));
         }
-        let place = Place { id: gvk.kind.clone(), path: gvk.kind.clone(), type_name: naming::kind_type(&gvk.kind) };
+        let place = Place {
+            id: gvk.kind.clone(),
+            path: gvk.kind.clone(),
+            steps: Vec::new(),
+            type_name: naming::kind_type(&gvk.kind),
+        };
         let index = self.lower_struct(schema, &place, true, false)?;
         self.structs[index].kind =
             Some(Kind { api_version: gvk.api_version(), kind: gvk.kind.clone(), resource: Some(resource) });
@@ -142,7 +150,11 @@ impl<'a> Lowering<'a> {
             module: Vec::new(),
             name: place.type_name.clone(),
             table: String::new(),
-            source: Source::Crd { path: place.path.clone(), description: node.data.description.clone() },
+            source: Source::Crd {
+                path: place.path.clone(),
+                steps: place.steps.clone(),
+                description: node.data.description.clone(),
+            },
             fields: Vec::new(),
             rest: None,
             kind: None,

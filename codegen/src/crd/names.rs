@@ -12,7 +12,7 @@ use crate::naming;
 
 struct Claim {
     /// Lower goes first. Equal ranks go by `identity`.
-    rank: usize,
+    rank: (usize, usize),
     /// What the suffix is made from.
     identity: String,
     /// For the note.
@@ -66,7 +66,7 @@ fn snake_suffixed(name: &str, suffix: &str) -> String {
 /// The module for each group, or for each version of a group.
 pub(super) fn modules<'a>(names: impl Iterator<Item = &'a String>, notes: &mut Vec<String>) -> Vec<String> {
     let claim = |name: &String| Claim {
-        rank: 0,
+        rank: (0, 0),
         identity: name.clone(),
         shown: name.clone(),
         plain: naming::snake_identifier(name),
@@ -78,7 +78,10 @@ pub(super) fn modules<'a>(names: impl Iterator<Item = &'a String>, notes: &mut V
 pub(super) fn assign(structs: &mut [Struct], notes: &mut Vec<String>) {
     let claim = |lowered: &Struct| Claim {
         // A kind goes before a nested type, and a shallow type before a deep one.
-        rank: lowered.id.matches(".\"").count() + lowered.id.matches(".*").count(),
+        rank: match &lowered.source {
+            Source::Crd { steps, .. } => (steps.len(), steps.iter().filter(|step| !is_conventional(step)).count()),
+            Source::BuiltIn => (0, 0),
+        },
         identity: lowered.id.clone(),
         shown: path_of(lowered).to_owned(),
         plain: lowered.name.clone(),
@@ -103,18 +106,18 @@ fn assign_fields(owner: &mut Struct, notes: &mut Vec<String>) {
     let declared = owner.fields.iter().map(|field| {
         let rank = match field.wire.as_str() {
             "apiVersion" | "kind" | "metadata" => 0,
-            conventional if conventional == field.ident.to_lower_camel_case() => 1,
+            wire if is_conventional(wire) => 1,
             _ => 2,
         };
         Claim {
-            rank,
+            rank: (rank, 0),
             identity: field.wire.clone(),
             shown: format!("{path}.{}", field.wire),
             plain: field.ident.clone(),
         }
     });
     let rest = owner.rest.iter().map(|rest| Claim {
-        rank: 3,
+        rank: (3, 0),
         identity: "*".to_owned(),
         shown: format!("the map of the undeclared entries of {path}"),
         plain: rest.ident.clone(),
@@ -124,6 +127,11 @@ fn assign_fields(owner: &mut Struct, notes: &mut Vec<String>) {
         |name: &str| vec![name.to_owned(), naming::builder(name, has_metadata) + "()", naming::editor(name) + "()"];
     let names = resolve(&claims, snake_suffixed, &occupies, notes);
     owner.fields.iter_mut().chain(&mut owner.rest).zip(names).for_each(|(field, name)| field.ident = name);
+}
+
+/// Whether a name is the plain camelCase of its words: `proxyUrl`, and not `proxyURL`.
+fn is_conventional(wire: &str) -> bool {
+    wire == naming::words(wire).join("_").to_lower_camel_case()
 }
 
 fn path_of(lowered: &Struct) -> &str {

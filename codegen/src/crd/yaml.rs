@@ -34,12 +34,16 @@ fn options() -> Options {
     budget.max_documents = usize::MAX;
     budget.max_merge_keys = usize::MAX;
     budget.enforce_alias_anchor_ratio = false;
+    budget.max_aliases = MAX_EXPANDED_EVENTS;
+    budget.max_anchors = MAX_EXPANDED_EVENTS;
     budget.max_depth = MAX_DEPTH;
 
     let mut options = Options::default();
     options.budget = Some(budget);
     options.alias_limits.max_total_replayed_events = MAX_EXPANDED_EVENTS;
     options.duplicate_keys = DuplicateKeyPolicy::LastWins;
+    // Without this, a key such as `on` stays a string.
+    options.no_schema = true;
     options.legacy_octal_numbers = true;
     options.non_finite_float_policy = NonFiniteFloatPolicy::AsString;
     options.with_snippet = false;
@@ -53,11 +57,26 @@ fn explain(text: &str, error: &serde_saphyr::Error) -> Error {
     if let Some((_, line)) = near.find(|(text, _)| text.contains("{{")) {
         return Error::at(format_args!("line {line}"), super::definition::HELM_HINT);
     }
+    match broken_limit(error) {
+        Some(limit) => Error::at(format_args!("line {line}"), limit),
+        None => Error::at("invalid YAML", error),
+    }
+}
+
+fn broken_limit(error: &serde_saphyr::Error) -> Option<String> {
+    use BudgetBreach::{Aliases, Anchors, Depth, RecordedAnchorBytes, RecordedAnchorEvents, ScalarBytes};
+    use serde_saphyr::Error::{AliasError, AliasReplayLimitExceeded, Budget};
     match error {
-        serde_saphyr::Error::Budget { breach: BudgetBreach::Depth { .. }, .. } => {
-            Error::at(format_args!("line {line}"), too_deep())
+        AliasError { error, .. } => broken_limit(error),
+        Budget { breach: Depth { .. }, .. } => Some(too_deep()),
+        AliasReplayLimitExceeded { .. }
+        | Budget { breach: Aliases { .. } | Anchors { .. } | RecordedAnchorEvents { .. }, .. } => {
+            Some(format!("its anchors and aliases expand past the limit of {MAX_EXPANDED_EVENTS} nodes"))
         }
-        _ => Error::at("invalid YAML", error),
+        Budget { breach: RecordedAnchorBytes { .. } | ScalarBytes { .. }, .. } => {
+            Some("its anchors and aliases expand past the limit of 64 MiB".to_owned())
+        }
+        _ => None,
     }
 }
 

@@ -16,7 +16,7 @@ pub(super) fn line(text: &str) -> TokenStream {
 pub(super) fn of_struct(owner: &Struct) -> TokenStream {
     let (subject, description) = match &owner.source {
         Source::BuiltIn => (format!("[`{0}`](k8s_openapi::{1}::{0})", owner.name, owner.module.join("::")), None),
-        Source::Crd { path, description } => (code(path), description.as_deref()),
+        Source::Crd { path, description, .. } => (code(path), description.as_deref()),
     };
     let mut facts = vec![format!("The apply configuration of {subject}.")];
     if let Some(kind) = &owner.kind {
