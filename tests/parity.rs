@@ -177,10 +177,8 @@ impl<'de> Deserializer<'de> for FieldNames<'_> {
 #[test]
 fn every_struct_with_every_field_set_has_k8s_openapis_json() {
     let release = env!("K8S_OPENAPI_ENABLED_VERSION");
-    let mut spec: Value = serde_json::from_slice(
-        &std::fs::read(format!("{}/openapi/{release}.json", env!("CARGO_MANIFEST_DIR"))).unwrap(),
-    )
-    .unwrap();
+    let spec = include_str!(concat!("../openapi/", env!("K8S_OPENAPI_ENABLED_VERSION"), ".json"));
+    let mut spec: Value = serde_json::from_str(spec).unwrap();
     let mut checker = Checker { schemas: spec["components"]["schemas"].take(), structs: 0, kinds: 0 };
     check_every_struct(&mut checker);
     println!("Kubernetes {release}: {} structs, of which {} are kinds", checker.structs, checker.kinds);

@@ -20,6 +20,20 @@ use syn::{DeriveInput, parse_macro_input};
 /// the kind has a status, `extract_status`. It reads `#[kube]`, `#[serde]`, `#[x_kube]` and
 /// `#[schemars]`, so nothing has to be said twice.
 ///
+/// ```
+/// use kube_apply::prelude::*;
+///
+/// #[derive(ApplyConfiguration, serde::Serialize)]
+/// #[serde(rename_all = "camelCase")]
+/// struct Storage {
+///     class_name: String,
+///     gigabytes: u32,
+/// }
+///
+/// let storage = StorageApply::default().with_class_name("fast");
+/// assert_eq!(serde_json::to_string(&storage).unwrap(), r#"{"className":"fast"}"#);
+/// ```
+///
 /// | attribute | on | meaning |
 /// |---|---|---|
 /// | `#[apply(as_is)]` | a field or a type | It is its own apply type, read and written by serde. |

@@ -72,4 +72,3 @@ impl Body {
 pub(super) fn is_empty_container(json: &Value) -> bool {
     json.as_object().is_some_and(Map::is_empty) || json.as_array().is_some_and(Vec::is_empty)
 }
-

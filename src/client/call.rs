@@ -3,8 +3,8 @@
 use http::header::{ACCEPT, CONTENT_TYPE, WARNING};
 use http::{HeaderMap, Method, Request, StatusCode};
 use kube::core::{ObjectMeta, Status};
-use serde::de::DeserializeOwned;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 use super::body::Body;
 use super::target::{Target, escaped};
@@ -85,7 +85,9 @@ impl Call<'_> {
 
     pub async fn apply(&self, body: &Body) -> Result<Reply, ApplyError> {
         let force = if self.force { "&force=true" } else { "" };
-        let reply = self.write(Method::PATCH, self.target.path(self.subresource), force, APPLY_PATCH, yaml::encode(&body.0)).await?;
+        let reply = self
+            .write(Method::PATCH, self.target.path(self.subresource), force, APPLY_PATCH, yaml::encode(&body.0))
+            .await?;
         // A custom resource's status ignores the uid, so this is the first sign of a replacement.
         self.check_uid(&reply.metadata)?;
         Ok(reply)

@@ -31,7 +31,9 @@ pub(super) async fn apply(call: &Call<'_>, before: &Body, after: Body, live: &Ob
     // Then the rest of the edit is applied with those entries still there, and a patch removes them.
     let ApplyError::Invalid { causes, .. } = &error else { return Err(error) };
     let mut removal = Value::Null;
-    for cause in causes.iter().filter(|cause| matches!(cause.reason.as_str(), "FieldValueRequired" | "FieldValueTypeInvalid")) {
+    for cause in
+        causes.iter().filter(|cause| matches!(cause.reason.as_str(), "FieldValueRequired" | "FieldValueTypeInvalid"))
+    {
         let path: Vec<_> = cause.field.split('.').collect();
         if let (Some(old), Some(new), None) = (at(&before.0, &path), at(&after.0, &path), at(&body.0, &path)) {
             *path[1..].iter().fold(body.0.entry(path[0]).or_insert(Value::Null), |parent, name| &mut parent[name]) =

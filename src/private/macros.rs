@@ -40,7 +40,7 @@ macro_rules! __apply_struct {
     (kind $apply:ident, $($fields:tt)*) => {
         $crate::__apply_struct!(@fields $apply, $($fields)*);
     };
-    (@fields $apply:ident, $table:ident; $($index:tt $field:ident)* $(.. $rest_index:tt $rest:ident)?) => {
+    (@fields $apply:ident, $table:ident; $($index:literal $field:ident)* $(.. $rest_index:literal $rest:ident)?) => {
         $crate::__apply_traits!([] $apply);
 
         impl $crate::__private::v1::Read for $apply {
@@ -105,7 +105,7 @@ macro_rules! __apply_struct {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __full_struct {
-    ($full:path => $apply:ident, $table:ident; $($index:tt $field:ident)*) => {
+    ($full:path => $apply:ident, $table:ident; $($index:literal $field:ident)*) => {
         impl $crate::__private::v1::Read for $full {
             #[inline]
             fn read(&self) -> $crate::__private::v1::Node<'_> {

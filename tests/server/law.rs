@@ -5,8 +5,8 @@
 
 use std::collections::BTreeMap;
 
-use kube::api::{DynamicObject, Patch, PatchParams};
 use kube::ResourceExt;
+use kube::api::{DynamicObject, Patch, PatchParams};
 use kube_apply::api::core::v1::PodTemplateApply;
 use kube_apply::prelude::*;
 use kube_apply::{Applier, ApplyError, DynamicApply, Outcome};
@@ -146,7 +146,12 @@ impl World {
     }
 
     /// A dry run, whose result no Rust type has filtered.
-    async fn after(&self, manager: &str, configuration: &impl ApplyConfiguration, live: &DynamicObject) -> DynamicObject {
+    async fn after(
+        &self,
+        manager: &str,
+        configuration: &impl ApplyConfiguration,
+        live: &DynamicObject,
+    ) -> DynamicObject {
         let configuration = dynamic(&self.resource, json(configuration));
         let applied = self.setup.applier(manager).apply_subresource(self.subresource, &configuration).dry_run().await;
         let after = applied.unwrap_or_else(|error| panic!("{error}\n{configuration:?}\n{}", json!(live))).object;
@@ -168,7 +173,14 @@ impl World {
 /// Each entry's fields, without its time.
 fn ownership(object: &DynamicObject) -> BTreeMap<(String, String, String), Value> {
     let entries = object.managed_fields().iter().cloned();
-    entries.map(|entry| ((entry.manager.unwrap(), entry.operation.unwrap(), entry.subresource.unwrap_or_default()), json!(entry.fields_v1))).collect()
+    entries
+        .map(|entry| {
+            (
+                (entry.manager.unwrap(), entry.operation.unwrap(), entry.subresource.unwrap_or_default()),
+                json!(entry.fields_v1),
+            )
+        })
+        .collect()
 }
 
 async fn check_law<A: Extract>(world: World, compose: Compose, count: usize) {

@@ -21,7 +21,11 @@ pub(super) fn expand(spec: &Context<'_>, container: &Container, kube: &Kube) -> 
         Field::plain("metadata", "metadata", parse_quote!(#rt::ObjectMeta)),
         Field { flatten: kube.no_spec, ..Field::plain("spec", "spec", parse_quote!(#spec_type)) },
     ];
-    fields.extend(kube.status.clone().map(|status| Field::plain("status", "status", parse_quote!(::core::option::Option<#status>))));
+    fields.extend(
+        kube.status
+            .clone()
+            .map(|status| Field::plain("status", "status", parse_quote!(::core::option::Option<#status>))),
+    );
     let stored = &fields[2..];
     let [api_version, kind] =
         [quote!(api_version), quote!(kind)].map(|name| quote!(<#root as #rt::Resource>::#name(&())));

@@ -60,7 +60,13 @@ pub(super) async fn run(
     }
     match dry_run
         .for_any_uid()
-        .write(Method::POST, call.target.collection_path(), "&fieldValidation=Strict", JSON, serde_json::to_vec(&probe.0))
+        .write(
+            Method::POST,
+            call.target.collection_path(),
+            "&fieldValidation=Strict",
+            JSON,
+            serde_json::to_vec(&probe.0),
+        )
         .await
     {
         Ok(_) => return call.apply(body).await,
