@@ -1,16 +1,33 @@
 //! The project's own commands. This crate never depends on `kube-apply`, so it still builds when
 //! `generated/` is broken or missing.
 
+mod bench;
+mod crds;
 mod import;
+mod package;
+mod parity;
+mod project;
 mod regenerate;
 mod shell;
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use clap::Parser;
+use shell::CommandExt;
+use testbed::{KUBECONFIG_VARIABLE, Server};
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask", about = "The project's own commands")]
 enum Task {
+    /// Run every test, on a throwaway API server
+    Test {
+        /// Passed on to `cargo test`
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<String>,
+    },
+    /// Walk through what the library is for, on a throwaway API server
+    Demo,
     /// Write generated/ from the specs in openapi/
     Regenerate {
         /// Write nothing, and fail if the tree is stale
@@ -19,11 +36,37 @@ enum Task {
     },
     /// Make openapi/RELEASE.json from a server, a folder or a definitions file
     Import(import::Arguments),
+    /// Compare every generated struct with k8s-openapi's, under other Kubernetes releases
+    Parity {
+        /// Releases such as 1.33, or `oldest` or `newest`. The default is all of them
+        releases: Vec<String>,
+    },
+    /// Generate and compile each CRD file in a folder, and fail on any warning
+    Crds {
+        /// Files named *.helm.* in it are templates, which must be refused
+        folder: PathBuf,
+    },
+    /// Measure the library beside its peers, and print the ratios
+    Bench(bench::Arguments),
+    /// Install and build the crates as users do: from git (the last commit) and from their archives
+    Package,
 }
 
 fn main() -> Result<()> {
     match Task::parse() {
+        Task::Test { arguments } => test(&arguments),
+        Task::Demo => shell::cargo("run --quiet --example demo").env_remove(KUBECONFIG_VARIABLE).run(),
         Task::Regenerate { check } => regenerate::run(shell::root(), check),
         Task::Import(arguments) => import::run(&arguments),
+        Task::Parity { releases } => parity::run(&releases),
+        Task::Crds { folder } => crds::run(&folder),
+        Task::Bench(arguments) => bench::run(&arguments),
+        Task::Package => package::run(),
     }
+}
+
+/// One server serves every test binary. Under plain `cargo test`, each that needs one starts its own.
+fn test(arguments: &[String]) -> Result<()> {
+    let server = Server::start()?;
+    shell::cargo("test --workspace --no-fail-fast").args(arguments).env(KUBECONFIG_VARIABLE, server.kubeconfig()).run()
 }

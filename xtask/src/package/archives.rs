@@ -1,0 +1,65 @@
+//! What `cargo package` makes.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+use super::Source;
+use crate::project;
+use crate::shell::{self, CommandExt};
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+const PUBLISHED: [&str; 3] = ["kube-apply-codegen", "kube-apply-macros", "kube-apply"];
+const NEEDED: [&str; 9] = [
+    "Cargo.toml",
+    "Cargo.toml.orig",
+    "Cargo.lock",
+    ".cargo_vcs_info.json",
+    "LICENSE",
+    "README.md",
+    "build.rs",
+    "src",
+    "generated",
+];
+
+/// Makes the archives, unpacks them into `folder`, and checks their contents and their docs.
+pub(super) fn check(folder: &Path) -> Result<Source> {
+    let mut package = shell::cargo("package --quiet --no-verify --allow-dirty --target-dir target");
+    package.args(PUBLISHED.map(|name| format!("--package={name}"))).run()?;
+
+    let unpacked = |name: &str| folder.join(format!("{name}-{VERSION}"));
+    // These stand in for the registry, where the crates will find each other.
+    let patches = PUBLISHED.map(|name| format!("patch.crates-io.{name}.path = {:?}", unpacked(name)));
+    for (index, name) in PUBLISHED.into_iter().enumerate() {
+        let archive = shell::root().join(format!("target/package/{name}-{VERSION}.crate"));
+        Command::new("tar").arg("-xzf").arg(&archive).arg("-C").arg(folder).run()?;
+        for entry in fs::read_dir(unpacked(name))? {
+            let entry = entry?.file_name();
+            ensure!(NEEDED.iter().any(|needed| entry == *needed), "the archive of {name} holds {}", entry.display());
+        }
+        build_docs(&unpacked(name), &patches[..index])?;
+        println!("archives: {name} takes {} KiB, and its docs build", archive.metadata()?.len() >> 10);
+    }
+    Ok(Source {
+        name: "archives",
+        install: vec!["--path".to_owned(), unpacked(PUBLISHED[0]).display().to_string()],
+        dependency: format!("version = {VERSION:?}"),
+        patches: format!("[patch]\n{}", patches.join("\n").replace("patch.crates-io", "crates-io")),
+    })
+}
+
+/// As docs.rs does: with the features that the manifest names for it.
+fn build_docs(folder: &Path, patches: &[String]) -> Result<()> {
+    let cargo = |arguments| {
+        let mut command = project::cargo_outside(folder, arguments);
+        command.args(patches.iter().flat_map(|patch| ["--config", patch]));
+        command
+    };
+    let metadata: Value = serde_json::from_str(&cargo("metadata --no-deps --format-version 1").read()?)?;
+    let features = metadata["packages"][0]["metadata"]["docs"]["rs"]["features"].as_array().into_iter().flatten();
+    let features = features.map(Value::as_str).collect::<Option<Vec<_>>>().context("a feature is not a string")?;
+    cargo("doc --quiet --no-deps --lib --features").arg(features.join(",")).env("RUSTDOCFLAGS", "-D warnings").run()
+}

@@ -1,0 +1,99 @@
+//! Shows that the crates install and build outside the checkout.
+
+mod archives;
+
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::project::{self, Project, SERVER_RELEASE};
+use crate::regenerate;
+use crate::shell::{self, CommandExt};
+
+const MINIMUM_RUST: &str = env!("CARGO_PKG_RUST_VERSION");
+const FEATURE_SETS: [&str; 4] = ["", "client", "derive", "client,derive"];
+
+/// Where a user gets the crates from.
+struct Source {
+    name: &'static str,
+    /// For `cargo install`.
+    install: Vec<String>,
+    /// The keys of the dependency on `kube-apply`.
+    dependency: String,
+    /// Further sections of the manifest.
+    patches: String,
+}
+
+pub fn run() -> Result<()> {
+    let version = shell::cargo("--version").read()?;
+    ensure!(
+        version.starts_with(&format!("cargo {MINIMUM_RUST}.")),
+        "this checks the minimum Rust version too; run `cargo +{MINIMUM_RUST} xtask package`"
+    );
+    let unpacked = tempfile::tempdir()?;
+    let url = format!("file://{}", shell::root().display());
+    let git = Source {
+        name: "git",
+        dependency: format!("git = {url:?}"),
+        install: vec!["--git".to_owned(), url, "kube-apply-codegen".to_owned()],
+        patches: String::new(),
+    };
+    for source in [archives::check(unpacked.path())?, git] {
+        let generated = install_and_generate(&source, unpacked.path())?;
+        for release in regenerate::releases(shell::root())? {
+            let project = user(&source, &project::k8s_openapi(&release), &generated)?;
+            for features in FEATURE_SETS {
+                project.cargo("check --quiet --features").arg(features).run()?;
+            }
+            if release == SERVER_RELEASE {
+                project.cargo("run --quiet --all-features").run()?;
+                check_no_runtime(&project)?;
+            }
+            println!(
+                "{}: builds for Kubernetes {release} with each set of features, on Rust {MINIMUM_RUST}",
+                source.name
+            );
+        }
+        check_forgotten_release(&user(&source, "", &generated)?)?;
+    }
+    Ok(())
+}
+
+fn install_and_generate(source: &Source, folder: &Path) -> Result<String> {
+    let root = folder.join(source.name);
+    project::cargo_outside(folder, "install --quiet --debug --locked --root").arg(&root).args(&source.install).run()?;
+    println!("{}: kube-apply-codegen installs", source.name);
+    Command::new(root.join("bin/kube-apply-codegen")).arg(shell::root().join("tests/compat/v0_1/crds.yaml")).read()
+}
+
+fn user(source: &Source, k8s_openapi: &str, generated: &str) -> Result<Project> {
+    let Source { dependency, patches, .. } = source;
+    let project = Project::new(&format!(
+        r#"kube-apply = {{ {dependency}, default-features = false }}
+        {k8s_openapi}
+
+        [features]
+        client = ["kube-apply/client"]
+        derive = ["kube-apply/derive"]
+
+        {patches}"#
+    ))?;
+    project.write("src/main.rs", include_str!("../../user/main.rs"))?;
+    project.write("src/generated.rs", generated)?;
+    Ok(project)
+}
+
+fn check_no_runtime(project: &Project) -> Result<()> {
+    let tree = project.cargo("tree --quiet --edges normal,build --prefix none").read()?;
+    let found = tree.lines().find(|line| line.starts_with("tokio ") || line.starts_with("hyper "));
+    ensure!(found.is_none(), "with no feature on, the build holds {}", found.unwrap_or_default());
+    Ok(())
+}
+
+fn check_forgotten_release(project: &Project) -> Result<()> {
+    let error = project.cargo("check --quiet").read().err().context("the build passed with no release chosen")?;
+    ensure!(error.to_string().contains("v1_* features"), "with no release chosen, the build only says: {error}");
+    println!("with no release chosen, the build says which feature to enable");
+    Ok(())
+}

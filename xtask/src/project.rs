@@ -1,0 +1,64 @@
+//! A user's crate, in a temporary folder where none of the checkout's cargo settings apply.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::Result;
+use tempfile::TempDir;
+
+use crate::shell;
+
+/// How `.cargo/config.toml` chooses the release. A user chooses it with a feature.
+pub const RELEASE_VARIABLE: &str = "K8S_OPENAPI_ENABLED_VERSION";
+/// The release of the test server.
+pub const SERVER_RELEASE: &str = env!("K8S_OPENAPI_ENABLED_VERSION");
+
+pub struct Project(TempDir);
+
+impl Project {
+    /// A library, empty at first. `dependencies` can go on with further sections of the manifest.
+    pub fn new(dependencies: &str) -> Result<Self> {
+        let project = Self(tempfile::tempdir()?);
+        let package = "[workspace]\n\n[package]\nname = \"user\"\nedition = \"2024\"";
+        project.write("Cargo.toml", format!("{package}\n\n[dependencies]\n{dependencies}\n"))?;
+        project.write("src/lib.rs", "")?;
+        // So that a new release of some dependency does not change the result.
+        project.write("Cargo.lock", fs::read(shell::root().join("Cargo.lock"))?)?;
+        Ok(project)
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub fn write(&self, file: &str, contents: impl AsRef<[u8]>) -> Result<()> {
+        shell::write(&self.path().join(file), contents)
+    }
+
+    pub fn cargo(&self, arguments: &str) -> Command {
+        cargo_outside(self.path(), arguments)
+    }
+}
+
+/// Cargo in another folder. What it builds is kept in the checkout's `target/` for the next run.
+pub fn cargo_outside(folder: &Path, arguments: &str) -> Command {
+    let mut command = shell::cargo(arguments);
+    command.current_dir(folder).env_remove(RELEASE_VARIABLE).env("CARGO_TARGET_DIR", target());
+    command.env("CARGO_PROFILE_DEV_DEBUG", "false").env("CARGO_INCREMENTAL", "0");
+    command
+}
+
+pub fn target() -> PathBuf {
+    shell::root().join("target/outside")
+}
+
+/// The manifest line for the checkout's `kube-apply`, with no feature on.
+pub fn bare_kube_apply() -> String {
+    format!("kube-apply = {{ path = {:?}, default-features = false }}", shell::root())
+}
+
+/// The manifest line that chooses a release.
+pub fn k8s_openapi(release: &str) -> String {
+    format!("k8s-openapi = {{ version = \"*\", features = [\"v{}\"] }}", release.replace('.', "_"))
+}
