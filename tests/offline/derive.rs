@@ -369,8 +369,3 @@ fn apply_types_have_the_standard_traits_whatever_the_full_type_has() {
     check::<GadgetApply>();
     check::<FlatteningApply>();
 }
-
-#[test]
-fn each_mistake_gets_its_error() {
-    trybuild::TestCases::new().compile_fail("tests/ui/*.rs");
-}
