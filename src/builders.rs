@@ -2,7 +2,9 @@
 //! when it has nothing to add.
 
 use std::any::TypeId;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashMapExt};
 
 use crate::IntoField;
 use crate::apimachinery::pkg::apis::meta::v1::ConditionApply;
@@ -57,14 +59,15 @@ pub fn upsert<T: Read>(list: &mut Option<Vec<T>>, items: impl IntoIterator<Item 
 fn positions(existing: &dyn List, added: &dyn List, keys: &[&str]) -> Vec<usize> {
     let added: Vec<_> = added.items().collect();
     let added: Vec<_> = added.iter().map(|item| key_of(item, keys)).collect();
-    let distinct: HashMap<&ItemKey<'_>, usize> = added.iter().flatten().zip(0..).collect();
+    let mut distinct = HashMap::with_capacity(added.len());
+    distinct.extend(added.iter().flatten().zip(0_usize..));
     let mut position_of = vec![None; added.len()];
     for (position, item) in existing.items().enumerate() {
         if let Some(index) = key_of(&item, keys).and_then(|key| distinct.get(&key).copied()) {
             position_of[index].get_or_insert(position);
         }
     }
-    let mut end = existing.items().len();
+    let mut end = existing.count();
     let mut append = || {
         end += 1;
         end - 1

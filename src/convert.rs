@@ -106,7 +106,8 @@ accepts_strings! {
 }
 accepts!(IntOrString: |number: i32| Self::Int(number));
 accepts!(IntOrString64: |number: i64| Self::Int(number));
-accepts!(ByteString: |bytes: Vec<u8>, &[u8]| Self(bytes.into()));
+accepts!(ByteString: |bytes: Vec<u8>| Self(bytes));
+accepts!(ByteString: |bytes: &[u8]| Self(bytes.to_vec()));
 accepts!(Time: |time: Timestamp| Self(time));
 accepts!(MicroTime: |time: Timestamp| Self(time));
 accepts!(Number: |number: i64| number.into());

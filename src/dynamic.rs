@@ -107,7 +107,7 @@ impl DynamicApply {
         let kind = &Kind::of_object(resource, &object.metadata);
         let extraction =
             Extraction { kind, live: Live::Dynamic(object), metadata: &object.metadata, manager, subresource };
-        Ok(Self::identified(extraction.run()?.fields.unwrap_or_default(), object, resource))
+        Ok(Self::identified(extraction.run()?, object, resource))
     }
 
     /// The top-level fields other than `apiVersion`, `kind` and `metadata`.

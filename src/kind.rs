@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::extract::{Extraction, Live};
-use crate::reflect::{Build, Read, Schema, Table};
+use crate::reflect::{ApplyStruct, Build, Read, Schema, Table, build_struct};
 use crate::{ExtractError, WithMetadata};
 
 /// The apply configuration of a whole kind: what an `Applier` sends.
@@ -87,8 +87,8 @@ pub trait Extract: ApplyConfiguration + Default + DeserializeOwned + Build {
     fn extract_subresource(object: &Self::Object, manager: &str, subresource: &str) -> Result<Self, ExtractError> {
         let (kind, metadata) = (&Self::__static_kind(), object.meta());
         let extraction = Extraction { kind, live: Self::__live(object), metadata, manager, subresource };
-        let mut mine = extraction.run::<Self>()?.fields.unwrap_or_default();
-        mine.__fill_type_meta();
+        let mut mine = Self::default();
+        extraction.walk(&mut |owned| build_struct(mine.__fields_mut(), owned))?;
         mine.metadata_mut().identify(metadata);
         Ok(mine)
     }
@@ -104,7 +104,7 @@ pub trait Extract: ApplyConfiguration + Default + DeserializeOwned + Build {
     fn __static_kind() -> Kind<'static>;
 
     #[doc(hidden)]
-    fn __fill_type_meta(&mut self);
+    fn __fields_mut(&mut self) -> &mut dyn ApplyStruct;
 }
 
 /// Extraction for kinds with a `status` subresource.

@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::timing::{compare, faster, task};
+use crate::timing::{compare, faster, task, within};
 
 #[derive(CustomResource, ApplyConfiguration, Optionable, Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[kube(group = "example.com", version = "v1", kind = "Database", namespaced, derive = "Optionable")]
@@ -77,7 +77,10 @@ pub fn run() {
     let ours = || DatabaseApply::extract(black_box(&object), "owner").unwrap();
     let theirs = || black_box(&object).clone().extract("owner", None).unwrap().unwrap();
     assert_eq!([&json!(ours())["spec"], &json!(theirs())["spec"]], [&spec, &spec]);
-    let [ours, theirs, clone] = compare([task(ours), task(theirs), task(|| object.clone())]);
+    let result = ours();
+    let [ours, theirs, clone, floor] =
+        compare([task(ours), task(theirs), task(|| object.clone()), task(|| result.clone())]);
     faster("extract a derived kind, against optionable's derive", ours, theirs, Some(5.0));
     faster("the same, without optionable's clone", ours, theirs - clone, None);
+    within("the same, against a clone of the result", ours, floor, None);
 }

@@ -47,7 +47,7 @@ fn against_optionable() {
         faster(&format!("extract for `{manager}`, against optionable"), ours, theirs, Some(target));
         faster("the same, without optionable's clone", ours, theirs - clone, None);
         if manager == "owner" {
-            within("the same, against a clone without `managedFields`", ours, floor, 3.0);
+            within("the same, against a clone without `managedFields`", ours, floor, Some(3.0));
         }
     }
 }
@@ -74,10 +74,12 @@ fn with_long_lists() {
     let (usual, long, longer) = (deployment(), with_variables(1_000), with_variables(10_000));
     assert_eq!(ours(&usual, "annotator"), ours(&long, "annotator"));
     let [of_long, of_usual] = compare([task(|| ours(&long, "annotator")), task(|| ours(&usual, "annotator"))]);
-    within("`annotator` with 1,000 env vars, against 20", of_long, of_usual, 1.2);
+    within("`annotator` with 1,000 env vars, against 20", of_long, of_usual, Some(1.2));
 
     let [of_longer, of_long] = compare([task(|| ours(&longer, "owner")), task(|| ours(&long, "owner"))]);
-    within("extract a keyed list of 10,000, against 1,000", of_longer, of_long, 13.0);
+    within("extract a keyed list of 10,000, against 1,000", of_longer, of_long, Some(13.0));
+    let [of_longer, of_long] = compare([task(|| longer.spec.clone()), task(|| long.spec.clone())]);
+    within("the floor: clone that list of 10,000, against 1,000", of_longer, of_long, None);
 
     let [of_longer, of_long] = compare([(&longer, 10_000), (&long, 1_000)].map(|(object, count)| {
         let mut container = first_container(ours(object, "owner"));
@@ -88,7 +90,7 @@ fn with_long_lists() {
         );
         task(move || container = std::mem::take(&mut container).with_env([last.clone()]))
     }));
-    within("`with_env` of one item on 10,000, against 1,000", of_longer, of_long, 13.0);
+    within("`with_env` of one item on 10,000, against 1,000", of_longer, of_long, Some(13.0));
 
     let [of_longer, of_long] = compare([&longer, &long].map(|object| {
         let mut container = first_container(ours(object, "owner"));
@@ -96,7 +98,7 @@ fn with_long_lists() {
         assert_eq!(container.clone().with_env(all.clone()), container);
         task(move || container = std::mem::take(&mut container).with_env(all.clone()))
     }));
-    within("`with_env` of all 10,000 items, against 1,000", of_longer, of_long, 13.0);
+    within("`with_env` of all 10,000 items, against 1,000", of_longer, of_long, Some(13.0));
 }
 
 fn serializing() {
@@ -107,5 +109,5 @@ fn serializing() {
         task(|| serde_json::to_vec(black_box(&configuration))),
         task(|| serde_json::to_vec(black_box(&full))),
     ]);
-    within("serialize, against k8s-openapi", ours, theirs, 1.5);
+    within("serialize, against k8s-openapi", ours, theirs, Some(1.5));
 }

@@ -40,8 +40,8 @@ pub fn faster(measure: &str, ours: f64, other: f64, target: Option<f64>) {
     println!("| {measure} | {ours:.2} µs | {other:.2} µs | {:.1} times faster | {target} |", other / ours);
 }
 
-pub fn within(measure: &str, ours: f64, other: f64, target: f64) {
-    let target = verdict(format!("at most {target}"), ours / other <= target);
+pub fn within(measure: &str, ours: f64, other: f64, target: Option<f64>) {
+    let target = target.map_or_else(String::new, |target| verdict(format!("at most {target}"), ours / other <= target));
     println!("| {measure} | {ours:.2} µs | {other:.2} µs | {:.2} times the time | {target} |", ours / other);
 }
 

@@ -69,8 +69,8 @@ impl Comparison<'_> {
     }
 
     fn is_exactly_extracted(&self) -> Option<bool> {
-        let extracted = self.extraction().run::<Map<String, Value>>().ok().filter(|extracted| extracted.exact)?;
-        let extracted = Body::new(&extracted.fields.unwrap_or_default(), &self.call.target).ok()?;
+        let extracted: Map<String, Value> = self.extraction().run_if_exact()?;
+        let extracted = Body::new(&extracted, &self.call.target).ok()?;
         let wanted = self.body()?.at_version(None);
         Some(Scalar::of(View::Object(&extracted.0)).ok()? == Scalar::of(View::Object(&wanted.0)).ok()?)
     }
@@ -107,7 +107,7 @@ impl Comparison<'_> {
         if empty_objects.is_empty() {
             return Some(false);
         }
-        let extracted: Value = self.extraction().run().ok()?.fields.unwrap_or_default();
+        let extracted: Value = self.extraction().run().ok()?;
         let is_lost = |path: &Vec<&str>| {
             count_at(View::of_json(&extracted), path).ok() < count_at(View::of_json(&body), path).ok()
         };
@@ -143,7 +143,7 @@ impl Fingerprint {
                 })?;
             }
             View::List(list) => {
-                self.has_empty_list |= list.items().len() == 0;
+                self.has_empty_list |= list.count() == 0;
                 self.hasher.write_u8(LIST);
                 source.items(&mut |item| self.add(item))?;
             }

@@ -1,13 +1,11 @@
 //! The owned items of a keyed list or a set.
 
-use std::collections::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
-use super::Owned;
 use super::peers::{ItemPlace, PeerItems};
+use super::{Owned, Take, spelled};
 use crate::fields::{Element, FieldSet};
-use crate::reflect::{Error, Fault, ItemKey, List, Scalar, Schema, Source, Table, View};
-
-type Take<'a> = dyn FnMut(&Source<'_>) -> Result<(), Error> + 'a;
+use crate::reflect::{Error, Fault, ItemKey, List, Node, Scalar, Schema, Source, Table, View};
 
 impl Owned<'_> {
     /// Gives each owned item of `list` to `take`, in the live order.
@@ -16,13 +14,22 @@ impl Owned<'_> {
         if !self.set.has_children() {
             return self.items_of_nobody_else(list, &peers, take);
         }
-        if self.set.has_self_marker() {
-            self.walk.inexact();
+        self.walk.inexact_if(|| self.set.has_self_marker());
+        if let Schema::Keyed(names, _) = self.schema
+            && let Some(matches) = spelled::match_all(list, self.set, names, self.schema.item_table())
+        {
+            return matches
+                .iter()
+                .try_for_each(|(node, key, set)| self.item(node, ItemPlace { list: &peers, key }, *set, names, take));
         }
+        self.items_by_parsed_key(list, &peers, take)
+    }
+
+    fn items_by_parsed_key(&self, list: &dyn List, peers: &PeerItems<'_>, take: &mut Take<'_>) -> Result<(), Error> {
         let owned = self.set.children().map(parse_item).collect::<Result<Vec<_>, _>>()?;
-        let keying = Keying::new(self.schema, owned.iter().map(|(key, _)| key));
+        let keying = Keying::new(self.schema, owned.iter().map(|(key, ..)| key));
         let mut by_key = HashMap::with_capacity(owned.len());
-        for (index, (key, _)) in owned.iter().enumerate() {
+        for (index, (key, ..)) in owned.iter().enumerate() {
             if by_key.insert(key, index).is_some() {
                 return Err(Error::from(Fault::DuplicateKey).under(key));
             }
@@ -33,22 +40,33 @@ impl Owned<'_> {
             let item = node.view()?;
             self.check_keys_are_known(item, &keying)?;
             let Some(index) = keying.find(item, &mut |key| by_key.get(key).copied())? else { continue };
-            let (key, set) = &owned[index];
+            let (key, text, set) = &owned[index];
             if std::mem::replace(&mut is_found[index], true) {
                 return Err(Error::from(Fault::DuplicateKey).under(key));
             }
-            if !set.is_member() {
-                self.walk.inexact();
-            }
-            let place = ItemPlace { list: &peers, key };
-            let schema = if keying.names.is_empty() { Schema::Atomic } else { self.schema.element() };
-            let owned = Owned { set: *set, schema, place: &place, keys: &keying.names, ..*self };
-            owned.select(&node, take).map_err(|error| error.under(key))?;
+            self.item(&node, ItemPlace { list: peers, key: text }, *set, &keying.names, take)?;
         }
 
         let mut absent = owned.iter().zip(is_found).filter(|(_, is_found)| !is_found);
-        absent.try_for_each(|((key, set), _)| {
+        absent.try_for_each(|((key, _, set), _)| {
             self.walk.absent_path(*set, self.schema.element()).map_err(|error| error.under(key))
+        })
+    }
+
+    fn item(
+        &self,
+        node: &Node<'_>,
+        place: ItemPlace<'_, '_>,
+        set: FieldSet<'_>,
+        keys: &[&str],
+        take: &mut Take<'_>,
+    ) -> Result<(), Error> {
+        self.walk.inexact_if(|| !set.is_member());
+        let schema = if keys.is_empty() { Schema::Atomic } else { self.schema.element() };
+        let owned = Owned { set, schema, place: &place, keys, ..*self };
+        owned.select(node, take).map_err(|error| match Element::parse(place.key) {
+            Ok(key) => error.under(key),
+            Err(invalid) => invalid,
         })
     }
 
@@ -74,10 +92,12 @@ impl Owned<'_> {
     }
 }
 
-fn parse_item<'a>(child: Result<(&'a str, FieldSet<'a>), Error>) -> Result<(ItemKey<'a>, FieldSet<'a>), Error> {
+fn parse_item<'a>(
+    child: Result<(&'a str, FieldSet<'a>), Error>,
+) -> Result<(ItemKey<'a>, &'a str, FieldSet<'a>), Error> {
     let (key, set) = child?;
     match Element::parse(key)? {
-        Element::Item(key) => Ok((key, set)),
+        Element::Item(parsed) => Ok((parsed, key, set)),
         _ => Err(Error::malformed(format_args!("{key:?} stands among the items of a list"))),
     }
 }
@@ -92,11 +112,7 @@ struct Keying<'a> {
 
 impl<'a> Keying<'a> {
     fn new(schema: Schema, recorded: impl Iterator<Item = &'a ItemKey<'a>>) -> Self {
-        let (declared, item_table) = match schema {
-            Schema::Keyed(names, Schema::Struct(table)) => (names, Some(*table)),
-            Schema::Keyed(names, _) => (names, None),
-            _ => (&[][..], None),
-        };
+        let declared = if let Schema::Keyed(names, _) = schema { names } else { &[] };
         let mut names = declared.to_vec();
         for key in recorded {
             if matches!(key, ItemKey::Value(_)) {
@@ -108,7 +124,7 @@ impl<'a> Keying<'a> {
                 }
             }
         }
-        Self { names, in_schema: declared.len(), item_table }
+        Self { names, in_schema: declared.len(), item_table: schema.item_table() }
     }
 
     fn find(

@@ -9,6 +9,7 @@ mod live;
 mod objects;
 mod owned;
 mod peers;
+mod spelled;
 mod top_level;
 
 use std::cell::Cell;
@@ -33,24 +34,32 @@ pub(crate) struct Extraction<'a> {
     pub subresource: &'a str,
 }
 
-/// The owned fields, without the object's identity.
-pub(crate) struct Extracted<T> {
-    /// `None` if the manager has no entry.
-    pub fields: Option<T>,
-    /// Whether applying the fields is known to leave the manager's entry as it is.
-    #[cfg_attr(not(feature = "client"), expect(dead_code))]
-    pub exact: bool,
-}
+/// Receives the owned fields.
+type Take<'a> = dyn FnMut(&Source<'_>) -> Result<(), Error> + 'a;
 
 impl Extraction<'_> {
-    pub fn run<T: Build>(&self) -> Result<Extracted<T>, ExtractError> {
-        let mut fields = None;
-        let exact = self.walk(&mut |source| T::build(source).map(|built| fields = Some(built)))?;
-        Ok(Extracted { fields, exact })
+    /// The owned fields, without the object's identity.
+    pub fn run<T: Build + Default>(&self) -> Result<T, ExtractError> {
+        let mut fields = T::default();
+        self.walk(&mut |source| T::build(source).map(|built| fields = built))?;
+        Ok(fields)
     }
 
-    /// Gives the owned fields to `build`, if there are any, and tells whether they are [`Extracted::exact`].
-    pub fn walk(&self, build: &mut dyn FnMut(&Source<'_>) -> Result<(), Error>) -> Result<bool, ExtractError> {
+    /// Like [`Self::run`], but `None` unless applying the fields is known to leave the manager's entry as it is.
+    #[cfg(feature = "client")]
+    pub fn run_if_exact<T: Build + Default>(&self) -> Option<T> {
+        let mut fields = T::default();
+        let is_exact = self.walk_and_check(true, &mut |source| T::build(source).map(|built| fields = built));
+        is_exact.ok()?.then_some(fields)
+    }
+
+    /// Gives the owned fields to `take`, if the manager has an entry.
+    pub fn walk(&self, take: &mut Take<'_>) -> Result<(), ExtractError> {
+        self.walk_and_check(false, take).map(drop)
+    }
+
+    /// Tells whether the result is [exact](Walk::exact). Starting from `false` saves the checks.
+    fn walk_and_check(&self, exact: bool, take: &mut Take<'_>) -> Result<bool, ExtractError> {
         if let Some((api_version, kind)) = self.live.other_type_than(self.kind) {
             return Err(ExtractError::wrong_kind(self, &api_version, &kind));
         }
@@ -60,7 +69,7 @@ impl Extraction<'_> {
             if entries.iter().all(|entry| entry.fields_v1.is_none()) && self.holds_data() {
                 return Err(ExtractError::no_managed_fields(self));
             }
-            return Ok(true);
+            return Ok(exact);
         };
         let other_version = entry.api_version.as_deref().filter(|version| *version != self.kind.api_version);
         let failed = |error| ExtractError::of_walk(self, other_version, error);
@@ -74,14 +83,12 @@ impl Extraction<'_> {
             entry,
             at_other_version: other_version.is_some(),
             object_is_dynamic: matches!(self.live, Live::Dynamic(_)),
-            exact: Cell::new(other_version.is_none()),
+            exact: Cell::new(exact && other_version.is_none()),
         };
         let set = entry.field_set().map_err(failed)?;
         let is_owned = |name: &str| !matches!(set.field(name), Ok(None));
         let root = Owned::root(&walk, set);
-        self.live
-            .with_view(self.metadata, &is_owned, &mut |view| build(&Source::owned(view, &root)))
-            .map_err(failed)?;
+        self.live.with_view(self.metadata, &is_owned, &mut |view| take(&Source::owned(view, &root))).map_err(failed)?;
         Ok(walk.exact.get())
     }
 

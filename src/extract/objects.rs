@@ -4,7 +4,7 @@ use super::Owned;
 use super::peers::FieldPlace;
 use crate::fields::FieldSet;
 use crate::kind::Origin;
-use crate::reflect::{Error, Name, Scalar, Schema, Source, Table, View};
+use crate::reflect::{Entry, Error, Name, Node, Scalar, Schema, Source, Table, View};
 
 type Take<'a> = dyn FnMut(Name<'_>, &Source<'_>) -> Result<(), Error> + 'a;
 
@@ -30,8 +30,16 @@ impl Owned<'_> {
     /// Tells whether there was a value to give.
     fn entry(&self, object: View<'_>, name: &str, set: FieldSet<'_>, take: &mut Take<'_>) -> Result<bool, Error> {
         let entry = object.entry(name);
-        let is_present = entry.as_ref().is_some_and(|entry| !entry.node.is_absent());
         let place = entry.as_ref().and_then(|entry| entry.place).or_else(|| self.place_in_schema(name));
+        // Most owned fields are known scalars with one name, to which none of the rules below applies.
+        if let Some(Entry { node: Node::Borrowed(view), .. }) = entry
+            && view.is_scalar()
+            && set.is_leaf()
+            && place.map_or(self.table().is_none(), |(table, index)| table.fields[index].aliases.is_empty())
+        {
+            return take(Name { text: name, place }, &Source::whole(view)).map(|()| true);
+        }
+        let is_present = entry.as_ref().is_some_and(|entry| !entry.node.is_absent());
         let schema = match (place, &entry) {
             (Some((table, index)), _) => Some(table.schema_of(&table.fields[index], self.schema)),
             _ if self.walk.kind.origin == Origin::Dynamic => Some(self.schema.element()),
@@ -48,9 +56,7 @@ impl Owned<'_> {
 
         let text = place.map_or(name, |(table, index)| table.fields[index].name);
         // An apply would record the field under its main name, and without a marker.
-        if text != name || (place.is_some() && set.has_self_marker()) {
-            self.walk.inexact();
-        }
+        self.walk.inexact_if(|| text != name || (place.is_some() && set.has_self_marker()));
         let in_metadata = self.in_metadata || (self.place.is_root() && name == "metadata");
         let field = FieldPlace { parent: self.place, name };
         let owned = Owned { walk: self.walk, set, schema, place: &field, keys: &[], in_metadata };

@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
 
+use super::Take;
 use super::peers::Place;
 use crate::fields::{Element, FieldSet};
 use crate::kind::{Kind, Origin};
@@ -18,6 +19,7 @@ pub(super) struct Walk<'a> {
     /// The entry's paths are spelled in another `apiVersion` than the object.
     pub at_other_version: bool,
     pub object_is_dynamic: bool,
+    /// Applying the result is known to leave the manager's entry as it is.
     pub exact: Cell<bool>,
 }
 
@@ -25,6 +27,12 @@ impl Walk<'_> {
     /// Notes that applying the result may change the manager's own entry.
     pub fn inexact(&self) {
         self.exact.set(false);
+    }
+
+    pub fn inexact_if(&self, condition: impl FnOnce() -> bool) {
+        if self.exact.get() && condition() {
+            self.inexact();
+        }
     }
 
     /// An owned path that the apply type has no field for.
@@ -95,11 +103,7 @@ impl<'a> Owned<'a> {
     }
 
     /// Gives `take` the part of a live value that this position selects.
-    pub(super) fn select(
-        mut self,
-        node: &Node<'_>,
-        take: &mut dyn FnMut(&Source<'_>) -> Result<(), Error>,
-    ) -> Result<(), Error> {
+    pub(super) fn select(mut self, node: &Node<'_>, take: &mut Take<'_>) -> Result<(), Error> {
         let view = node.view()?;
         self.schema = node.schema(self.schema);
         if self.is_granular(view)? { take(&Source::owned(view, &self)) } else { take(&Source::whole(view)) }

@@ -3,7 +3,8 @@
 //! Few extractions ask, so a position only links to its parent, and is resolved on demand.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
+
+use foldhash::{HashMap, HashMapExt};
 
 use super::owned::Walk;
 use crate::fields::{Element, EntryExt, FieldSet};
@@ -86,11 +87,13 @@ impl<'a> PeerItems<'a> {
 
 pub(super) struct ItemPlace<'a, 'l> {
     pub list: &'a PeerItems<'l>,
-    pub key: &'a ItemKey<'a>,
+    /// As `fieldsV1` has it.
+    pub key: &'a str,
 }
 
 impl Place for ItemPlace<'_, '_> {
     fn peers(&self) -> Result<Vec<Peer<'_>>, Error> {
-        Ok(self.list.by_key()?.get(self.key).cloned().unwrap_or_default())
+        let Element::Item(key) = Element::parse(self.key)? else { return Ok(Vec::new()) };
+        Ok(self.list.by_key()?.get(&key).cloned().unwrap_or_default())
     }
 }

@@ -36,10 +36,11 @@ impl<'a> FieldSet<'a> {
 
     /// The child for a field of this name.
     pub fn field(self, name: &str) -> Result<Option<Self>, Error> {
-        self.keys.get(&format!("f:{name}")).map(|json| Self::at_depth(json, self.depth + 1)).transpose()
+        self.keys.get(&["f:", name].concat()).map(|json| Self::at_depth(json, self.depth + 1)).transpose()
     }
 
     /// The key of the first child, which shows what kind of value the set divides.
+    #[inline]
     pub fn first_key(self) -> Option<&'a str> {
         self.keys.iter().find(|(key, json)| !is_self_marker(key, json)).map(|(key, _)| key.as_str())
     }
@@ -54,7 +55,12 @@ impl<'a> FieldSet<'a> {
 
     /// Whether the node itself is owned, and not only what is below it.
     pub fn is_member(self) -> bool {
-        self.keys.is_empty() || self.has_self_marker()
+        self.is_leaf() || self.has_self_marker()
+    }
+
+    /// Whether the node is `{}`.
+    pub fn is_leaf(self) -> bool {
+        self.keys.is_empty()
     }
 
     /// An upper bound on the number of children.

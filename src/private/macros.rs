@@ -64,6 +64,12 @@ macro_rules! __apply_struct {
                     _ => $crate::__private::v1::Node::ABSENT,
                 }
             }
+
+            #[inline]
+            fn set_fields(&self) -> u64 {
+                0 $(| $crate::__private::v1::field_bit($index, self.$field.is_some()))*
+                    $(| $crate::__private::v1::field_bit($rest_index, true))?
+            }
         }
 
         impl $crate::__private::v1::ApplyStruct for $apply {
@@ -87,6 +93,8 @@ macro_rules! __apply_struct {
         $crate::__apply_struct!(@fields $apply, $($fields)*);
 
         impl $crate::__private::v1::Build for $apply {
+            const IN_PLACE: ::core::option::Option<$crate::__private::v1::InPlace<Self>> = $crate::__private::v1::InPlace::FROM_DEFAULT;
+
             #[inline]
             fn build(source: &$crate::__private::v1::Source<'_>) -> Result<Self, $crate::__private::v1::Error> {
                 $crate::__private::v1::build_default(source)
@@ -228,8 +236,8 @@ macro_rules! __apply_kind {
             }
 
             #[inline]
-            fn __fill_type_meta(&mut self) {
-                self.__set_type_meta();
+            fn __fields_mut(&mut self) -> &mut dyn $crate::__private::v1::ApplyStruct {
+                self
             }
         }
     };

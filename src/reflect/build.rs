@@ -10,11 +10,35 @@ pub trait Build: Sized {
     /// Copies what the source selects.
     fn build(source: &Source<'_>) -> Result<Self, Error>;
 
+    /// Set for a struct that is better filled where it will stay. Many take kilobytes, and moves add up.
+    const IN_PLACE: Option<InPlace<Self>> = None;
+
     /// What a field of this type holds for `null`; `None` leaves it unset.
     #[inline]
     fn null() -> Option<Self> {
         None
     }
+}
+
+/// See [`Build::IN_PLACE`].
+pub struct InPlace<T> {
+    empty: fn() -> T,
+    fields: fn(&mut T) -> &mut dyn ApplyStruct,
+}
+
+impl<T: ApplyStruct + Default> InPlace<T> {
+    /// For a struct that starts as its default.
+    pub const FROM_DEFAULT: Option<Self> = Some(Self { empty: T::default, fields: |built| built });
+}
+
+/// Appends the item that `source` makes.
+pub(super) fn build_onto<T: Build>(items: &mut Vec<T>, source: &Source<'_>) -> Result<(), Error> {
+    let Some(InPlace { empty, fields }) = T::IN_PLACE else {
+        return T::build(source).map(|item| items.push(item));
+    };
+    let index = items.len();
+    items.resize_with(index + 1, empty);
+    build_struct(fields(&mut items[index]), source)
 }
 
 /// A field of an apply type.
@@ -25,7 +49,13 @@ pub trait Slot {
 
 impl<T: Build> Slot for Option<T> {
     fn fill(&mut self, source: &Source<'_>) -> Result<(), Error> {
-        *self = if source.view.is_unset() { T::null() } else { Some(T::build(source)?) };
+        *self = match T::IN_PLACE {
+            _ if source.view.is_unset() => T::null(),
+            Some(InPlace { empty, fields }) if self.is_none() => {
+                return build_struct(fields(self.get_or_insert_with(empty)), source);
+            }
+            _ => Some(T::build(source)?),
+        };
         Ok(())
     }
 }

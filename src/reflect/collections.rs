@@ -9,6 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use super::build::build_onto;
 use super::{ApplyStruct, Build, Error, List, Node, Object, Offer, Read, Source, Struct, Table, View};
 
 type Items<'a> = Box<dyn ExactSizeIterator<Item = Node<'a>> + 'a>;
@@ -78,6 +79,10 @@ macro_rules! ordered_lists {
         }
 
         impl<T: Read> List for $list<T> {
+            fn count(&self) -> usize {
+                self.len()
+            }
+
             fn items(&self) -> Items<'_> {
                 Box::new(self.iter().map(read_item))
             }
@@ -93,6 +98,10 @@ impl<T: Read, S> Read for HashSet<T, S> {
 }
 
 impl<T: Read, S> List for HashSet<T, S> {
+    fn count(&self) -> usize {
+        self.len()
+    }
+
     fn items(&self) -> Items<'_> {
         Box::new(sorted_as_json(self).into_iter().map(read_item))
     }
@@ -108,7 +117,7 @@ pub fn sorted_as_json<T: Read, S>(set: &HashSet<T, S>) -> Vec<&T> {
 impl<T: Build> Build for Vec<T> {
     fn build(source: &Source<'_>) -> Result<Self, Error> {
         let mut items = Self::with_capacity(source.item_count());
-        source.items(&mut |item| T::build(item).map(|item| items.push(item)))?;
+        source.items(&mut |item| build_onto(&mut items, item))?;
         Ok(items)
     }
 }

@@ -7,7 +7,7 @@ use std::hash::{Hash, Hasher};
 use super::{Error, Node, Table, View};
 
 /// The largest integer up to which an `f64` holds every integer.
-const EXACT_IN_F64: u64 = 1 << 53;
+pub(crate) const EXACT_IN_F64: u64 = 1 << 53;
 
 /// A value reduced to what decides its equality: `1` and `1.0` are the same, `1` and `"1"` are not.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -87,8 +87,7 @@ impl<'a> Scalar<'a> {
 
     /// The default of an item's key field, from the item's table.
     pub fn key_default(table: Option<&Table>, name: &str) -> Option<Scalar<'static>> {
-        let default = table?.field(name)?.default_value()?;
-        Scalar::of(View::of_json(&default)).ok().map(Scalar::into_owned)
+        table?.field(name)?.default_value()
     }
 }
 

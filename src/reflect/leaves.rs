@@ -52,8 +52,10 @@ leaf!(bool: |flag| View::Bool(*flag), |source| match source.view {
     other => Err(Error::expected("a boolean", other)),
 });
 
-leaf!(i8, i16, i32, i64, isize: |number| View::Int(*number as i64), |source| integer(source.view));
-leaf!(u8, u16, u32, u64, usize: |number| View::Uint(*number as u64), |source| integer(source.view));
+leaf!(i8, i16, i32, isize: |number| View::Int(*number as i64), |source| integer(source.view));
+leaf!(u8, u16, u32, usize: |number| View::Uint(*number as u64), |source| integer(source.view));
+leaf!(i64: |number| View::Int(*number), |source| integer(source.view));
+leaf!(u64: |number| View::Uint(*number), |source| integer(source.view));
 leaf!(f32: |number| View::F32(*number), |source| float(source.view).map(|number| number as f32));
 leaf!(f64: |number| View::F64(*number), |source| float(source.view));
 

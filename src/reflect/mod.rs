@@ -8,6 +8,7 @@ mod collections;
 mod debug;
 mod equal;
 mod error;
+mod field_bits;
 mod flatten;
 mod key;
 mod leaves;
@@ -18,14 +19,18 @@ mod source;
 mod whole;
 
 pub(crate) use build::check_type_meta;
-pub use build::{ApplyStruct, Build, Slot, build_default, build_kind, build_struct, build_variant, deserialize};
+pub use build::{
+    ApplyStruct, Build, InPlace, Slot, build_default, build_kind, build_struct, build_variant, deserialize,
+};
 pub use collections::{MapKey, sorted_as_json};
 pub use debug::debug;
 pub use equal::equal;
 pub use error::Error;
 pub(crate) use error::Fault;
+pub use field_bits::field_bit;
 pub use flatten::{Flatten, Flattened, Offer, offer_variant, offer_whole};
-pub(crate) use key::{ItemKey, KeyFields, Scalar};
+pub(crate) use key::{EXACT_IN_F64, ItemKey, KeyFields, Scalar};
+pub(crate) use node::Entry;
 pub use node::{Enum, List, Node, Object, Read, Struct, View};
 pub use schema::{Field, Schema, Table};
 pub use serialize::serialize;

@@ -7,6 +7,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::{MicroTime, Time};
 use serde::Serialize;
 use serde_json::Value;
 
+use super::field_bits::indexes_in;
 use super::{Error, Field, Schema, Table};
 
 /// A value that the walkers can look into.
@@ -26,6 +27,12 @@ pub trait Struct {
     fn table(&self) -> &'static Table;
     /// The field at this index of the table.
     fn field(&self, index: usize) -> Node<'_>;
+
+    /// The union of [`field_bit`](super::field_bit) over the fields that may be set. Most are not, and need no visit.
+    #[inline]
+    fn set_fields(&self) -> u64 {
+        u64::MAX
+    }
 }
 
 /// A value with entries that only it knows.
@@ -58,6 +65,8 @@ impl<T: Enum> Object for T {
 
 /// A value with items.
 pub trait List {
+    /// The number of items.
+    fn count(&self) -> usize;
     /// Every item, in order.
     fn items(&self) -> Box<dyn ExactSizeIterator<Item = Node<'_>> + '_>;
 }
@@ -86,10 +95,35 @@ pub enum View<'a> {
 pub enum Node<'a> {
     /// The usual case: the value is borrowed as it is.
     Borrowed(View<'a>),
+    /// The rare cases, behind one pointer so that the usual one is cheap to test and to drop.
+    Held(Box<Held<'a>>),
+}
+
+/// See [`Node::Held`].
+pub enum Held<'a> {
     /// The JSON of a value that only serde can look into.
-    Encoded(Box<serde_json::Result<Value>>),
+    Encoded(serde_json::Result<Value>),
     /// The content of a derived newtype that declares merge markers.
-    Declared(Box<(Schema, Node<'a>)>),
+    Declared(Schema, Node<'a>),
+}
+
+impl Held<'_> {
+    #[inline(never)]
+    fn view(&self) -> Result<View<'_>, Error> {
+        match self {
+            Self::Encoded(json) => json.as_ref().map(View::of_json).map_err(Error::message),
+            Self::Declared(_, content) => content.view(),
+        }
+    }
+
+    #[inline(never)]
+    fn schema(&self, inherited: Schema) -> Schema {
+        match self {
+            // Whatever markers a foreign type has are out of sight.
+            Self::Encoded(_) => inherited.or_declared(Some(Schema::Unknown)),
+            Self::Declared(declared, content) => content.schema(inherited.or_declared(Some(*declared))),
+        }
+    }
 }
 
 /// An entry that [`View::entry`] found, with the table that describes it if there is one.
@@ -109,14 +143,14 @@ impl<'a> Node<'a> {
 
     /// Reads JSON that was made for this walk.
     pub fn encoded(json: serde_json::Result<Value>) -> Self {
-        Self::Encoded(Box::new(json))
+        Self::Held(Box::new(Held::Encoded(json)))
     }
 
     /// Attaches the markers of a newtype to its content.
     #[must_use]
     pub fn declaring(self, declared: Option<Schema>) -> Self {
         match declared {
-            Some(schema) => Self::Declared(Box::new((schema, self))),
+            Some(schema) => Self::Held(Box::new(Held::Declared(schema, self))),
             None => self,
         }
     }
@@ -137,8 +171,7 @@ impl<'a> Node<'a> {
     pub(crate) fn view(&self) -> Result<View<'_>, Error> {
         match self {
             Self::Borrowed(view) => Ok(*view),
-            Self::Encoded(json) => (**json).as_ref().map(View::of_json).map_err(Error::message),
-            Self::Declared(declared) => declared.1.view(),
+            Self::Held(held) => held.view(),
         }
     }
 
@@ -149,9 +182,7 @@ impl<'a> Node<'a> {
                 inherited.or_declared(value.table().declared.and_then(|declared| declared()))
             }
             Self::Borrowed(_) => inherited,
-            // Whatever markers a foreign type has are out of sight.
-            Self::Encoded(_) => inherited.or_declared(Some(Schema::Unknown)),
-            Self::Declared(declared) => declared.1.schema(inherited.or_declared(Some(declared.0))),
+            Self::Held(held) => held.schema(inherited),
         }
     }
 
@@ -162,17 +193,16 @@ impl<'a> Node<'a> {
                 Some(Entry { node: View::Null.into(), place: None })
             }
             Self::Borrowed(view) => view.entry(name),
-            Self::Declared(declared) => declared.1.into_entry(name),
-            Self::Encoded(json) => {
-                let json = json.map(|mut json| json.get_mut(name).map(Value::take)).transpose()?;
-                Some(Entry { node: Self::encoded(json), place: None })
-            }
+            Self::Held(held) => match *held {
+                Held::Declared(_, content) => content.into_entry(name),
+                Held::Encoded(json) => {
+                    let json = json.map(|mut json| json.get_mut(name).map(Value::take)).transpose()?;
+                    Some(Entry { node: Self::encoded(json), place: None })
+                }
+            },
         }
     }
 }
-
-/// Receives an entry's name, its place in a table and its value.
-pub(crate) type Visit<'v, E> = dyn FnMut(&str, Option<(&'static Table, usize)>, &Node<'_>) -> Result<(), E> + 'v;
 
 impl<'a> View<'a> {
     pub(crate) fn of_json(json: &'a Value) -> Self {
@@ -209,13 +239,19 @@ impl<'a> View<'a> {
         }
     }
 
-    /// Visits each entry that is set. `fail` converts the error of a value that cannot be read.
-    pub(crate) fn for_each_entry<E>(self, fail: fn(Error) -> E, visit: &mut Visit<'_, E>) -> Result<(), E> {
+    /// Visits the name, place in a table and value of each entry that is set.
+    ///
+    /// `fail` converts the error of a value that cannot be read.
+    pub(crate) fn for_each_entry<E>(
+        self,
+        fail: fn(Error) -> E,
+        visit: &mut impl FnMut(&str, Option<(&'static Table, usize)>, &Node<'_>) -> Result<(), E>,
+    ) -> Result<(), E> {
         match self {
             Self::Struct(value) => {
                 let table = value.table();
-                for (index, Field { name, flatten, .. }) in table.fields.iter().enumerate() {
-                    let node = value.field(index);
+                for index in indexes_in(value.set_fields(), table.fields.len()) {
+                    let (node, Field { name, flatten, .. }) = (value.field(index), &table.fields[index]);
                     if *flatten {
                         match node.view().map_err(fail)? {
                             // serde flattens a unit variant to an entry that is `null`.
@@ -235,6 +271,10 @@ impl<'a> View<'a> {
 
     pub(crate) fn is_object(self) -> bool {
         matches!(self, Self::Struct(_) | Self::Object(_))
+    }
+
+    pub(crate) fn is_scalar(self) -> bool {
+        !matches!(self, Self::Absent | Self::Struct(_) | Self::Object(_) | Self::List(_))
     }
 
     pub(crate) fn is_unset(self) -> bool {

@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use super::{Scalar, View};
+
 /// How the server divides a value among managers.
 #[derive(Clone, Copy)]
 pub enum Schema {
@@ -29,6 +31,14 @@ impl Schema {
             Self::Atomic | Self::Set => Self::Atomic,
             Self::Deduced => Self::Deduced,
             Self::Struct(_) | Self::Unknown => Self::Unknown,
+        }
+    }
+
+    /// The table of a keyed list's items.
+    pub(crate) fn item_table(self) -> Option<&'static Table> {
+        match self {
+            Self::Keyed(_, Self::Struct(table)) => Some(table),
+            _ => None,
         }
     }
 
@@ -111,7 +121,7 @@ impl Table {
 pub struct Field {
     pub(crate) name: &'static str,
     pub(crate) ident: &'static str,
-    aliases: &'static [&'static str],
+    pub(crate) aliases: &'static [&'static str],
     rule: Rule,
     default: Option<KeyDefault>,
     pub(crate) flatten: bool,
@@ -193,10 +203,10 @@ impl Field {
         self
     }
 
-    pub(crate) fn default_value(&self) -> Option<Value> {
+    pub(crate) fn default_value(&self) -> Option<Scalar<'static>> {
         match self.default? {
             KeyDefault::Json(json) => serde_json::from_str(json).ok(),
-            KeyDefault::Computed(default) => default(),
+            KeyDefault::Computed(default) => Scalar::of(View::of_json(&default()?)).ok().map(Scalar::into_owned),
         }
     }
 }

@@ -32,7 +32,11 @@ impl Serialize for View<'_> {
             Self::List(list) => serializer.collect_seq(list.items()),
             Self::Struct(_) | Self::Object(_) => {
                 let mut map = serializer.serialize_map(None)?;
-                self.for_each_entry(S::Error::custom, &mut |name, _, node| map.serialize_entry(name, node))?;
+                self.for_each_entry(S::Error::custom, &mut |name, _, node| match node {
+                    // Most values are strings, and need no second look.
+                    Node::Borrowed(View::Str(text)) => map.serialize_entry(name, text),
+                    node => map.serialize_entry(name, node),
+                })?;
                 map.end()
             }
         }

@@ -28,6 +28,7 @@ pub struct Name<'a> {
 }
 
 impl Name<'_> {
+    #[inline]
     pub(crate) fn position_in(self, table: &'static Table) -> Option<usize> {
         match self.place {
             Some((known, index)) if std::ptr::eq(known, table) => Some(index),
@@ -100,7 +101,7 @@ impl<'a> Source<'a> {
     pub(crate) fn item_count(&self) -> usize {
         match (self.selection, self.view) {
             (Selection::Owned(owned), _) => owned.len(),
-            (_, View::List(list)) => list.items().len(),
+            (_, View::List(list)) => list.count(),
             _ => 0,
         }
     }

@@ -327,9 +327,8 @@ fn a_dropped_field_is_left_out_only_at_the_objects_own_version() {
 /// The expansion must be silent here, and must not use these names.
 #[deny(missing_docs, clippy::pedantic)]
 #[allow(dead_code)]
+#[no_implicit_prelude]
 pub mod hygiene {
-    #![no_implicit_prelude]
-    //! Shadows the prelude.
 
     struct Option;
     struct Result;

@@ -76,6 +76,24 @@ fn keys_are_compared_parsed() {
 }
 
 #[test]
+fn how_the_keys_are_spelled_makes_no_difference() {
+    let name = || prop::sample::select(vec!["a", "b", "é", "a\"", "a\\\"", "a\\", "\\u0061", "a\n", "<", ""]);
+    let cases = (prop::collection::vec(name(), 0..4), prop::collection::btree_set(name(), 1..4));
+    let check = |(live, owned): (Vec<&str>, std::collections::BTreeSet<&str>)| {
+        let extract = |space: &str| {
+            let key = |name| format!("k:{space}{}", json!({"name": name}));
+            let items: Value = owned.iter().map(|name| (key(name), json!({"f:image": {}}))).collect();
+            let mut pod = pod(json!({"f:spec": {"f:containers": items}}));
+            pod["spec"]["containers"] = live.iter().map(|name| json!({"name": name, "image": "i"})).collect();
+            (typed(pod.clone()), dynamic(pod))
+        };
+        prop_assert_eq!(extract(""), extract(" "));
+        Ok(())
+    };
+    seeded(2000).run(&cases, check).unwrap();
+}
+
+#[test]
 fn malformed_fields_are_an_error_even_where_the_object_has_nothing() {
     for malformed in [
         json!([]),
