@@ -11,6 +11,7 @@ mod regenerate;
 mod shell;
 
 use std::path::PathBuf;
+use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
@@ -52,8 +53,14 @@ enum Task {
     Package,
 }
 
-fn main() -> Result<()> {
-    match Task::parse() {
+fn main() -> ExitCode {
+    let Err(error) = run(Task::parse()) else { return ExitCode::SUCCESS };
+    eprintln!("error: {error:#}");
+    ExitCode::FAILURE
+}
+
+fn run(task: Task) -> Result<()> {
+    match task {
         Task::Test { arguments } => test(&arguments),
         Task::Demo => shell::cargo("run --quiet --example demo").env_remove(KUBECONFIG_VARIABLE).run(),
         Task::Regenerate { check } => regenerate::run(shell::root(), check),

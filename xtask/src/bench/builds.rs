@@ -21,11 +21,10 @@ pub fn of_the_crate() -> Result<()> {
 
 pub fn of_a_crd(crd: &Path) -> Result<()> {
     let tools = shell::root().join("target/tools");
-    shell::cargo("install --quiet --locked --debug kopium --version")
-        .arg(KOPIUM_VERSION)
-        .arg("--root")
-        .arg(&tools)
-        .run()?;
+    // From outside the checkout, since kopium chooses its own Kubernetes release.
+    let mut install =
+        project::cargo_outside(&std::env::temp_dir(), "install --quiet --locked --debug kopium --version");
+    install.arg(KOPIUM_VERSION).arg("--root").arg(&tools).run()?;
     let theirs = Command::new(tools.join("bin/kopium")).arg("--filename").arg(crd).read()?;
     let ours = Generator::new().input(crd).generate()?;
 
