@@ -1,6 +1,6 @@
 //! The `ApplyConfiguration` derive. Use it through [kube-apply](https://docs.rs/kube-apply).
 //!
-//! It parses into [`ast`], checks that with [`valid`], and then expands, which cannot fail.
+//! It parses into `ast`, checks that with `valid`, and then expands, which cannot fail.
 
 mod ast;
 mod attr;

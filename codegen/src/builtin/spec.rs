@@ -1,6 +1,7 @@
 //! From one release's OpenAPI document to its structs.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
 use serde_json::Value;
 
@@ -27,9 +28,9 @@ pub(super) fn read(json: &Value, fixups: &mut Fixups) -> Result<BTreeMap<String,
     let mut reader = Reader { document, fixups, pending, keys: Vec::new() };
     let mut structs = BTreeMap::new();
     while let Some(name) = reader.pending.pop() {
-        if !structs.contains_key(&name) {
-            let read = reader.read_struct(&name, kinds.remove(&name))?;
-            structs.insert(name, read);
+        if let Entry::Vacant(unread) = structs.entry(name) {
+            let read = reader.read_struct(unread.key(), kinds.remove(unread.key()))?;
+            unread.insert(read);
         }
     }
     for (item, key) in reader.keys {
