@@ -85,9 +85,10 @@ impl Checker {
             "MicroTime" => return json!("2020-01-02T03:04:05.000006Z"),
             "Quantity" | "IntOrString" => return json!("5"),
             "JSON" | "RawExtension" | "FieldsV1" => return json!({"any": [1, null]}),
-            union if union.starts_with("JSONSchemaPropsOr") || inside.contains(&name) => {
-                return json!({"title": "leaf"});
-            }
+            union if union.starts_with("JSONSchemaPropsOr") => return json!({"title": "leaf"}),
+            "JSONSchemaProps" if inside.contains(&name) => return json!({"title": "leaf"}),
+            // The other types hold themselves only in lists, which then stay empty.
+            _ if inside.contains(&name) => return Value::Null,
             _ => inside.push(name),
         }
         let schema = &self.schemas[name];
@@ -111,7 +112,9 @@ impl Checker {
             (None, _) => {
                 self.sample_of(schema["allOf"][0]["$ref"].as_str().unwrap().rsplit('/').next().unwrap(), inside)
             }
-            (Some("array"), _) => json!([self.sample(field, &schema["items"], inside)]),
+            (Some("array"), _) => {
+                Value::from_iter(Some(self.sample(field, &schema["items"], inside)).filter(|item| !item.is_null()))
+            }
             (Some("object"), _) => json!({"key": self.sample(field, &schema["additionalProperties"], inside)}),
             (Some("boolean"), _) => json!(field.len().is_multiple_of(2)),
             (Some("integer"), Some("int64")) => json!((1_usize << 40) + field.len()),

@@ -1,5 +1,7 @@
 //! Runs `tests/parity.rs` under other releases than the workspace's own.
 
+use std::fs;
+
 use anyhow::{Context, Result};
 
 use crate::project::{self, Project, RELEASE_VARIABLE};
@@ -35,5 +37,7 @@ fn check(release: &str) -> Result<()> {
         project::k8s_openapi(release),
         shell::root().join("tests/parity.rs"),
     ))?;
+    // The list of structs is gated as the library is.
+    project.write("build.rs", fs::read(shell::root().join("build.rs"))?)?;
     project.cargo("test --quiet --test parity -- --nocapture").env(RELEASE_VARIABLE, release).run()
 }
