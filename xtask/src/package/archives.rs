@@ -61,5 +61,6 @@ fn build_docs(folder: &Path, patches: &[String]) -> Result<()> {
     let metadata: Value = serde_json::from_str(&cargo("metadata --no-deps --format-version 1").read()?)?;
     let features = metadata["packages"][0]["metadata"]["docs"]["rs"]["features"].as_array().into_iter().flatten();
     let features = features.map(Value::as_str).collect::<Option<Vec<_>>>().context("a feature is not a string")?;
-    cargo("doc --quiet --no-deps --lib --features").arg(features.join(",")).env("RUSTDOCFLAGS", "-D warnings").run()
+    let features = format!("--features={}", features.join(","));
+    cargo("doc --quiet --no-deps --lib").arg(features).env("RUSTDOCFLAGS", "-D warnings").run()
 }
