@@ -10,6 +10,7 @@ use kube_apply::api::admissionregistration::v1::{
 };
 use kube_apply::api::batch::v1::JobApply;
 use kube_apply::api::core::v1::{ConfigMapApply, PersistentVolumeClaimApply, PodApply};
+use kube_apply::api::networking::v1::{ServiceCIDRApply, ServiceCIDRSpecApply};
 use kube_apply::api::rbac::v1::{RoleApply, RoleBindingApply};
 use kube_apply::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinitionApply;
 use kube_apply::prelude::*;
@@ -277,4 +278,24 @@ async fn a_service_keeps_its_node_port_and_cannot_take_another_address() {
         Recreate::default(),
     )
     .await;
+}
+
+#[tokio::test]
+async fn a_service_keeps_its_address_in_a_cluster_with_several_ranges() {
+    let setup = Setup::new().await;
+    let range =
+        ServiceCIDRApply::new("second").with_spec(ServiceCIDRSpecApply::default().with_cidrs(["10.96.77.0/28"]));
+    setup.me.apply(&range).await.unwrap();
+    let balancer = |class: &str, address: &Value| {
+        service(
+            json!({"type": "LoadBalancer", "loadBalancerClass": class, "clusterIP": address, "ports": [{"port": 80}]}),
+        )
+    };
+    let old = setup.me.apply(&balancer("example.com/a", &Value::Null)).await.unwrap().object;
+    let new = balancer("example.com/b", &json!(old.spec)["clusterIP"]);
+    // Each dry run checks the address against one range, which the server picks at random.
+    for _ in 0..40 {
+        let applied = setup.me.apply(&new).recreate(Recreate::default()).dry_run().await.unwrap();
+        assert_eq!(applied.outcome, Outcome::Recreated);
+    }
 }

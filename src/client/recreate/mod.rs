@@ -58,17 +58,7 @@ pub(super) async fn run(
         Err(error) if !guards::may_be_cured(&error, body, options) => return Err(error),
         Err(_) => {}
     }
-    match dry_run
-        .for_any_uid()
-        .write(
-            Method::POST,
-            call.target.collection_path(),
-            "&fieldValidation=Strict",
-            JSON,
-            serde_json::to_vec(&probe.0),
-        )
-        .await
-    {
+    match try_creating(&dry_run.for_any_uid(), &probe).await {
         Ok(_) => return call.apply(body).await,
         Err(error) => match error.status() {
             Some(status) if status.is_already_exists() && status.message.starts_with("object is being deleted") => {
@@ -87,6 +77,20 @@ pub(super) async fn run(
     delete(call, options, &live).await?;
     reply.outcome = Outcome::Recreated;
     Ok(reply)
+}
+
+async fn try_creating(dry_run: &Call<'_>, probe: &Body) -> Result<Reply, ApplyError> {
+    let send = || {
+        let (path, body) = (dry_run.target.collection_path(), serde_json::to_vec(&probe.0));
+        dry_run.write(Method::POST, path, "&fieldValidation=Strict", JSON, body)
+    };
+    for _ in 1..service::RANGE_ATTEMPTS {
+        match send().await {
+            Err(error) if service::tried_another_range(dry_run, &error) => {}
+            answer => return answer,
+        }
+    }
+    send().await
 }
 
 async fn replace(call: &Call<'_>, body: &Body, options: &Recreate, old: DynamicObject) -> Result<Reply, ApplyError> {

@@ -6,6 +6,7 @@ use kube::core::DynamicObject;
 use serde_json::Value;
 
 use super::RecreateRefusal;
+use crate::client::ApplyError;
 use crate::client::body::Body;
 use crate::client::call::Call;
 
@@ -21,6 +22,19 @@ pub(super) fn probe(call: &Call<'_>, body: &Body, live: &DynamicObject) -> Resul
         leave_out_own_node_ports(spec, held);
     }
     Ok(probe)
+}
+
+/// A range can be picked as seldom as one time in eight, even if there are only two.
+pub(super) const RANGE_ATTEMPTS: usize = 100;
+
+/// With several ServiceCIDRs, a dry run checks the address against one of them at random, and before
+/// it validates anything. The probe holds only the Service's own address, so that says nothing.
+pub(super) fn tried_another_range(call: &Call<'_>, error: &ApplyError) -> bool {
+    let ApplyError::Invalid { causes, .. } = error else { return false };
+    call.target.is("", "Service")
+        && causes
+            .iter()
+            .any(|cause| cause.field == "spec.clusterIPs" && cause.message.contains("not in the valid range"))
 }
 
 fn cluster_ips(spec: &Value) -> impl Iterator<Item = &str> {
