@@ -46,7 +46,7 @@ fn spell(item: View<'_>, names: &[&str], table: Option<&Table>, spelling: &mut S
             View::Str(text) => spell_text(text, spelling)?,
             View::Int(number) if number.unsigned_abs() <= EXACT_IN_F64 => write!(spelling, "{number}").ok()?,
             View::Uint(number) if number <= EXACT_IN_F64 => write!(spelling, "{number}").ok()?,
-            View::Absent => match Scalar::key_default(entry.place.map(|(table, _)| table).or(table), name)? {
+            View::Absent => match entry.key_default(table, name)? {
                 Scalar::Str(text) => spell_text(&text, spelling)?,
                 _ => return None,
             },

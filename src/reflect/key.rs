@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::convert::identity;
 use std::hash::{Hash, Hasher};
 
-use super::{Error, Node, Table, View};
+use super::{Entry, Error, Node, Table, View};
 
 /// The largest integer up to which an `f64` holds every integer.
 pub(crate) const EXACT_IN_F64: u64 = 1 << 53;
@@ -91,6 +91,13 @@ impl<'a> Scalar<'a> {
     }
 }
 
+impl Entry<'_> {
+    /// What this key field counts as when it is unset. `table` stands in for an item that is JSON.
+    pub(crate) fn key_default(&self, table: Option<&Table>, name: &str) -> Option<Scalar<'static>> {
+        Scalar::key_default(self.place.map(|(own, _)| own).or(table), name)
+    }
+}
+
 /// The identity of a list item.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum ItemKey<'a> {
@@ -109,7 +116,7 @@ impl<'a> ItemKey<'a> {
         for name in names.iter().map(AsRef::as_ref) {
             let value = match item.entry(name) {
                 Some(entry) if !entry.node.is_absent() => Some(Scalar::of_node(&entry.node)?),
-                Some(entry) => Scalar::key_default(entry.place.map(|(table, _)| table).or(table), name),
+                Some(entry) => entry.key_default(table, name),
                 None => None,
             };
             if let Some(value) = value {
