@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::extract::{Extraction, Live};
-use crate::reflect::{ApplyStruct, Build, Read, Schema, Table, build_struct};
+use crate::reflect::{ApplyStruct, Read, Schema, Table, build_struct};
 use crate::{ExtractError, WithMetadata};
 
 /// The apply configuration of a whole kind: what an `Applier` sends.
@@ -63,7 +63,7 @@ pub trait ApplyConfiguration:
 ///     Ok(PodApply::extract(pod, "my-controller")?.with_labels([("checked", "true")]))
 /// }
 /// ```
-pub trait Extract: ApplyConfiguration + Default + DeserializeOwned + Build {
+pub trait Extract: ApplyConfiguration + Default + DeserializeOwned {
     /// The live values of the fields that `manager` applied, with the object's identity.
     ///
     /// The identity includes the uid, so a late apply cannot bring a deleted object back.
