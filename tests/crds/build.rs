@@ -14,6 +14,15 @@ fn main() -> Result<(), Box<dyn Error>> {
         .input("own-object.yaml")
         .object("Sample", "crate::Sample")
         .write_to(out_dir.join("own_object.rs"))?;
+    for (release, kind, object) in [
+        ("v0_1", "Zone", "crate::v0_1::Zone"),
+        ("v0_1_shapes", "v1/Depot", "crate::v0_1_shapes::program::Depot"),
+    ] {
+        Generator::new()
+            .input(format!("../compat/{release}/crds.yaml"))
+            .object(kind, object)
+            .write_to(out_dir.join(format!("compat_{release}.rs")))?;
+    }
 
     let (mut modules, mut shapes, mut cases) = (Vec::new(), Vec::new(), Vec::new());
     for (name, path) in
