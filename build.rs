@@ -18,7 +18,8 @@ fn main() -> Result<(), &'static str> {
 /// k8s-openapi's `links` name holds its own version, so the variable is found by its two ends.
 fn chosen_minor() -> Option<u32> {
     let (_, packed) = env::vars_os().find(|(name, _)| {
-        name.to_str().is_some_and(|name| name.starts_with("DEP_K8S_OPENAPI_") && name.ends_with("_VERSION"))
+        name.to_str()
+            .is_some_and(|name| name.starts_with("DEP_K8S_OPENAPI_") && name.ends_with("_VERSION"))
     })?;
     let [_, _major, minor, _] = packed.to_str()?.parse::<u32>().ok()?.to_be_bytes();
     Some(minor.into())

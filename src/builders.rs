@@ -18,7 +18,8 @@ pub fn insert<K: Ord, V>(
     entries: impl IntoIterator<Item = (impl IntoField<K>, impl IntoField<V>)>,
 ) {
     for (key, value) in entries {
-        map.get_or_insert_default().insert(key.into_field(), value.into_field());
+        map.get_or_insert_default()
+            .insert(key.into_field(), value.into_field());
     }
 }
 
@@ -27,7 +28,11 @@ pub fn extend<K: Ord, V>(
     map: &mut BTreeMap<K, V>,
     entries: impl IntoIterator<Item = (impl IntoField<K>, impl IntoField<V>)>,
 ) {
-    map.extend(entries.into_iter().map(|(key, value)| (key.into_field(), value.into_field())));
+    map.extend(
+        entries
+            .into_iter()
+            .map(|(key, value)| (key.into_field(), value.into_field())),
+    );
 }
 
 /// Replaces the list.
@@ -36,12 +41,19 @@ pub fn replace<T>(list: &mut Option<Vec<T>>, items: impl IntoIterator<Item = imp
 }
 
 /// Adds each item that is missing.
-pub fn add_missing<T: Read>(set: &mut Option<Vec<T>>, items: impl IntoIterator<Item = impl IntoField<T>>) {
+pub fn add_missing<T: Read>(
+    set: &mut Option<Vec<T>>,
+    items: impl IntoIterator<Item = impl IntoField<T>>,
+) {
     upsert(set, items, &[]);
 }
 
 /// Replaces in place each item with the same key, and appends the others.
-pub fn upsert<T: Read>(list: &mut Option<Vec<T>>, items: impl IntoIterator<Item = impl IntoField<T>>, keys: &[&str]) {
+pub fn upsert<T: Read>(
+    list: &mut Option<Vec<T>>,
+    items: impl IntoIterator<Item = impl IntoField<T>>,
+    keys: &[&str],
+) {
     let items: Vec<T> = items.into_iter().map(IntoField::into_field).collect();
     if items.is_empty() {
         return;
@@ -82,7 +94,11 @@ fn positions(existing: &dyn List, added: &dyn List, keys: &[&str]) -> Vec<usize>
 /// `None` for an item that cannot be serialized. It is appended, and the apply reports it.
 fn key_of<'a>(item: &'a Node<'_>, keys: &'a [&str]) -> Option<ItemKey<'a>> {
     let item: View<'a> = item.view().ok()?;
-    if keys.is_empty() { Scalar::of(item).map(ItemKey::Value).ok() } else { ItemKey::of_item(item, keys, None).ok() }
+    if keys.is_empty() {
+        Scalar::of(item).map(ItemKey::Value).ok()
+    } else {
+        ItemKey::of_item(item, keys, None).ok()
+    }
 }
 
 /// Runs a builder on the inside of a nullable field.
@@ -118,7 +134,9 @@ where
 impl<T: Read + Accepts<I::Item> + 'static, I: IntoIterator> Assign<I> for Vec<T> {
     fn assign(field: &mut Option<Self>, items: I, schema: Option<Schema>) {
         match schema {
-            _ if TypeId::of::<T>() == TypeId::of::<ConditionApply>() => upsert(field, items, &["type"]),
+            _ if TypeId::of::<T>() == TypeId::of::<ConditionApply>() => {
+                upsert(field, items, &["type"])
+            }
             Some(Schema::Keyed(keys, _)) => upsert(field, items, keys),
             Some(Schema::Set) => add_missing(field, items),
             _ => replace(field, items),
@@ -126,7 +144,9 @@ impl<T: Read + Accepts<I::Item> + 'static, I: IntoIterator> Assign<I> for Vec<T>
     }
 }
 
-impl<K: Ord + Accepts<A>, V: Accepts<B>, A, B, I: IntoIterator<Item = (A, B)>> Assign<I> for BTreeMap<K, V> {
+impl<K: Ord + Accepts<A>, V: Accepts<B>, A, B, I: IntoIterator<Item = (A, B)>> Assign<I>
+    for BTreeMap<K, V>
+{
     fn assign(field: &mut Option<Self>, entries: I, _: Option<Schema>) {
         insert(field, entries);
     }

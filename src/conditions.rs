@@ -33,8 +33,12 @@ mod sealed {
 
 impl SetCondition for Vec<ConditionApply> {
     fn set_condition(&mut self, mut condition: ConditionApply) {
-        let previous = self.iter_mut().find(|previous| previous.type_ == condition.type_);
-        let unchanged = previous.as_ref().filter(|previous| previous.status == condition.status);
+        let previous = self
+            .iter_mut()
+            .find(|previous| previous.type_ == condition.type_);
+        let unchanged = previous
+            .as_ref()
+            .filter(|previous| previous.status == condition.status);
         let kept = unchanged.and_then(|previous| previous.last_transition_time.clone());
         condition.last_transition_time = kept.or(condition.last_transition_time).or_else(now);
         match previous {
@@ -46,13 +50,23 @@ impl SetCondition for Vec<ConditionApply> {
 
 /// In whole seconds, as the time will be once it has been to the server and back.
 fn now() -> Option<Time> {
-    Timestamp::from_second(Timestamp::now().as_second()).ok().map(Time)
+    Timestamp::from_second(Timestamp::now().as_second())
+        .ok()
+        .map(Time)
 }
 
 impl ConditionApply {
     /// A condition that is `"True"` or `"False"`, with the empty message that schemas require.
-    pub fn new(type_: impl IntoField<String>, status: bool, reason: impl IntoField<String>) -> Self {
+    pub fn new(
+        type_: impl IntoField<String>,
+        status: bool,
+        reason: impl IntoField<String>,
+    ) -> Self {
         let status = if status { "True" } else { "False" };
-        Self::default().with_type(type_).with_status(status).with_reason(reason).with_message("")
+        Self::default()
+            .with_type(type_)
+            .with_status(status)
+            .with_reason(reason)
+            .with_message("")
     }
 }

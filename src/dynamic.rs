@@ -11,7 +11,9 @@ use serde_json::{Map, Value};
 use crate::apimachinery::pkg::apis::meta::v1::{OBJECT_META, ObjectMetaApply};
 use crate::extract::{Extraction, Live};
 use crate::kind::{Kind, Origin};
-use crate::reflect::{self, Build, Error, Field, Node, Object, Read, Schema, Slot, Source, Table, View};
+use crate::reflect::{
+    self, Build, Error, Field, Node, Object, Read, Schema, Slot, Source, Table, View,
+};
 use crate::{ApplyConfiguration, ExtractError, WithMetadata, generated};
 
 /// An apply configuration of any kind, for manifests that are read at run time.
@@ -54,16 +56,30 @@ impl DynamicApply {
     /// # Errors
     ///
     /// If the manifest is not an object, is of another kind, or has `metadata` that is not valid.
-    pub fn new(resource: ApiResource, scope: Scope, manifest: Value) -> Result<Self, ManifestError> {
+    pub fn new(
+        resource: ApiResource,
+        scope: Scope,
+        manifest: Value,
+    ) -> Result<Self, ManifestError> {
         let invalid = |error: Error| ManifestError(error.to_string());
         let Value::Object(mut data) = manifest else {
-            return Err(invalid(Error::expected("an object", View::of_json(&manifest))));
+            return Err(invalid(Error::expected(
+                "an object",
+                View::of_json(&manifest),
+            )));
         };
-        reflect::check_type_meta(View::Object(&data), &resource.api_version, &resource.kind).map_err(invalid)?;
+        reflect::check_type_meta(View::Object(&data), &resource.api_version, &resource.kind)
+            .map_err(invalid)?;
         let [_, _, json] = HELD_APART.map(|name| data.remove(name).unwrap_or_default());
         let mut metadata = None;
-        metadata.fill(&Source::whole(View::of_json(&json))).map_err(|error| invalid(error.in_field("metadata")))?;
-        Ok(Self { resource, scope, content: Content { metadata, data } })
+        metadata
+            .fill(&Source::whole(View::of_json(&json)))
+            .map_err(|error| invalid(error.in_field("metadata")))?;
+        Ok(Self {
+            resource,
+            scope,
+            content: Content { metadata, data },
+        })
     }
 
     /// A configuration that holds only the object's name, namespace and uid.
@@ -80,7 +96,11 @@ impl DynamicApply {
     /// # Errors
     ///
     /// If applying the result could lose data; see [`ExtractErrorKind`](crate::ExtractErrorKind).
-    pub fn extract(object: &DynamicObject, resource: &ApiResource, manager: &str) -> Result<Self, ExtractError> {
+    pub fn extract(
+        object: &DynamicObject,
+        resource: &ApiResource,
+        manager: &str,
+    ) -> Result<Self, ExtractError> {
         Self::extract_subresource(object, resource, manager, "")
     }
 
@@ -89,7 +109,11 @@ impl DynamicApply {
     /// # Errors
     ///
     /// As for [`extract`](Self::extract).
-    pub fn extract_status(object: &DynamicObject, resource: &ApiResource, manager: &str) -> Result<Self, ExtractError> {
+    pub fn extract_status(
+        object: &DynamicObject,
+        resource: &ApiResource,
+        manager: &str,
+    ) -> Result<Self, ExtractError> {
         Self::extract_subresource(object, resource, manager, "status")
     }
 
@@ -105,8 +129,13 @@ impl DynamicApply {
         subresource: &str,
     ) -> Result<Self, ExtractError> {
         let kind = &Kind::of_object(resource, &object.metadata);
-        let extraction =
-            Extraction { kind, live: Live::Dynamic(object), metadata: &object.metadata, manager, subresource };
+        let extraction = Extraction {
+            kind,
+            live: Live::Dynamic(object),
+            metadata: &object.metadata,
+            manager,
+            subresource,
+        };
         Ok(Self::identified(extraction.run()?, object, resource))
     }
 
@@ -121,20 +150,39 @@ impl DynamicApply {
     }
 
     fn identified(mut content: Content, object: &DynamicObject, resource: &ApiResource) -> Self {
-        content.metadata.get_or_insert_default().identify(&object.metadata);
-        let scope = if object.metadata.namespace.is_some() { Scope::Namespaced } else { Scope::Cluster };
-        Self { resource: resource.clone(), scope, content }
+        content
+            .metadata
+            .get_or_insert_default()
+            .identify(&object.metadata);
+        let scope = if object.metadata.namespace.is_some() {
+            Scope::Namespaced
+        } else {
+            Scope::Cluster
+        };
+        Self {
+            resource: resource.clone(),
+            scope,
+            content,
+        }
     }
 }
 
 /// All that is known of a kind that is not built in.
-static ANY_KIND: Table =
-    Table::new("DynamicApply", &[Field::new("metadata", "metadata", Schema::Struct(&OBJECT_META))]);
+static ANY_KIND: Table = Table::new(
+    "DynamicApply",
+    &[Field::new(
+        "metadata",
+        "metadata",
+        Schema::Struct(&OBJECT_META),
+    )],
+);
 
 impl<'a> Kind<'a> {
     pub(crate) fn dynamic(resource: &'a ApiResource, namespaced: bool) -> Self {
         let type_meta = Some((resource.api_version.as_str(), resource.kind.as_str()));
-        let built_in = generated::KINDS.iter().find(|table| table.type_meta == type_meta);
+        let built_in = generated::KINDS
+            .iter()
+            .find(|table| table.type_meta == type_meta);
         Self {
             api_version: Cow::from(&resource.api_version),
             kind: Cow::from(&resource.kind),
@@ -180,7 +228,9 @@ impl Build for Content {
         source.entries(&mut |name, value| match name.text {
             "metadata" => content.metadata.fill(value),
             "apiVersion" | "kind" => Ok(()),
-            name => Value::build(value).map(|value| drop(content.data.insert(name.to_owned(), value))),
+            name => {
+                Value::build(value).map(|value| drop(content.data.insert(name.to_owned(), value)))
+            }
         })?;
         Ok(content)
     }
@@ -203,9 +253,17 @@ impl Object for DynamicApply {
     }
 
     fn entries(&self) -> Box<dyn Iterator<Item = (Cow<'_, str>, Node<'_>)> + '_> {
-        let head =
-            HELD_APART.into_iter().map(|name| (name.into(), self.get(name))).filter(|(_, node)| !node.is_absent());
-        Box::new(head.chain(self.data().entries().filter(|(name, _)| !HELD_APART.contains(&name.as_ref()))))
+        let head = HELD_APART
+            .into_iter()
+            .map(|name| (name.into(), self.get(name)))
+            .filter(|(_, node)| !node.is_absent());
+        Box::new(
+            head.chain(
+                self.data()
+                    .entries()
+                    .filter(|(name, _)| !HELD_APART.contains(&name.as_ref())),
+            ),
+        )
     }
 }
 

@@ -12,7 +12,9 @@ use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use serde_json::{Map, Number, Value};
 
 use crate::IntOrString64;
-use crate::reflect::{Build, Error, MapKey, Node, Read, Schema, Source, build_serde, sorted_as_json};
+use crate::reflect::{
+    Build, Error, MapKey, Node, Read, Schema, Source, build_serde, sorted_as_json,
+};
 
 /// A type with an apply type: `<PodSpec as HasApply>::Apply` is `PodSpecApply`.
 ///
@@ -104,7 +106,10 @@ impl<K: MapKey, V: Read + Build + Clone + 'static> Member for BTreeMap<K, V> {
 /// `to_apply` for k8s-openapi's structs.
 #[track_caller]
 pub fn copy_writable<T: Build>(full: &dyn Read) -> T {
-    let copy = full.read().view().and_then(|view| T::build(&Source::writable(view)));
+    let copy = full
+        .read()
+        .view()
+        .and_then(|view| T::build(&Source::writable(view)));
     copy.expect("a built-in type and its apply type are generated from one table")
 }
 
@@ -163,7 +168,9 @@ impl<K: MapKey, V: HasApply> HasApply for BTreeMap<K, V> {
     type Apply = BTreeMap<K, V::Apply>;
 
     fn to_apply(&self) -> Self::Apply {
-        self.iter().map(|(key, value)| (key.clone(), value.to_apply())).collect()
+        self.iter()
+            .map(|(key, value)| (key.clone(), value.to_apply()))
+            .collect()
     }
 }
 
@@ -171,7 +178,9 @@ impl<K: MapKey + Hash, V: HasApply, S: BuildHasher> HasApply for HashMap<K, V, S
     type Apply = BTreeMap<K, V::Apply>;
 
     fn to_apply(&self) -> Self::Apply {
-        self.iter().map(|(key, value)| (key.clone(), value.to_apply())).collect()
+        self.iter()
+            .map(|(key, value)| (key.clone(), value.to_apply()))
+            .collect()
     }
 }
 

@@ -30,7 +30,11 @@ pub trait ApplyConfiguration:
 
     /// Whether objects of the kind live in a namespace.
     fn scope(&self) -> Scope {
-        if self.__kind().namespaced { Scope::Namespaced } else { Scope::Cluster }
+        if self.__kind().namespaced {
+            Scope::Namespaced
+        } else {
+            Scope::Cluster
+        }
     }
 
     /// `metadata.name`.
@@ -84,9 +88,19 @@ pub trait Extract: ApplyConfiguration + Default + DeserializeOwned {
     /// # Errors
     ///
     /// As for [`extract`](Self::extract).
-    fn extract_subresource(object: &Self::Object, manager: &str, subresource: &str) -> Result<Self, ExtractError> {
+    fn extract_subresource(
+        object: &Self::Object,
+        manager: &str,
+        subresource: &str,
+    ) -> Result<Self, ExtractError> {
         let (kind, metadata) = (&Self::__static_kind(), object.meta());
-        let extraction = Extraction { kind, live: Self::__live(object), metadata, manager, subresource };
+        let extraction = Extraction {
+            kind,
+            live: Self::__live(object),
+            metadata,
+            manager,
+            subresource,
+        };
         let mut mine = Self::default();
         extraction.walk(&mut |owned| build_struct(mine.__fields_mut(), owned))?;
         mine.metadata_mut().identify(metadata);
@@ -145,16 +159,35 @@ pub enum Origin {
 
 impl Kind<'static> {
     /// A kind made from a schema.
-    pub fn generated(table: &'static Table, plural: &'static str, scope: Scope, origin: Origin) -> Self {
+    pub fn generated(
+        table: &'static Table,
+        plural: &'static str,
+        scope: Scope,
+        origin: Origin,
+    ) -> Self {
         let (api_version, kind) = table.type_meta.unwrap_or_default();
         let (namespaced, schema) = (scope == Scope::Namespaced, Schema::Struct(table));
-        Self { api_version: api_version.into(), kind: kind.into(), plural: plural.into(), namespaced, schema, origin }
+        Self {
+            api_version: api_version.into(),
+            kind: kind.into(),
+            plural: plural.into(),
+            namespaced,
+            schema,
+            origin,
+        }
     }
 
     /// A kind that kube describes.
     pub fn derived<K: Resource<DynamicType = ()>>(namespaced: bool, schema: Schema) -> Self {
         let (api_version, kind, plural) = (K::api_version(&()), K::kind(&()), K::plural(&()));
-        Self { api_version, kind, plural, namespaced, schema, origin: Origin::Derived }
+        Self {
+            api_version,
+            kind,
+            plural,
+            namespaced,
+            schema,
+            origin: Origin::Derived,
+        }
     }
 }
 
@@ -171,7 +204,9 @@ impl Kind<'_> {
     }
 
     pub(crate) fn group_version(&self) -> (&str, &str) {
-        self.api_version.split_once('/').unwrap_or(("", &self.api_version))
+        self.api_version
+            .split_once('/')
+            .unwrap_or(("", &self.api_version))
     }
 
     /// Whether the server holds the kind as a Go struct, and not as JSON.

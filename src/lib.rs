@@ -21,8 +21,14 @@
 //! | convert a full value | [`HasApply::to_apply`] |
 //! | read back what a manager applied | [`Extract`] and [`ExtractStatus`] |
 //! | see who owns what | [`Ownership`] |
-#![cfg_attr(feature = "client", doc = "| apply, modify, scale, migrate or hold a finalizer | [`Applier`] |")]
-#![cfg_attr(feature = "client", doc = "| name the manager of plain writes | [`with_field_owner`] |")]
+#![cfg_attr(
+    feature = "client",
+    doc = "| apply, modify, scale, migrate or hold a finalizer | [`Applier`] |"
+)]
+#![cfg_attr(
+    feature = "client",
+    doc = "| name the manager of plain writes | [`with_field_owner`] |"
+)]
 //!
 //! # Features
 //!
@@ -57,8 +63,8 @@ pub mod __private;
 
 #[cfg(feature = "client")]
 pub use client::{
-    Applied, Applier, Apply, ApplyError, ApplyScale, FieldConflict, InvalidField, LastState, Modify, Outcome, Recreate,
-    RecreateRefusal, RecreateStage, with_field_owner,
+    Applied, Applier, Apply, ApplyError, ApplyScale, FieldConflict, InvalidField, LastState,
+    Modify, Outcome, Recreate, RecreateRefusal, RecreateStage, with_field_owner,
 };
 pub use conditions::SetCondition;
 pub use convert::IntoField;
@@ -77,5 +83,7 @@ pub use ownership::{ManagedFieldsError, Operation, Owner, Ownership};
 
 /// The traits and the derive, for a glob import.
 pub mod prelude {
-    pub use crate::{ApplyConfiguration, Extract, ExtractStatus, HasApply, SetCondition, WithMetadata};
+    pub use crate::{
+        ApplyConfiguration, Extract, ExtractStatus, HasApply, SetCondition, WithMetadata,
+    };
 }

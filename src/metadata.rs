@@ -57,12 +57,17 @@ pub trait WithMetadata: Sized {
     /// Sets the resourceVersion, so that the apply fails if the object has changed since.
     #[must_use]
     fn with_resource_version(self, resource_version: impl IntoField<String>) -> Self {
-        edit(self, |metadata| metadata.with_resource_version(resource_version))
+        edit(self, |metadata| {
+            metadata.with_resource_version(resource_version)
+        })
     }
 
     /// Inserts each label.
     #[must_use]
-    fn with_labels(self, labels: impl IntoIterator<Item = (impl IntoField<String>, impl IntoField<String>)>) -> Self {
+    fn with_labels(
+        self,
+        labels: impl IntoIterator<Item = (impl IntoField<String>, impl IntoField<String>)>,
+    ) -> Self {
         edit(self, |metadata| metadata.with_labels(labels))
     }
 
@@ -83,7 +88,10 @@ pub trait WithMetadata: Sized {
 
     /// Replaces each reference that has the same uid, and appends the others.
     #[must_use]
-    fn with_owner_references(self, references: impl IntoIterator<Item = OwnerReferenceApply>) -> Self {
+    fn with_owner_references(
+        self,
+        references: impl IntoIterator<Item = OwnerReferenceApply>,
+    ) -> Self {
         edit(self, |metadata| metadata.with_owner_references(references))
     }
 
@@ -100,13 +108,18 @@ pub trait WithMetadata: Sized {
     where
         K: Resource<DynamicType: OwnerType<K>>,
     {
-        let (api_version, kind) = K::DynamicType::type_meta(owner).ok_or(ControllerError::Incomplete("kind"))?;
-        self.metadata_mut().set_controller(api_version, kind, owner.meta())?;
+        let (api_version, kind) =
+            K::DynamicType::type_meta(owner).ok_or(ControllerError::Incomplete("kind"))?;
+        self.metadata_mut()
+            .set_controller(api_version, kind, owner.meta())?;
         Ok(self)
     }
 }
 
-fn edit<T: WithMetadata>(mut holder: T, edit: impl FnOnce(ObjectMetaApply) -> ObjectMetaApply) -> T {
+fn edit<T: WithMetadata>(
+    mut holder: T,
+    edit: impl FnOnce(ObjectMetaApply) -> ObjectMetaApply,
+) -> T {
     let slot = holder.__metadata_mut();
     let was_set = slot.is_some();
     let metadata = edit(slot.take().unwrap_or_default());
@@ -129,7 +142,9 @@ pub enum ControllerError {
     )]
     OtherNamespace(String),
     /// The configuration already has the named controller.
-    #[error("an object can have one controller, and this one already has {0}; remove that reference first")]
+    #[error(
+        "an object can have one controller, and this one already has {0}; remove that reference first"
+    )]
     AlreadyControlled(String),
 }
 
@@ -146,7 +161,10 @@ impl<K: Resource<DynamicType = ()>> OwnerType<K> for () {
 
 impl OwnerType<DynamicObject> for ApiResource {
     fn type_meta(owner: &DynamicObject) -> Option<(String, String)> {
-        owner.types.clone().map(|types| (types.api_version, types.kind))
+        owner
+            .types
+            .clone()
+            .map(|types| (types.api_version, types.kind))
     }
 }
 
@@ -160,21 +178,41 @@ impl ObjectMetaApply {
         self.managed_fields = None;
     }
 
-    fn set_controller(&mut self, api_version: String, kind: String, owner: &ObjectMeta) -> Result<(), ControllerError> {
+    fn set_controller(
+        &mut self,
+        api_version: String,
+        kind: String,
+        owner: &ObjectMeta,
+    ) -> Result<(), ControllerError> {
         let reference = OwnerReferenceApply::default()
             .with_api_version(api_version)
             .with_kind(kind)
-            .with_name(owner.name.as_ref().ok_or(ControllerError::Incomplete("name"))?)
-            .with_uid(owner.uid.as_ref().ok_or(ControllerError::Incomplete("uid"))?)
+            .with_name(
+                owner
+                    .name
+                    .as_ref()
+                    .ok_or(ControllerError::Incomplete("name"))?,
+            )
+            .with_uid(
+                owner
+                    .uid
+                    .as_ref()
+                    .ok_or(ControllerError::Incomplete("uid"))?,
+            )
             .with_controller(true);
         if let (Some(theirs), Some(ours)) = (&owner.namespace, &self.namespace)
             && theirs != ours
         {
             return Err(ControllerError::OtherNamespace(theirs.clone()));
         }
-        let is_owner = |other: &OwnerReferenceApply| other.uid == reference.uid || other.target() == reference.target();
+        let is_owner = |other: &OwnerReferenceApply| {
+            other.uid == reference.uid || other.target() == reference.target()
+        };
         let references = self.owner_references_mut();
-        if let Some(other) = references.iter().find(|other| other.controller == Some(true) && !is_owner(other)) {
+        if let Some(other) = references
+            .iter()
+            .find(|other| other.controller == Some(true) && !is_owner(other))
+        {
             let (_, kind, name) = other.target();
             return Err(ControllerError::AlreadyControlled(format!("{kind} {name}")));
         }
@@ -189,8 +227,15 @@ impl ObjectMetaApply {
 impl OwnerReferenceApply {
     /// The owner's group, kind and name.
     fn target(&self) -> (&str, &str, &str) {
-        let group =
-            self.api_version.as_deref().and_then(|version| version.split_once('/')).map_or("", |(group, _)| group);
-        (group, self.kind.as_deref().unwrap_or_default(), self.name.as_deref().unwrap_or_default())
+        let group = self
+            .api_version
+            .as_deref()
+            .and_then(|version| version.split_once('/'))
+            .map_or("", |(group, _)| group);
+        (
+            group,
+            self.kind.as_deref().unwrap_or_default(),
+            self.name.as_deref().unwrap_or_default(),
+        )
     }
 }

@@ -9,7 +9,11 @@ use crate::fields::{self, EntryExt, FieldSet};
 
 /// kubectl leaves the last-applied annotation to this manager when it migrates, and so do we.
 const LAST_APPLIED_KEEPER: &str = "kubectl-last-applied";
-const LAST_APPLIED: [&str; 3] = ["f:metadata", "f:annotations", "f:kubectl.kubernetes.io/last-applied-configuration"];
+const LAST_APPLIED: [&str; 3] = [
+    "f:metadata",
+    "f:annotations",
+    "f:kubectl.kubernetes.io/last-applied-configuration",
+];
 const FINALIZERS: [&str; 2] = ["f:metadata", "f:finalizers"];
 
 /// Whose fields to take over, so that a later apply can remove them.
@@ -40,7 +44,9 @@ impl Migration {
 
     /// Takes the entries of these managers, whether they applied or updated.
     pub fn from_managers(managers: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { managers: Some(managers.into_iter().map(Into::into).collect()) }
+        Self {
+            managers: Some(managers.into_iter().map(Into::into).collect()),
+        }
     }
 
     /// The object's `managedFields` once the fields have moved to `manager`, or `None` if none would.
@@ -70,11 +76,14 @@ impl Migration {
         manager: &str,
         subresource: &str,
     ) -> Result<Option<Vec<ManagedFieldsEntry>>, ManagedFieldsError> {
-        let mine = entries.iter().find(|entry| entry.is_apply_by(manager, subresource));
+        let mine = entries
+            .iter()
+            .find(|entry| entry.is_apply_by(manager, subresource));
         let mut version = mine.map(|entry| &entry.api_version);
         let (mut rewritten, mut gifts) = (Vec::new(), Vec::new());
         for entry in entries {
-            if !self.takes(entry, manager, subresource) || version.is_some_and(|version| *version != entry.api_version)
+            if !self.takes(entry, manager, subresource)
+                || version.is_some_and(|version| *version != entry.api_version)
             {
                 rewritten.push(entry.clone());
                 continue;
@@ -96,7 +105,10 @@ impl Migration {
         }
 
         for (giver, manager, subresource, gift) in gifts {
-            match rewritten.iter_mut().find(|entry| entry.is_apply_by(manager, subresource)) {
+            match rewritten
+                .iter_mut()
+                .find(|entry| entry.is_apply_by(manager, subresource))
+            {
                 Some(receiver) => {
                     let mut merged = owned_fields(receiver)?;
                     fields::union(&mut merged, gift);
@@ -114,14 +126,24 @@ impl Migration {
     }
 
     /// Whether this is the entry of an old manager.
-    pub(crate) fn takes(&self, entry: &ManagedFieldsEntry, manager: &str, subresource: &str) -> bool {
+    pub(crate) fn takes(
+        &self,
+        entry: &ManagedFieldsEntry,
+        manager: &str,
+        subresource: &str,
+    ) -> bool {
         let owns_annotation = || {
             let set = entry.fields_v1.as_ref().map(|fields| &fields.0);
-            LAST_APPLIED.iter().fold(set, |set, key| set?.get(key)).is_some()
+            LAST_APPLIED
+                .iter()
+                .fold(set, |set, key| set?.get(key))
+                .is_some()
         };
         entry.subresource() == subresource
             && !entry.is_apply_by(manager, subresource)
-            && self.names(entry.manager()).unwrap_or_else(|| !entry.is_apply() && owns_annotation())
+            && self
+                .names(entry.manager())
+                .unwrap_or_else(|| !entry.is_apply() && owns_annotation())
     }
 
     /// Whether a manager is an old one, if its name can tell.
@@ -132,10 +154,21 @@ impl Migration {
 
 fn owned_fields(entry: &ManagedFieldsEntry) -> Result<Map<String, Value>, ManagedFieldsError> {
     // The server would silently ignore a patch that holds a malformed entry.
-    entry.field_set().and_then(FieldSet::validate).map_err(|cause| ManagedFieldsError::new(entry, cause))?;
-    Ok(entry.fields_v1.as_ref().and_then(|fields| fields.0.as_object()).cloned().unwrap_or_default())
+    entry
+        .field_set()
+        .and_then(FieldSet::validate)
+        .map_err(|cause| ManagedFieldsError::new(entry, cause))?;
+    Ok(entry
+        .fields_v1
+        .as_ref()
+        .and_then(|fields| fields.0.as_object())
+        .cloned()
+        .unwrap_or_default())
 }
 
 fn with_fields(entry: &ManagedFieldsEntry, fields: Map<String, Value>) -> ManagedFieldsEntry {
-    ManagedFieldsEntry { fields_v1: Some(FieldsV1(fields.into())), ..entry.clone() }
+    ManagedFieldsEntry {
+        fields_v1: Some(FieldsV1(fields.into())),
+        ..entry.clone()
+    }
 }

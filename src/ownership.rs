@@ -61,7 +61,10 @@ pub struct ManagedFieldsError {
 
 impl ManagedFieldsError {
     pub(crate) fn new(entry: &ManagedFieldsEntry, cause: Error) -> Self {
-        Self { manager: entry.manager().to_owned(), cause }
+        Self {
+            manager: entry.manager().to_owned(),
+            cause,
+        }
     }
 }
 
@@ -72,14 +75,22 @@ impl Ownership {
     ///
     /// If an entry is malformed, or nested deeper than 128 levels.
     pub fn of(object: &impl Resource) -> Result<Self, ManagedFieldsError> {
-        let mut ownership = Self { by_path: BTreeMap::new() };
+        let mut ownership = Self {
+            by_path: BTreeMap::new(),
+        };
         for entry in object.meta().managed_fields.iter().flatten() {
             let owner = Owner {
                 manager: entry.manager().to_owned(),
-                operation: if entry.is_apply() { Operation::Apply } else { Operation::Update },
+                operation: if entry.is_apply() {
+                    Operation::Apply
+                } else {
+                    Operation::Update
+                },
                 subresource: entry.subresource.clone().filter(|name| !name.is_empty()),
             };
-            let recorded = entry.field_set().and_then(|set| ownership.record("", set, &owner));
+            let recorded = entry
+                .field_set()
+                .and_then(|set| ownership.record("", set, &owner));
             recorded.map_err(|cause| ManagedFieldsError::new(entry, cause))?;
         }
         Ok(ownership)
@@ -90,7 +101,8 @@ impl Ownership {
             let (key, child) = child?;
             let element = Element::parse(key)?;
             let path = format!("{parent}{element}");
-            self.record(&path, child, owner).map_err(|error| error.under(element))?;
+            self.record(&path, child, owner)
+                .map_err(|error| error.under(element))?;
             if child.is_member() {
                 self.by_path.entry(path).or_default().push(owner.clone());
             }
@@ -116,7 +128,9 @@ impl Ownership {
 
     /// Every owned path with its owners, sorted by path.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &[Owner])> {
-        self.by_path.iter().map(|(path, owners)| (path.as_str(), owners.as_slice()))
+        self.by_path
+            .iter()
+            .map(|(path, owners)| (path.as_str(), owners.as_slice()))
     }
 }
 
@@ -125,7 +139,9 @@ impl Display for Ownership {
         /// One very long path should not push every owner off the screen.
         const WIDEST_COLUMN: usize = 100;
         let widest = self.by_path.keys().map(|path| path.chars().count()).max();
-        let width = widest.unwrap_or_default().clamp("FIELD".len(), WIDEST_COLUMN);
+        let width = widest
+            .unwrap_or_default()
+            .clamp("FIELD".len(), WIDEST_COLUMN);
         write!(f, "{:width$}  OWNERS", "FIELD")?;
         for (path, owners) in self.iter() {
             let owners: Vec<_> = owners.iter().map(Owner::to_string).collect();

@@ -32,20 +32,30 @@ impl KnownScope for ClusterResourceScope {
 }
 
 impl Checker {
-    fn kind<A: Extract<Object: HasApply<Apply = A> + Resource<DynamicType = (), Scope: KnownScope>>>(
+    fn kind<
+        A: Extract<Object: HasApply<Apply = A> + Resource<DynamicType = (), Scope: KnownScope>>,
+    >(
         &mut self,
         name: &str,
     ) {
-        assert_eq!(A::default().api_resource(), ApiResource::erase::<A::Object>(&()));
-        assert_eq!(A::default().scope(), <<A::Object as Resource>::Scope as KnownScope>::SCOPE, "{name}");
+        assert_eq!(
+            A::default().api_resource(),
+            ApiResource::erase::<A::Object>(&())
+        );
+        assert_eq!(
+            A::default().scope(),
+            <<A::Object as Resource>::Scope as KnownScope>::SCOPE,
+            "{name}"
+        );
         self.kinds += 1;
         self.nested::<A::Object>(name);
     }
 
     fn nested<T>(&mut self, name: &str)
     where
-        T: HasApply<Apply: Serialize + DeserializeOwned + Debug + PartialEq + Default + Send + Sync>
-            + Serialize
+        T: HasApply<
+                Apply: Serialize + DeserializeOwned + Debug + PartialEq + Default + Send + Sync,
+            > + Serialize
             + DeserializeOwned,
     {
         let sample = self.sample_of(name, &mut Vec::new());
@@ -53,9 +63,12 @@ impl Checker {
         let apply: T::Apply = serde_json::from_value(sample.clone()).unwrap();
         let mut declared = None;
         let _ = T::deserialize(FieldNames(&mut declared));
-        let [full, apply, converted] =
-            [serde_json::to_value(&full), serde_json::to_value(apply), serde_json::to_value(full.to_apply())]
-                .map(Result::unwrap);
+        let [full, apply, converted] = [
+            serde_json::to_value(&full),
+            serde_json::to_value(apply),
+            serde_json::to_value(full.to_apply()),
+        ]
+        .map(Result::unwrap);
         self.compare(name, &sample, declared, [full, apply, converted]);
     }
 
@@ -66,7 +79,12 @@ impl Checker {
         declared: Option<&[&str]>,
         [mut full, apply, converted]: [Value; 3],
     ) {
-        let set: BTreeSet<_> = sample.as_object().unwrap().keys().map(String::as_str).collect();
+        let set: BTreeSet<_> = sample
+            .as_object()
+            .unwrap()
+            .keys()
+            .map(String::as_str)
+            .collect();
         assert_eq!(
             set,
             declared.unwrap_or_default().iter().copied().collect(),
@@ -93,13 +111,23 @@ impl Checker {
         }
         let schema = &self.schemas[name];
         let properties = schema["properties"].as_object().into_iter().flatten();
-        let mut sample: serde_json::Map<_, _> =
-            properties.map(|(field, schema)| (field.clone(), self.sample(field, schema, inside))).collect();
-        if let Some(gvk) = schema["x-kubernetes-group-version-kind"].get(0).filter(|_| sample.contains_key("metadata"))
+        let mut sample: serde_json::Map<_, _> = properties
+            .map(|(field, schema)| (field.clone(), self.sample(field, schema, inside)))
+            .collect();
+        if let Some(gvk) = schema["x-kubernetes-group-version-kind"]
+            .get(0)
+            .filter(|_| sample.contains_key("metadata"))
         {
-            let api_version = format!("{}/{}", gvk["group"].as_str().unwrap(), gvk["version"].as_str().unwrap());
+            let api_version = format!(
+                "{}/{}",
+                gvk["group"].as_str().unwrap(),
+                gvk["version"].as_str().unwrap()
+            );
             sample.extend([
-                ("apiVersion".to_owned(), api_version.trim_start_matches('/').into()),
+                (
+                    "apiVersion".to_owned(),
+                    api_version.trim_start_matches('/').into(),
+                ),
                 ("kind".to_owned(), gvk["kind"].clone()),
             ]);
         }
@@ -109,13 +137,21 @@ impl Checker {
 
     fn sample<'a>(&'a self, field: &str, schema: &'a Value, inside: &mut Vec<&'a str>) -> Value {
         match (schema["type"].as_str(), schema["format"].as_str()) {
-            (None, _) => {
-                self.sample_of(schema["allOf"][0]["$ref"].as_str().unwrap().rsplit('/').next().unwrap(), inside)
+            (None, _) => self.sample_of(
+                schema["allOf"][0]["$ref"]
+                    .as_str()
+                    .unwrap()
+                    .rsplit('/')
+                    .next()
+                    .unwrap(),
+                inside,
+            ),
+            (Some("array"), _) => Value::from_iter(
+                Some(self.sample(field, &schema["items"], inside)).filter(|item| !item.is_null()),
+            ),
+            (Some("object"), _) => {
+                json!({"key": self.sample(field, &schema["additionalProperties"], inside)})
             }
-            (Some("array"), _) => {
-                Value::from_iter(Some(self.sample(field, &schema["items"], inside)).filter(|item| !item.is_null()))
-            }
-            (Some("object"), _) => json!({"key": self.sample(field, &schema["additionalProperties"], inside)}),
             (Some("boolean"), _) => json!(field.len().is_multiple_of(2)),
             (Some("integer"), Some("int64")) => json!((1_usize << 40) + field.len()),
             (Some("integer"), _) => json!(field.len()),
@@ -144,7 +180,9 @@ fn remove_server_written(json: &mut Value) {
                 fields.contains_key("managedFields"),
                 fields.contains_key("apiVersion") && fields.contains_key("metadata"),
             );
-            fields.retain(|name, _| !(is_metadata && METADATA.contains(&name.as_str()) || is_kind && name == "status"));
+            fields.retain(|name, _| {
+                !(is_metadata && METADATA.contains(&name.as_str()) || is_kind && name == "status")
+            });
             fields.values_mut().for_each(remove_server_written);
         }
         _ => {}
@@ -180,13 +218,29 @@ impl<'de> Deserializer<'de> for FieldNames<'_> {
 #[test]
 fn every_struct_with_every_field_set_has_k8s_openapis_json() {
     let release = env!("K8S_OPENAPI_ENABLED_VERSION");
-    let spec = include_str!(concat!("../openapi/", env!("K8S_OPENAPI_ENABLED_VERSION"), ".json"));
+    let spec = include_str!(concat!(
+        "../openapi/",
+        env!("K8S_OPENAPI_ENABLED_VERSION"),
+        ".json"
+    ));
     let mut spec: Value = serde_json::from_str(spec).unwrap();
-    let mut checker = Checker { schemas: spec["components"]["schemas"].take(), structs: 0, kinds: 0 };
+    let mut checker = Checker {
+        schemas: spec["components"]["schemas"].take(),
+        structs: 0,
+        kinds: 0,
+    };
     check_every_struct(&mut checker);
-    println!("Kubernetes {release}: {} structs, of which {} are kinds", checker.structs, checker.kinds);
+    println!(
+        "Kubernetes {release}: {} structs, of which {} are kinds",
+        checker.structs, checker.kinds
+    );
     assert_eq!(
         checker.kinds,
-        spec["paths"].as_object().unwrap().keys().filter(|path| path.ends_with("{name}")).count()
+        spec["paths"]
+            .as_object()
+            .unwrap()
+            .keys()
+            .filter(|path| path.ends_with("{name}"))
+            .count()
     );
 }

@@ -13,8 +13,16 @@ use serde_json::{Value, json};
 
 use crate::timing::{compare, faster, task, within};
 
-#[derive(CustomResource, ApplyConfiguration, Optionable, Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[kube(group = "example.com", version = "v1", kind = "Database", namespaced, derive = "Optionable")]
+#[derive(
+    CustomResource, ApplyConfiguration, Optionable, Clone, Debug, Serialize, Deserialize, JsonSchema,
+)]
+#[kube(
+    group = "example.com",
+    version = "v1",
+    kind = "Database",
+    namespaced,
+    derive = "Optionable"
+)]
 #[kube(attr = "optionable(kube(resource), derive(Clone, Debug, Default, Deserialize, Serialize))")]
 #[optionable(kube(), derive(Clone, Debug, Default, Deserialize, Serialize))]
 #[serde(rename_all = "camelCase")]
@@ -46,9 +54,10 @@ pub struct User {
 /// What the server records for a manager that applied all of `value`.
 fn fields_of(name: &str, value: &Value) -> Value {
     match value {
-        Value::Object(entries) => {
-            entries.iter().map(|(name, value)| (format!("f:{name}"), fields_of(name, value))).collect()
-        }
+        Value::Object(entries) => entries
+            .iter()
+            .map(|(name, value)| (format!("f:{name}"), fields_of(name, value)))
+            .collect(),
         Value::Array(items) if name == "users" => {
             let item = |item: &Value| {
                 let mut fields = fields_of("", item);
@@ -62,7 +71,9 @@ fn fields_of(name: &str, value: &Value) -> Value {
 }
 
 pub fn run() {
-    let settings: Value = (0..10).map(|index| (format!("setting-{index}"), "value")).collect();
+    let settings: Value = (0..10)
+        .map(|index| (format!("setting-{index}"), "value"))
+        .collect();
     let users: Value = (0..10)
         .map(|index| json!({"name": format!("user-{index}"), "secret": "password", "roles": ["read", "write"]}))
         .collect();
@@ -70,17 +81,40 @@ pub fn run() {
     let spec = json!({"image": "database:1", "replicas": 3, "readOnly": false, "storage": storage, "settings": settings, "users": users});
     let fields = fields_of("", &json!({"spec": spec}));
     let entry = json!({"manager": "owner", "operation": "Apply", "apiVersion": "example.com/v1", "fieldsType": "FieldsV1", "fieldsV1": fields});
-    let metadata =
-        json!({"name": "orders", "namespace": "shop", "uid": "u", "resourceVersion": "1", "managedFields": [entry]});
-    let object: Database = serde_json::from_value(json!({"metadata": metadata, "spec": spec})).unwrap();
+    let metadata = json!({"name": "orders", "namespace": "shop", "uid": "u", "resourceVersion": "1", "managedFields": [entry]});
+    let object: Database =
+        serde_json::from_value(json!({"metadata": metadata, "spec": spec})).unwrap();
 
     let ours = || DatabaseApply::extract(black_box(&object), "owner").unwrap();
-    let theirs = || black_box(&object).clone().extract("owner", None).unwrap().unwrap();
-    assert_eq!([&json!(ours())["spec"], &json!(theirs())["spec"]], [&spec, &spec]);
+    let theirs = || {
+        black_box(&object)
+            .clone()
+            .extract("owner", None)
+            .unwrap()
+            .unwrap()
+    };
+    assert_eq!(
+        [&json!(ours())["spec"], &json!(theirs())["spec"]],
+        [&spec, &spec]
+    );
     let result = ours();
-    let [ours, theirs, clone, floor] =
-        compare([task(ours), task(theirs), task(|| object.clone()), task(|| result.clone())]);
-    faster("extract a derived kind, against optionable's derive", ours, theirs, Some(5.0));
-    faster("the same, without optionable's clone", ours, theirs - clone, None);
+    let [ours, theirs, clone, floor] = compare([
+        task(ours),
+        task(theirs),
+        task(|| object.clone()),
+        task(|| result.clone()),
+    ]);
+    faster(
+        "extract a derived kind, against optionable's derive",
+        ours,
+        theirs,
+        Some(5.0),
+    );
+    faster(
+        "the same, without optionable's clone",
+        ours,
+        theirs - clone,
+        None,
+    );
     within("the same, against a clone of the result", ours, floor, None);
 }

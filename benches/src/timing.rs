@@ -35,16 +35,29 @@ pub fn median(mut samples: Vec<f64>) -> f64 {
 }
 
 pub fn faster(measure: &str, ours: f64, other: f64, target: Option<f64>) {
-    let target =
-        target.map_or_else(String::new, |target| verdict(format!("at least {target}"), other / ours >= target));
-    println!("| {measure} | {ours:.2} µs | {other:.2} µs | {:.1} times faster | {target} |", other / ours);
+    let target = target.map_or_else(String::new, |target| {
+        verdict(format!("at least {target}"), other / ours >= target)
+    });
+    println!(
+        "| {measure} | {ours:.2} µs | {other:.2} µs | {:.1} times faster | {target} |",
+        other / ours
+    );
 }
 
 pub fn within(measure: &str, ours: f64, other: f64, target: Option<f64>) {
-    let target = target.map_or_else(String::new, |target| verdict(format!("at most {target}"), ours / other <= target));
-    println!("| {measure} | {ours:.2} µs | {other:.2} µs | {:.2} times the time | {target} |", ours / other);
+    let target = target.map_or_else(String::new, |target| {
+        verdict(format!("at most {target}"), ours / other <= target)
+    });
+    println!(
+        "| {measure} | {ours:.2} µs | {other:.2} µs | {:.2} times the time | {target} |",
+        ours / other
+    );
 }
 
 pub fn verdict(target: String, is_met: bool) -> String {
-    if is_met { target } else { format!("{target}: **missed**") }
+    if is_met {
+        target
+    } else {
+        format!("{target}: **missed**")
+    }
 }

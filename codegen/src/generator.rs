@@ -77,23 +77,36 @@ impl Generator {
     ///
     /// As for [`generate`](Self::generate), or if the file cannot be written. It is then left as it was.
     pub fn write_to(&self, path: impl AsRef<Path>) -> Result<()> {
-        let in_build_script = ["OUT_DIR", "NUM_JOBS"].iter().all(|name| env::var_os(name).is_some());
+        let in_build_script = ["OUT_DIR", "NUM_JOBS"]
+            .iter()
+            .all(|name| env::var_os(name).is_some());
         if in_build_script {
-            self.paths.iter().for_each(|input| println!("cargo::rerun-if-changed={}", input.display()));
+            self.paths
+                .iter()
+                .for_each(|input| println!("cargo::rerun-if-changed={}", input.display()));
         }
         let generated = self.generate()?;
         if in_build_script {
             // Shown by `cargo build -vv`. As warnings they would repeat on every build, with no remedy.
-            generated.notes.iter().for_each(|note| eprintln!("note: {note}"));
+            generated
+                .notes
+                .iter()
+                .for_each(|note| eprintln!("note: {note}"));
         }
         generated.write_to(path)
     }
 
     fn read_inputs(&self) -> Result<Vec<Definition>> {
         let mut definitions = Definitions::default();
-        let mut names: Vec<_> = self.paths.iter().map(|path| path.display().to_string()).collect();
+        let mut names: Vec<_> = self
+            .paths
+            .iter()
+            .map(|path| path.display().to_string())
+            .collect();
         for path in &self.paths {
-            crd::files_in(path)?.iter().try_for_each(|file| definitions.add(&Input::open(file)?))?;
+            crd::files_in(path)?
+                .iter()
+                .try_for_each(|file| definitions.add(&Input::open(file)?))?;
         }
         for stream in &self.streams {
             let stream = stream.as_ref().map_err(Error::new)?;
@@ -102,31 +115,51 @@ impl Generator {
         }
         match definitions.into_vec() {
             _ if names.is_empty() => Err(Error::new("no input was given")),
-            none if none.is_empty() => {
-                Err(Error::at(names.join(", "), "no CustomResourceDefinition (CRD) with a served version was found"))
-            }
+            none if none.is_empty() => Err(Error::at(
+                names.join(", "),
+                "no CustomResourceDefinition (CRD) with a served version was found",
+            )),
             definitions => Ok(definitions),
         }
     }
 }
 
 fn choose_object(definitions: &mut [Definition], kind: &str, path: &str) -> Result<()> {
-    let parsed: syn::Path =
-        syn::parse_str(path).map_err(|_| Error::new("expected the path of a Rust type after `=`"))?;
-    if parsed.segments.len() < 2 || ["self", "super"].iter().any(|relative| parsed.segments[0].ident == relative) {
+    let parsed: syn::Path = syn::parse_str(path)
+        .map_err(|_| Error::new("expected the path of a Rust type after `=`"))?;
+    if parsed.segments.len() < 2
+        || ["self", "super"]
+            .iter()
+            .any(|relative| parsed.segments[0].ident == relative)
+    {
         return Err(Error::new(
             "the path must start with `crate::` or the name of a crate, since the output has modules of its own",
         ));
     }
-    let full_name = |definition: &Definition| format!("/{}/{}", definition.gvk.api_version(), definition.gvk.kind);
-    let known: Vec<_> = definitions.iter().map(|definition| full_name(definition)[1..].to_owned()).collect();
-    let mut chosen: Vec<_> =
-        definitions.iter_mut().filter(|definition| full_name(definition).ends_with(&format!("/{kind}"))).collect();
+    let full_name = |definition: &Definition| {
+        format!("/{}/{}", definition.gvk.api_version(), definition.gvk.kind)
+    };
+    let known: Vec<_> = definitions
+        .iter()
+        .map(|definition| full_name(definition)[1..].to_owned())
+        .collect();
+    let mut chosen: Vec<_> = definitions
+        .iter_mut()
+        .filter(|definition| full_name(definition).ends_with(&format!("/{kind}")))
+        .collect();
     if chosen.is_empty() {
-        return Err(Error::new(format_args!("there is no such kind; the inputs define {}", known.join(", "))));
+        return Err(Error::new(format_args!(
+            "there is no such kind; the inputs define {}",
+            known.join(", ")
+        )));
     }
-    if chosen.iter().any(|definition| definition.gvk.group != chosen[0].gvk.group) {
-        return Err(Error::new("several groups have this kind; name it as group/version/Kind"));
+    if chosen
+        .iter()
+        .any(|definition| definition.gvk.group != chosen[0].gvk.group)
+    {
+        return Err(Error::new(
+            "several groups have this kind; name it as group/version/Kind",
+        ));
     }
     chosen
         .iter_mut()
@@ -138,17 +171,33 @@ fn choose_object(definitions: &mut [Definition], kind: &str, path: &str) -> Resu
 /// Names no file, so that the same CRDs give the same bytes from any folder or stream.
 fn header(definitions: &[Definition], objects: &[&(String, String)]) -> String {
     let mut lines = vec![
-        "Generated by kube-apply-codegen. Do not edit. To regenerate, pass it the CRDs of".to_owned(),
+        "Generated by kube-apply-codegen. Do not edit. To regenerate, pass it the CRDs of"
+            .to_owned(),
         String::new(),
     ];
-    lines.extend(definitions.iter().map(|Definition { gvk, .. }| format!("    {} {}", gvk.api_version(), gvk.kind)));
-    let flags =
-        objects.iter().map(|(kind, path)| format!(" --object {kind}={}", path.split_whitespace().collect::<String>()));
+    lines.extend(
+        definitions
+            .iter()
+            .map(|Definition { gvk, .. }| format!("    {} {}", gvk.api_version(), gvk.kind)),
+    );
+    let flags = objects.iter().map(|(kind, path)| {
+        format!(
+            " --object {kind}={}",
+            path.split_whitespace().collect::<String>()
+        )
+    });
     lines.extend([
         String::new(),
-        format!("as in: kube-apply-codegen <CRD files or folder> -o <this file>{}", flags.collect::<String>()),
+        format!(
+            "as in: kube-apply-codegen <CRD files or folder> -o <this file>{}",
+            flags.collect::<String>()
+        ),
     ]);
-    lines.iter().map(|line| format!("// {line}").trim_end().to_owned() + "\n").chain(["\n".to_owned()]).collect()
+    lines
+        .iter()
+        .map(|line| format!("// {line}").trim_end().to_owned() + "\n")
+        .chain(["\n".to_owned()])
+        .collect()
 }
 
 impl Generated {
@@ -169,7 +218,9 @@ impl Generated {
     /// If the file is there and cannot be read.
     pub fn is_written_to(&self, path: impl AsRef<Path>) -> Result<bool> {
         match fs::read(&path) {
-            Ok(existing) => Ok(String::from_utf8_lossy(&existing).lines().eq(self.code.lines())),
+            Ok(existing) => Ok(String::from_utf8_lossy(&existing)
+                .lines()
+                .eq(self.code.lines())),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
             Err(error) => Err(Error::at(path.as_ref().display(), error)),
         }
@@ -186,17 +237,24 @@ impl Generated {
             // A device or a pipe cannot be replaced.
             Ok(existing) if !existing.is_file() => fs::write(path, &self.code),
             _ if self.is_written_to(path)? => Ok(()),
-            _ => replace_file(&path.canonicalize().unwrap_or_else(|_| path.to_owned()), &self.code),
+            _ => replace_file(
+                &path.canonicalize().unwrap_or_else(|_| path.to_owned()),
+                &self.code,
+            ),
         };
         written.map_err(|error| Error::at(format_args!("cannot write {}", path.display()), error))
     }
 }
 
 fn replace_file(path: &Path, contents: &str) -> std::io::Result<()> {
-    let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = path
+        .parent()
+        .filter(|parent| !parent.as_os_str().is_empty())
+        .unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
     // Created like any other file, and so with the usual permissions.
-    let mut staged = tempfile::Builder::new().make_in(folder, |staged| fs::File::create_new(staged))?;
+    let mut staged =
+        tempfile::Builder::new().make_in(folder, |staged| fs::File::create_new(staged))?;
     staged.write_all(contents.as_bytes())?;
     staged.persist(path)?;
     Ok(())

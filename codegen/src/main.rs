@@ -54,8 +54,9 @@ struct Arguments {
 }
 
 fn kind_and_path(argument: &str) -> Result<(String, String), &'static str> {
-    let (kind, path) =
-        argument.split_once('=').ok_or("expected KIND=PATH, such as HTTPRoute=gateway_api::HTTPRoute")?;
+    let (kind, path) = argument
+        .split_once('=')
+        .ok_or("expected KIND=PATH, such as HTTPRoute=gateway_api::HTTPRoute")?;
     Ok((kind.to_owned(), path.to_owned()))
 }
 
@@ -81,14 +82,19 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
         generator = generator.object(kind, path);
     }
     let generated = generator.generate()?;
-    generated.notes().iter().for_each(|note| eprintln!("note: {note}"));
+    generated
+        .notes()
+        .iter()
+        .for_each(|note| eprintln!("note: {note}"));
 
     match arguments.output.filter(|output| output.as_os_str() != "-") {
         Some(output) if !arguments.check => Ok(generated.write_to(output)?),
         Some(output) if generated.is_written_to(&output)? => Ok(()),
-        Some(output) => {
-            Err(format!("{} is stale or missing; run the same command without --check", output.display()).into())
-        }
+        Some(output) => Err(format!(
+            "{} is stale or missing; run the same command without --check",
+            output.display()
+        )
+        .into()),
         None if arguments.check => Err("--check needs an output file".into()),
         None => match io::stdout().write_all(generated.code().as_bytes()) {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),

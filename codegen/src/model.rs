@@ -115,12 +115,15 @@ impl Struct {
     }
 
     pub fn has_metadata(&self) -> bool {
-        self.fields.iter().any(|field| field.wire == "metadata" && field.ty == Type::ObjectMeta)
+        self.fields
+            .iter()
+            .any(|field| field.wire == "metadata" && field.ty == Type::ObjectMeta)
     }
 
     /// Puts `apiVersion`, `kind` and `metadata` first, where the runtime expects a kind to have them.
     pub fn sort_fields(&mut self) {
-        self.fields.sort_by(|left, right| left.order().cmp(&right.order()));
+        self.fields
+            .sort_by(|left, right| left.order().cmp(&right.order()));
     }
 }
 
@@ -141,7 +144,12 @@ impl Field {
 
     pub fn order(&self) -> (usize, &str) {
         let head = ["apiVersion", "kind", "metadata"];
-        (head.iter().position(|name| *name == self.wire).unwrap_or(head.len()), &self.wire)
+        (
+            head.iter()
+                .position(|name| *name == self.wire)
+                .unwrap_or(head.len()),
+            &self.wire,
+        )
     }
 }
 
@@ -157,9 +165,9 @@ impl Type {
     pub fn struct_id(&self) -> Option<&str> {
         match self {
             Self::Struct { id, .. } => Some(id),
-            Self::Map { value: inner, .. } | Self::List { item: inner, .. } | Self::Nullable(inner) => {
-                inner.struct_id()
-            }
+            Self::Map { value: inner, .. }
+            | Self::List { item: inner, .. }
+            | Self::Nullable(inner) => inner.struct_id(),
             _ => None,
         }
     }

@@ -19,10 +19,11 @@ const METADATA_BUILDERS: [&str; 9] = [
 
 /// The strict and reserved keywords of every edition up to 2024.
 const KEYWORDS: [&str; 51] = [
-    "abstract", "as", "async", "await", "become", "box", "break", "const", "continue", "crate", "do", "dyn", "else",
-    "enum", "extern", "false", "final", "fn", "for", "gen", "if", "impl", "in", "let", "loop", "macro", "match", "mod",
-    "move", "mut", "override", "priv", "pub", "ref", "return", "self", "static", "struct", "super", "trait", "true",
-    "try", "type", "typeof", "unsafe", "unsized", "use", "virtual", "where", "while", "yield",
+    "abstract", "as", "async", "await", "become", "box", "break", "const", "continue", "crate",
+    "do", "dyn", "else", "enum", "extern", "false", "final", "fn", "for", "gen", "if", "impl",
+    "in", "let", "loop", "macro", "match", "mod", "move", "mut", "override", "priv", "pub", "ref",
+    "return", "self", "static", "struct", "super", "trait", "true", "try", "type", "typeof",
+    "unsafe", "unsized", "use", "virtual", "where", "while", "yield",
 ];
 
 /// The name of a type's apply type.
@@ -33,7 +34,9 @@ pub fn apply_type(name: &str) -> String {
 /// The name of a field's builder. `has_metadata` tells whether its struct has `WithMetadata`.
 pub fn builder(field: &str, has_metadata: bool) -> String {
     match stem(field) {
-        shadowing if has_metadata && METADATA_BUILDERS.contains(&shadowing) => format!("with_{shadowing}_field"),
+        shadowing if has_metadata && METADATA_BUILDERS.contains(&shadowing) => {
+            format!("with_{shadowing}_field")
+        }
         stem => format!("with_{stem}"),
     }
 }
@@ -79,7 +82,12 @@ pub fn table(type_name: &str) -> String {
 
 fn capitalized(word: &str) -> String {
     let mut chars = word.chars();
-    chars.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(chars).collect()
+    chars
+        .next()
+        .map(|first| first.to_ascii_uppercase())
+        .into_iter()
+        .chain(chars)
+        .collect()
 }
 
 /// Splits any text into at least one lowercase ASCII word.
@@ -91,7 +99,9 @@ pub fn words(name: &str) -> Vec<String> {
         match char {
             's' if ends_acronym(&chars, index) => ascii.push('S'),
             _ if char.is_ascii_alphanumeric() => ascii.push(char),
-            _ if char.is_alphanumeric() || !has_letters => ascii.extend(["_", &spelled_out(char), "_"]),
+            _ if char.is_alphanumeric() || !has_letters => {
+                ascii.extend(["_", &spelled_out(char), "_"])
+            }
             _ => ascii.push('_'),
         }
     }
@@ -143,13 +153,20 @@ mod tests {
             ("", "empty"),
             ("größe", "gr_uf6_udf_e"),
         ];
-        assert_eq!(names.map(|(wire, _)| snake_identifier(wire)), names.map(|(_, field)| field));
+        assert_eq!(
+            names.map(|(wire, _)| snake_identifier(wire)),
+            names.map(|(_, field)| field)
+        );
     }
 
     #[test]
     fn methods_drop_what_only_made_the_field_an_identifier() {
         assert_eq!(
-            [builder("type_", false), builder("r#type", false), builder("_2fa", false)],
+            [
+                builder("type_", false),
+                builder("r#type", false),
+                builder("_2fa", false)
+            ],
             ["with_type", "with_type", "with_2fa"]
         );
         assert_eq!([editor("type_"), editor("_2fa")], ["type_mut", "_2fa_mut"]);
@@ -157,6 +174,9 @@ mod tests {
 
     #[test]
     fn a_builder_never_shadows_a_metadata_builder() {
-        assert_eq!([builder("labels", true), builder("labels", false)], ["with_labels_field", "with_labels"]);
+        assert_eq!(
+            [builder("labels", true), builder("labels", false)],
+            ["with_labels_field", "with_labels"]
+        );
     }
 }

@@ -13,7 +13,15 @@ use serde_json::{Map, Value, json};
 use crate::error::{Error, Result};
 use crate::model::{Field, ListMerge, Resource, Type};
 
-const KEYWORDS: [&str; 7] = ["type", "format", "enum", "required", "nullable", "default", "description"];
+const KEYWORDS: [&str; 7] = [
+    "type",
+    "format",
+    "enum",
+    "required",
+    "nullable",
+    "default",
+    "description",
+];
 const REFERENCE_PREFIX: &str = "#/components/schemas/";
 const GVK: &str = "x-kubernetes-group-version-kind";
 pub(crate) const OBJECT_META: &str = "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta";
@@ -28,20 +36,36 @@ pub(crate) struct Node<'a> {
 
 impl<'a> Node<'a> {
     pub fn new(json: &'a Value, path: String) -> Result<Self> {
-        let json = json.as_object().ok_or_else(|| Error::at(&path, "a schema must be an object"))?;
+        let json = json
+            .as_object()
+            .ok_or_else(|| Error::at(&path, "a schema must be an object"))?;
         let used = || {
-            KEYWORDS
-                .iter()
-                .filter_map(|&name| Some((name.to_owned(), json.get(name).filter(|value| !value.is_null())?.clone())))
+            KEYWORDS.iter().filter_map(|&name| {
+                Some((
+                    name.to_owned(),
+                    json.get(name).filter(|value| !value.is_null())?.clone(),
+                ))
+            })
         };
         let parse = |keywords: &Value| {
-            Ok::<_, serde_json::Error>((AnySchema::deserialize(keywords)?, SchemaData::deserialize(keywords)?))
+            Ok::<_, serde_json::Error>((
+                AnySchema::deserialize(keywords)?,
+                SchemaData::deserialize(keywords)?,
+            ))
         };
         let (shape, data) = parse(&used().collect()).map_err(|error| {
             let culprit = used().find(|(name, value)| parse(&json!({ name: value })).is_err());
-            Error::at(format_args!("{path}.{}", culprit.unwrap_or_default().0), error)
+            Error::at(
+                format_args!("{path}.{}", culprit.unwrap_or_default().0),
+                error,
+            )
         })?;
-        Ok(Self { json, path, shape, data })
+        Ok(Self {
+            json,
+            path,
+            shape,
+            data,
+        })
     }
 
     pub fn error(&self, cause: impl Display) -> Error {
@@ -77,8 +101,13 @@ impl<'a> Node<'a> {
             [only] => only.get("$ref"),
             _ => None,
         };
-        let Some(reference) = self.get("$ref").or_else(wrapped) else { return Ok(None) };
-        match reference.as_str().and_then(|reference| reference.strip_prefix(REFERENCE_PREFIX)) {
+        let Some(reference) = self.get("$ref").or_else(wrapped) else {
+            return Ok(None);
+        };
+        match reference
+            .as_str()
+            .and_then(|reference| reference.strip_prefix(REFERENCE_PREFIX))
+        {
             Some(name) => Ok(Some(name)),
             None => Err(self.error(format_args!("cannot follow the reference {reference}"))),
         }
@@ -87,17 +116,24 @@ impl<'a> Node<'a> {
     /// The declared properties, sorted by name.
     pub fn properties(&self) -> Result<BTreeMap<&'a str, Self>> {
         let properties = match self.get("properties") {
-            Some(properties) => properties.as_object().ok_or_else(|| self.error("`properties` must be an object"))?,
+            Some(properties) => properties
+                .as_object()
+                .ok_or_else(|| self.error("`properties` must be an object"))?,
             None => return Ok(BTreeMap::new()),
         };
         let node = |(name, json): (&'a String, _)| {
-            Ok((name.as_str(), Self::new(json, format!("{}.properties.{name}", self.path))?))
+            Ok((
+                name.as_str(),
+                Self::new(json, format!("{}.properties.{name}", self.path))?,
+            ))
         };
         properties.iter().map(node).collect()
     }
 
     pub fn items(&self) -> Result<Option<Self>> {
-        self.get("items").map(|json| Self::new(json, format!("{}.items", self.path))).transpose()
+        self.get("items")
+            .map(|json| Self::new(json, format!("{}.items", self.path)))
+            .transpose()
     }
 
     /// The schema of undeclared entries, where `true` is the schema that allows anything.
@@ -117,9 +153,9 @@ impl<'a> Node<'a> {
             None => Ok(None),
             Some("atomic") => Ok(Some(true)),
             Some("granular") => Ok(Some(false)),
-            Some(other) => {
-                Err(self.error(format_args!("x-kubernetes-map-type is {other:?}; expected atomic or granular")))
-            }
+            Some(other) => Err(self.error(format_args!(
+                "x-kubernetes-map-type is {other:?}; expected atomic or granular"
+            ))),
         }
     }
 
@@ -131,9 +167,9 @@ impl<'a> Node<'a> {
                 Some(keys) if !keys.is_empty() => Ok(ListMerge::Keyed(keys)),
                 _ => Err(self.error("a list of type map needs x-kubernetes-list-map-keys")),
             },
-            Some(other) => {
-                Err(self.error(format_args!("x-kubernetes-list-type is {other:?}; expected atomic, set or map")))
-            }
+            Some(other) => Err(self.error(format_args!(
+                "x-kubernetes-list-type is {other:?}; expected atomic, set or map"
+            ))),
         }
     }
 
@@ -162,7 +198,11 @@ pub(crate) struct Gvk {
 
 impl Gvk {
     pub fn api_version(&self) -> String {
-        if self.group.is_empty() { self.version.clone() } else { format!("{}/{}", self.group, self.version) }
+        if self.group.is_empty() {
+            self.version.clone()
+        } else {
+            format!("{}/{}", self.group, self.version)
+        }
     }
 }
 
@@ -206,13 +246,21 @@ impl<'a> Document<'a> {
 
         let mut kinds = Vec::new();
         for (path, gvk) in &applied {
-            let Some((scope, plural)) = path.strip_suffix("/{name}").and_then(|collection| collection.rsplit_once('/'))
+            let Some((scope, plural)) = path
+                .strip_suffix("/{name}")
+                .and_then(|collection| collection.rsplit_once('/'))
             else {
                 continue;
             };
-            let missing =
-                || Error::at(format_args!("paths.{path}"), format_args!("no schema describes the kind {}", gvk.kind));
-            let subresources = applied.keys().filter_map(|other| other.strip_prefix(path)?.strip_prefix('/'));
+            let missing = || {
+                Error::at(
+                    format_args!("paths.{path}"),
+                    format_args!("no schema describes the kind {}", gvk.kind),
+                )
+            };
+            let subresources = applied
+                .keys()
+                .filter_map(|other| other.strip_prefix(path)?.strip_prefix('/'));
             let resource = Resource {
                 plural: plural.to_owned(),
                 namespaced: scope.ends_with("/{namespace}"),
@@ -233,7 +281,9 @@ impl<'a> Document<'a> {
 fn applied_kind(patch: &Value) -> serde_json::Result<Option<Gvk>> {
     let operation = Operation::deserialize(patch)?;
     match (&operation.request_body, operation.extensions.get(GVK)) {
-        (Some(ReferenceOr::Item(body)), Some(gvk)) if body.content.contains_key("application/apply-patch+yaml") => {
+        (Some(ReferenceOr::Item(body)), Some(gvk))
+            if body.content.contains_key("application/apply-patch+yaml") =>
+        {
             Gvk::deserialize(gvk).map(Some)
         }
         _ => Ok(None),

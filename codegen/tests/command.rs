@@ -26,11 +26,16 @@ spec:
 
 /// A CRD with these top-level properties.
 fn crd(properties: &[&str]) -> String {
-    properties.iter().fold(HEAD.to_owned(), |crd, property| format!("{crd}          {property}\n"))
+    properties.iter().fold(HEAD.to_owned(), |crd, property| {
+        format!("{crd}          {property}\n")
+    })
 }
 
 fn plain() -> String {
-    crd(&["a: {type: string, description: größe}", "b: {type: string, description: größe}"])
+    crd(&[
+        "a: {type: string, description: größe}",
+        "b: {type: string, description: größe}",
+    ])
 }
 
 fn plain_json() -> Value {
@@ -56,7 +61,11 @@ fn run(folder: &Path, arguments: &str, input: &[u8]) -> Output {
 
 fn code(input: impl AsRef<[u8]>) -> String {
     let output = run(Path::new("."), "-", input.as_ref());
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     String::from_utf8(output.stdout).unwrap()
 }
 
@@ -65,9 +74,18 @@ fn error(input: impl AsRef<[u8]>, more_arguments: &str) -> String {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("in.yaml"), input).unwrap();
     fs::write(folder.path().join("out.rs"), "old").unwrap();
-    let output = run(folder.path(), format!("in.yaml -o out.rs {more_arguments}").trim(), b"");
+    let output = run(
+        folder.path(),
+        format!("in.yaml -o out.rs {more_arguments}").trim(),
+        b"",
+    );
     assert_eq!(
-        (output.status.code(), fs::read_to_string(folder.path().join("out.rs")).unwrap().as_str()),
+        (
+            output.status.code(),
+            fs::read_to_string(folder.path().join("out.rs"))
+                .unwrap()
+                .as_str()
+        ),
         (Some(1), "old")
     );
     String::from_utf8(output.stderr).unwrap()
@@ -76,10 +94,16 @@ fn error(input: impl AsRef<[u8]>, more_arguments: &str) -> String {
 #[test]
 fn every_spelling_of_one_crd_gives_the_same_code() {
     let utf16 = |to_bytes: fn(u16) -> [u8; 2]| {
-        format!("\u{feff}{}", plain()).encode_utf16().flat_map(to_bytes).collect::<Vec<_>>()
+        format!("\u{feff}{}", plain())
+            .encode_utf16()
+            .flat_map(to_bytes)
+            .collect::<Vec<_>>()
     };
     let mut untyped_item = plain_json();
-    untyped_item.as_object_mut().unwrap().retain(|name, _| name == "spec");
+    untyped_item
+        .as_object_mut()
+        .unwrap()
+        .retain(|name, _| name == "spec");
     let spellings = [
         plain().replace('\n', "\r\n").into_bytes(),
         format!("\u{feff}# comment\n{}", plain()).into_bytes(),
@@ -102,10 +126,17 @@ fn every_spelling_of_one_crd_gives_the_same_code() {
 fn a_folder_gives_its_yaml_and_json_files_at_any_depth() {
     let folder = tempfile::tempdir().unwrap();
     fs::create_dir_all(folder.path().join("crds/nested")).unwrap();
-    for (file, text) in [("nested/a.YML", plain()), ("README.md", "{{".to_owned()), (".hidden.yaml", "{{".to_owned())] {
+    for (file, text) in [
+        ("nested/a.YML", plain()),
+        ("README.md", "{{".to_owned()),
+        (".hidden.yaml", "{{".to_owned()),
+    ] {
         fs::write(folder.path().join("crds").join(file), text).unwrap();
     }
-    assert_eq!(String::from_utf8(run(folder.path(), "crds", b"").stdout).unwrap(), code(plain()));
+    assert_eq!(
+        String::from_utf8(run(folder.path(), "crds", b"").stdout).unwrap(),
+        code(plain())
+    );
 }
 
 #[test]
@@ -129,33 +160,74 @@ fn scalars_are_read_as_kubernetes_reads_them() {
 
 #[test]
 fn bad_input_gets_the_file_the_place_and_the_cause() {
-    let aliases: String =
-        (1..10).map(|level| format!("a{level}: &a{level} [{}]\n", format!("*a{},", level - 1).repeat(10))).collect();
+    let aliases: String = (1..10)
+        .map(|level| {
+            format!(
+                "a{level}: &a{level} [{}]\n",
+                format!("*a{},", level - 1).repeat(10)
+            )
+        })
+        .collect();
     let cases = [
-        (crd(&["{{- if .Values.a }}", "a: {type: string}", "{{- end }}"]), "line 15: this is a Helm template"),
-        (plain().replace("example.com\n", "{{ .Values.group }}\n"), "line 5: this is a Helm template"),
-        (plain().replace("example.com\n", "'{{ .Values.group }}'\n"), "spec.group: this is a Helm template"),
-        (plain().replace("k8s.io/v1", "k8s.io/v1beta1"), "v1beta1 was removed in Kubernetes 1.22"),
+        (
+            crd(&["{{- if .Values.a }}", "a: {type: string}", "{{- end }}"]),
+            "line 15: this is a Helm template",
+        ),
+        (
+            plain().replace("example.com\n", "{{ .Values.group }}\n"),
+            "line 5: this is a Helm template",
+        ),
+        (
+            plain().replace("example.com\n", "'{{ .Values.group }}'\n"),
+            "spec.group: this is a Helm template",
+        ),
+        (
+            plain().replace("k8s.io/v1", "k8s.io/v1beta1"),
+            "v1beta1 was removed in Kubernetes 1.22",
+        ),
         ("kind: Pod".to_owned(), "no CustomResourceDefinition"),
         (String::new(), "no CustomResourceDefinition"),
         (
             format!("{}---\n{}", plain(), crd(&["c: {type: string}"])),
             "has a different definition of Widget in example.com/v1",
         ),
-        (crd(&["a: {type: strng}"]), "spec.versions[0].schema.openAPIV3Schema.properties.a: unknown type \"strng\""),
-        (crd(&["a: {type: [string]}"]), "properties.a.type: invalid type"),
+        (
+            crd(&["a: {type: strng}"]),
+            "spec.versions[0].schema.openAPIV3Schema.properties.a: unknown type \"strng\"",
+        ),
+        (
+            crd(&["a: {type: [string]}"]),
+            "properties.a.type: invalid type",
+        ),
         (
             crd(&["a: {type: array, x-kubernetes-list-type: map, items: {type: object}}"]),
             "needs x-kubernetes-list-map-keys",
         ),
-        (crd(&["a: {$ref: '#/components/schemas/b'}"]), "a CRD cannot use $ref"),
+        (
+            crd(&["a: {$ref: '#/components/schemas/b'}"]),
+            "a CRD cannot use $ref",
+        ),
         (crd(&["a: {type: string", "b: ]"]), "line 1"),
-        (plain().replace("Widget,", "'a b',"), "spec.names.kind: expected a name"),
+        (
+            plain().replace("Widget,", "'a b',"),
+            "spec.names.kind: expected a name",
+        ),
         ("{\"kind\": \n".to_owned(), "invalid JSON"),
-        (format!("a: {}{}", "[".repeat(10_000), "]".repeat(10_000)), "limit"),
-        ((0..200).map(|depth| format!("{}a:\n", " ".repeat(depth))).collect(), "limit of 128 levels"),
+        (
+            format!("a: {}{}", "[".repeat(10_000), "]".repeat(10_000)),
+            "limit",
+        ),
+        (
+            (0..200)
+                .map(|depth| format!("{}a:\n", " ".repeat(depth)))
+                .collect(),
+            "limit of 128 levels",
+        ),
         ("[".repeat(10_000), "limit of 128 levels"),
-        (format!("a0: &a0 [a]\n{aliases}"), "aliases expand past the limit of 1000000 nodes"),
+        (
+            format!("a0: &a0 [a]\n{aliases}"),
+            "aliases expand past the limit of 1000000 nodes",
+        ),
         (
             format!("a: &a {}\nb: [{}]", "x".repeat(1 << 20), "*a,".repeat(100)),
             "aliases expand past the limit of 64 MiB",
@@ -164,40 +236,70 @@ fn bad_input_gets_the_file_the_place_and_the_cause() {
     ];
     for (input, expected) in cases {
         let error = error(input, "");
-        assert!(error.starts_with("error: in.yaml: ") && error.contains(expected), "{expected} is not in {error}");
+        assert!(
+            error.starts_with("error: in.yaml: ") && error.contains(expected),
+            "{expected} is not in {error}"
+        );
     }
     assert!(error(b"kind: Pod\nname: \xff", "").contains("line 2: this is not UTF-8"));
     assert!(error(plain(), "missing.yaml").starts_with("error: missing.yaml: "));
-    assert!(error(plain(), "--object Wigdet=a::B").contains("the inputs define example.com/v1/Widget"));
+    assert!(
+        error(plain(), "--object Wigdet=a::B").contains("the inputs define example.com/v1/Widget")
+    );
     assert!(error(plain(), "--object Widget=Widget").contains("must start with `crate::`"));
 }
 
 #[test]
 fn nesting_up_to_the_limit_is_generated() {
-    let nested =
-        (0..59).fold("{type: string}".to_owned(), |inner, _| format!("{{type: object, properties: {{a: {inner}}}}}"));
-    assert!(code(crd(&[&format!("a: {nested}")])).contains(&format!("pub struct Widget{}Apply", "A".repeat(59))));
+    let nested = (0..59).fold("{type: string}".to_owned(), |inner, _| {
+        format!("{{type: object, properties: {{a: {inner}}}}}")
+    });
+    assert!(
+        code(crd(&[&format!("a: {nested}")]))
+            .contains(&format!("pub struct Widget{}Apply", "A".repeat(59)))
+    );
 }
 
 #[test]
 fn check_fails_on_a_missing_or_stale_file_and_writes_nothing() {
     let folder = tempfile::tempdir().unwrap();
-    let succeeds = |arguments, input: String| run(folder.path(), arguments, input.as_bytes()).status.success();
+    let succeeds = |arguments, input: String| {
+        run(folder.path(), arguments, input.as_bytes())
+            .status
+            .success()
+    };
     assert!(!succeeds("- -o src/out.rs --check", plain()) && !folder.path().join("src").exists());
     assert!(succeeds("- -o src/out.rs", plain()) && succeeds("- -o src/out.rs --check", plain()));
-    assert!(!succeeds("- -o src/out.rs --check", crd(&["c: {type: string}"])));
-    let rustfmt =
-        Command::new("rustfmt").args(["--check", "--edition=2024", "src/out.rs"]).current_dir(&folder).status();
+    assert!(!succeeds(
+        "- -o src/out.rs --check",
+        crd(&["c: {type: string}"])
+    ));
+    let rustfmt = Command::new("rustfmt")
+        .args(["--check", "--edition=2024", "src/out.rs"])
+        .current_dir(&folder)
+        .status();
     assert!(rustfmt.unwrap().success());
 }
 
 #[test]
 fn colliding_names_are_told_apart_in_any_order_and_a_note_says_so() {
-    let [upper, lower, third] = ["proxyURL: {type: object}", "proxyUrl: {type: object}", "proxy_url: {type: object}"];
+    let [upper, lower, third] = [
+        "proxyURL: {type: object}",
+        "proxyUrl: {type: object}",
+        "proxy_url: {type: object}",
+    ];
     let output = run(Path::new("."), "-", crd(&[upper, lower]).as_bytes());
     let notes = String::from_utf8(output.stderr).unwrap();
-    assert!(notes.contains("note: Widget.proxyURL collides with another name, so it is called proxy_url_"), "{notes}");
-    assert_eq!(String::from_utf8(output.stdout).unwrap(), code(crd(&[lower, upper])));
+    assert!(
+        notes.contains(
+            "note: Widget.proxyURL collides with another name, so it is called proxy_url_"
+        ),
+        "{notes}"
+    );
+    assert_eq!(
+        String::from_utf8(output.stdout).unwrap(),
+        code(crd(&[lower, upper]))
+    );
 
     let fields = |code: String| {
         code.lines()
@@ -205,8 +307,14 @@ fn colliding_names_are_told_apart_in_any_order_and_a_note_says_so() {
             .map(|line| line.trim().to_owned())
             .collect::<Vec<_>>()
     };
-    let (of_two, of_three) = (fields(code(crd(&[upper, lower]))), fields(code(crd(&[third, upper, lower]))));
-    assert!(of_two.contains(&"pub proxy_url: Option<WidgetProxyUrlApply>,".to_owned()), "{of_two:?}");
+    let (of_two, of_three) = (
+        fields(code(crd(&[upper, lower]))),
+        fields(code(crd(&[third, upper, lower]))),
+    );
+    assert!(
+        of_two.contains(&"pub proxy_url: Option<WidgetProxyUrlApply>,".to_owned()),
+        "{of_two:?}"
+    );
     assert!(
         of_three.len() == 3 && of_two.iter().all(|field| of_three.contains(field)),
         "{of_two:?} became {of_three:?}"
@@ -215,9 +323,13 @@ fn colliding_names_are_told_apart_in_any_order_and_a_note_says_so() {
 
 #[test]
 fn only_served_versions_are_generated() {
-    let code = code(include_str!("../../tests/data/shapes/several-versions.yaml"));
+    let code = code(include_str!(
+        "../../tests/data/shapes/several-versions.yaml"
+    ));
     assert_eq!(
-        code.lines().filter(|line| line.starts_with("    pub mod ")).collect::<Vec<_>>(),
+        code.lines()
+            .filter(|line| line.starts_with("    pub mod "))
+            .collect::<Vec<_>>(),
         ["    pub mod v1 {", "    pub mod v1beta1 {"]
     );
 }

@@ -18,8 +18,16 @@ use kube_apply::prelude::*;
 async fn main() -> Result<(), Box<dyn Error>> {
     tracing_subscriber::fmt().init();
     // Named on purpose: an example should not install a CRD in whichever cluster happens to be current.
-    let kubeconfig = Kubeconfig::read_from(std::env::args().nth(1).ok_or("usage: operator KUBECONFIG")?)?;
-    let client = Client::try_from(Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await?)?;
-    Applier::new(client.clone(), controller::MANAGER)?.apply(&website::Website::crd().to_apply()).await?;
+    let kubeconfig = Kubeconfig::read_from(
+        std::env::args()
+            .nth(1)
+            .ok_or("usage: operator KUBECONFIG")?,
+    )?;
+    let client = Client::try_from(
+        Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await?,
+    )?;
+    Applier::new(client.clone(), controller::MANAGER)?
+        .apply(&website::Website::crd().to_apply())
+        .await?;
     Ok(controller::run(client).await?)
 }

@@ -6,7 +6,8 @@ use kube::{CustomResource, ResourceExt};
 use kube_apply::ControllerError;
 use kube_apply::api::apps::v1::{DeploymentApply, DeploymentSpecApply};
 use kube_apply::api::core::v1::{
-    ContainerApply, PodSpecApply, PodTemplateSpecApply, ServiceApply, ServicePortApply, ServiceSpecApply,
+    ContainerApply, PodSpecApply, PodTemplateSpecApply, ServiceApply, ServicePortApply,
+    ServiceSpecApply,
 };
 use kube_apply::apimachinery::pkg::apis::meta::v1::LabelSelectorApply;
 use kube_apply::prelude::*;
@@ -15,7 +16,13 @@ use serde::{Deserialize, Serialize};
 
 /// A web server, and the port that it listens on.
 #[derive(CustomResource, ApplyConfiguration, Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[kube(group = "example.com", version = "v1", kind = "Website", namespaced, status = "WebsiteStatus")]
+#[kube(
+    group = "example.com",
+    version = "v1",
+    kind = "Website",
+    namespaced,
+    status = "WebsiteStatus"
+)]
 pub struct WebsiteSpec {
     pub image: String,
     pub port: i32,
@@ -32,28 +39,41 @@ pub struct WebsiteStatus {
 impl Website {
     /// It has no `replicas`, which leaves them to an autoscaler or a person.
     pub fn deployment(&self) -> Result<DeploymentApply, ControllerError> {
-        let mut container = ContainerApply::default().with_name("web").with_image(&self.spec.image);
+        let mut container = ContainerApply::default()
+            .with_name("web")
+            .with_image(&self.spec.image);
         container.resources = self.spec.resources.to_apply();
         let template = PodTemplateSpecApply::default()
             .with_labels(self.selector())
             .with_spec(PodSpecApply::default().with_containers([container]));
         let selector = LabelSelectorApply::default().with_match_labels(self.selector());
         self.child(
-            DeploymentApply::default()
-                .with_spec(DeploymentSpecApply::default().with_selector(selector).with_template(template)),
+            DeploymentApply::default().with_spec(
+                DeploymentSpecApply::default()
+                    .with_selector(selector)
+                    .with_template(template),
+            ),
         )
     }
 
     pub fn service(&self) -> Result<ServiceApply, ControllerError> {
-        let port = ServicePortApply::default().with_port(80).with_target_port(self.spec.port);
+        let port = ServicePortApply::default()
+            .with_port(80)
+            .with_target_port(self.spec.port);
         self.child(
-            ServiceApply::default()
-                .with_spec(ServiceSpecApply::default().with_selector(self.selector()).with_ports([port])),
+            ServiceApply::default().with_spec(
+                ServiceSpecApply::default()
+                    .with_selector(self.selector())
+                    .with_ports([port]),
+            ),
         )
     }
 
     fn child<A: ApplyConfiguration>(&self, child: A) -> Result<A, ControllerError> {
-        child.with_name(self.name_any()).with_namespace(self.namespace().unwrap_or_default()).with_controller(self)
+        child
+            .with_name(self.name_any())
+            .with_namespace(self.namespace().unwrap_or_default())
+            .with_controller(self)
     }
 
     fn selector(&self) -> [(&str, String); 1] {

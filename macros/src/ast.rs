@@ -4,7 +4,10 @@ use proc_macro_crate::{FoundCrate, crate_name};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
-use syn::{Attribute, Data, DeriveInput, ExprPath, Fields, Generics, Member, Path, Type, Visibility, parse_quote};
+use syn::{
+    Attribute, Data, DeriveInput, ExprPath, Fields, Generics, Member, Path, Type, Visibility,
+    parse_quote,
+};
 
 use crate::attr::apply::{Apply, Place};
 use crate::attr::kube::Kube;
@@ -104,7 +107,10 @@ impl Container {
         let full = quote!(#ident #arguments);
         let shape = match &input.data {
             Data::Union(union) => {
-                errors.at(union.union_token, "a union has no apply configuration; use an enum");
+                errors.at(
+                    union.union_token,
+                    "a union has no apply configuration; use an enum",
+                );
                 return None;
             }
             _ if apply.as_is => Shape::Whole,
@@ -128,7 +134,10 @@ impl Container {
         match &self.shape {
             Shape::Struct(fields) => vec![fields],
             Shape::Newtype(field) => vec![std::slice::from_ref(field)],
-            Shape::Enum(variants) => variants.iter().map(|variant| variant.content.fields()).collect(),
+            Shape::Enum(variants) => variants
+                .iter()
+                .map(|variant| variant.content.fields())
+                .collect(),
             Shape::Whole => Vec::new(),
         }
     }
@@ -152,18 +161,39 @@ fn find_crate() -> Path {
     parse_quote!(::#name)
 }
 
-fn struct_shape(input: &DeriveInput, declared: &Fields, full: &TokenStream, errors: &mut Errors) -> Shape {
+fn struct_shape(
+    input: &DeriveInput,
+    declared: &Fields,
+    full: &TokenStream,
+    errors: &mut Errors,
+) -> Shape {
     let serde = Serde::parse(&input.attrs, errors);
-    let default = serde
-        .default
-        .map(|function| types::replace_self(quote!({ let __default: Self = #function(); __default }), full));
-    let mut fields = Field::parse_all(declared, &Scope { full, rename_all: serde.rename_all, default }, errors);
-    let is_newtype = serde.transparent || matches!(declared, Fields::Unnamed(fields) if fields.unnamed.len() == 1);
+    let default = serde.default.map(|function| {
+        types::replace_self(
+            quote!({ let __default: Self = #function(); __default }),
+            full,
+        )
+    });
+    let mut fields = Field::parse_all(
+        declared,
+        &Scope {
+            full,
+            rename_all: serde.rename_all,
+            default,
+        },
+        errors,
+    );
+    let is_newtype = serde.transparent
+        || matches!(declared, Fields::Unnamed(fields) if fields.unnamed.len() == 1);
     match declared {
         _ if serde.reshaped => Shape::Whole,
         _ if is_newtype => match fields.pop() {
             // A newtype that holds itself would have an endless apply type.
-            Some(field) if fields.is_empty() && field.codec.is_none() && !types::mentions(&field.ty, &input.ident) => {
+            Some(field)
+                if fields.is_empty()
+                    && field.codec.is_none()
+                    && !types::mentions(&field.ty, &input.ident) =>
+            {
                 Shape::Newtype(Box::new(field))
             }
             _ => Shape::Whole,
@@ -173,15 +203,31 @@ fn struct_shape(input: &DeriveInput, declared: &Fields, full: &TokenStream, erro
     }
 }
 
-fn enum_shape(input: &DeriveInput, data: &syn::DataEnum, full: &TokenStream, errors: &mut Errors) -> Shape {
+fn enum_shape(
+    input: &DeriveInput,
+    data: &syn::DataEnum,
+    full: &TokenStream,
+    errors: &mut Errors,
+) -> Shape {
     let container = Serde::parse(&input.attrs, errors);
-    let mut is_whole = container.reshaped || data.variants.iter().all(|variant| matches!(variant.fields, Fields::Unit));
+    let mut is_whole = container.reshaped
+        || data
+            .variants
+            .iter()
+            .all(|variant| matches!(variant.fields, Fields::Unit));
     let mut variants = Vec::new();
     for variant in &data.variants {
         Apply::parse(&variant.attrs, Place::Variant, errors);
         let serde = Serde::parse(&variant.attrs, errors);
-        is_whole |= serde.reshaped || serde.has_codec() || serde.skip_serializing || serde.skip_deserializing;
-        let scope = Scope { full, rename_all: serde.rename_all.or(&container.rename_all_fields), default: None };
+        is_whole |= serde.reshaped
+            || serde.has_codec()
+            || serde.skip_serializing
+            || serde.skip_deserializing;
+        let scope = Scope {
+            full,
+            rename_all: serde.rename_all.or(&container.rename_all_fields),
+            default: None,
+        };
         let mut fields = Field::parse_all(&variant.fields, &scope, errors);
         let content = match &variant.fields {
             Fields::Unit => Content::Unit,
@@ -190,13 +236,19 @@ fn enum_shape(input: &DeriveInput, data: &syn::DataEnum, full: &TokenStream, err
                 Content::Newtype(Box::new(fields.remove(0)))
             }
             Fields::Unnamed(declared) => {
-                let has_serde_options =
-                    declared.unnamed.iter().any(|field| !attr::settings(&field.attrs, "serde").is_empty());
+                let has_serde_options = declared
+                    .unnamed
+                    .iter()
+                    .any(|field| !attr::settings(&field.attrs, "serde").is_empty());
                 is_whole |= has_serde_options || fields.is_empty();
                 Content::Tuple(fields.into_iter().map(|field| field.ty).collect())
             }
         };
-        let (wire, aliases) = serde.names(&variant.ident.unraw().to_string(), &container.rename_all, case::variant);
+        let (wire, aliases) = serde.names(
+            &variant.ident.unraw().to_string(),
+            &container.rename_all,
+            case::variant,
+        );
         variants.push(Variant {
             ident: variant.ident.clone(),
             docs: attr::docs(&variant.attrs),
@@ -205,7 +257,11 @@ fn enum_shape(input: &DeriveInput, data: &syn::DataEnum, full: &TokenStream, err
             content,
         });
     }
-    if is_whole { Shape::Whole } else { Shape::Enum(variants) }
+    if is_whole {
+        Shape::Whole
+    } else {
+        Shape::Enum(variants)
+    }
 }
 
 impl Field {
@@ -236,18 +292,29 @@ impl Field {
             .collect()
     }
 
-    fn parse(field: &syn::Field, member: Member, scope: &Scope<'_>, errors: &mut Errors) -> Option<Self> {
-        let (apply, serde) = (Apply::parse(&field.attrs, Place::Field, errors), Serde::parse(&field.attrs, errors));
+    fn parse(
+        field: &syn::Field,
+        member: Member,
+        scope: &Scope<'_>,
+        errors: &mut Errors,
+    ) -> Option<Self> {
+        let (apply, serde) = (
+            Apply::parse(&field.attrs, Place::Field, errors),
+            Serde::parse(&field.attrs, errors),
+        );
         if serde.skip_serializing {
             return None;
         }
         let (wire, aliases) = serde.names(&name_of(&member), &scope.rename_all, case::field);
-        let without_self = |path: &Option<ExprPath>| syn::parse2(types::replace_self(path.as_ref()?, scope.full)).ok();
+        let without_self = |path: &Option<ExprPath>| {
+            syn::parse2(types::replace_self(path.as_ref()?, scope.full)).ok()
+        };
         let keeps_type = apply.as_is || serde.has_codec() || types::is_indivisible(&field.ty);
         let (list_keys_setting, list_keys) = apply.list_keys.unzip();
         Some(Self {
             docs: attr::docs(&field.attrs),
-            ty: syn::parse2(types::replace_self(&field.ty, scope.full)).unwrap_or_else(|_| field.ty.clone()),
+            ty: syn::parse2(types::replace_self(&field.ty, scope.full))
+                .unwrap_or_else(|_| field.ty.clone()),
             wire,
             aliases,
             flatten: serde.flatten,
@@ -256,7 +323,10 @@ impl Field {
                 serialize: without_self(&serde.serialize_with),
                 deserialize: without_self(&serde.deserialize_with),
             }),
-            markers: markers::parse(&field.attrs).into_iter().chain(list_keys.map(Marker::ListKeys)).collect(),
+            markers: markers::parse(&field.attrs)
+                .into_iter()
+                .chain(list_keys.map(Marker::ListKeys))
+                .collect(),
             list_keys_setting,
             default: schema_default(field, &member, &serde, scope),
             has_methods: true,
@@ -271,7 +341,10 @@ impl Field {
 
     /// Whether this looks like the `metadata` that gives its struct `WithMetadata`.
     pub fn is_object_meta(&self) -> bool {
-        self.name() == "metadata" && self.codec.is_none() && !self.flatten && types::is_named(&self.ty, &["ObjectMeta"])
+        self.name() == "metadata"
+            && self.codec.is_none()
+            && !self.flatten
+            && types::is_named(&self.ty, &["ObjectMeta"])
     }
 }
 
@@ -282,13 +355,26 @@ fn name_of(member: &Member) -> String {
     }
 }
 
-fn schema_default(field: &syn::Field, member: &Member, serde: &Serde, scope: &Scope<'_>) -> Option<SchemaDefault> {
-    if let Some((_, json)) = markers::extensions(&field.attrs).into_iter().find(|(name, _)| name.value() == "default") {
+fn schema_default(
+    field: &syn::Field,
+    member: &Member,
+    serde: &Serde,
+    scope: &Scope<'_>,
+) -> Option<SchemaDefault> {
+    if let Some((_, json)) = markers::extensions(&field.attrs)
+        .into_iter()
+        .find(|(name, _)| name.value() == "default")
+    {
         return Some(SchemaDefault::Json(json));
     }
-    let for_schema =
-        attr::settings(&field.attrs, "schemars").iter().find(|setting| setting.name == "default").map(default_function);
-    let value = match (for_schema.as_ref().or(serde.default.as_ref()), &scope.default) {
+    let for_schema = attr::settings(&field.attrs, "schemars")
+        .iter()
+        .find(|setting| setting.name == "default")
+        .map(default_function);
+    let value = match (
+        for_schema.as_ref().or(serde.default.as_ref()),
+        &scope.default,
+    ) {
         (Some(function), _) => types::replace_self(quote!(#function()), scope.full),
         (None, Some(container)) => quote!(::core::clone::Clone::clone(&(#container).#member)),
         (None, None) => return None,

@@ -2,7 +2,11 @@
 
 /// A field's name under a rule. serde takes it to be in snake_case.
 pub fn field(name: &str, rule: Option<&str>) -> String {
-    let pascal = || name.split('_').map(|word| change_first(word, char::to_ascii_uppercase)).collect::<String>();
+    let pascal = || {
+        name.split('_')
+            .map(|word| change_first(word, char::to_ascii_uppercase))
+            .collect::<String>()
+    };
     match rule {
         Some("PascalCase") => pascal(),
         Some("camelCase") => change_first(&pascal(), char::to_ascii_lowercase),
@@ -21,9 +25,12 @@ pub fn variant(name: &str, rule: Option<&str>) -> String {
         Some("UPPERCASE") => name.to_ascii_uppercase(),
         Some("camelCase") => change_first(name, char::to_ascii_lowercase),
         _ => {
-            let letters = name
-                .char_indices()
-                .flat_map(|(at, char)| (at > 0 && char.is_uppercase()).then_some('_').into_iter().chain([char]));
+            let letters = name.char_indices().flat_map(|(at, char)| {
+                (at > 0 && char.is_uppercase())
+                    .then_some('_')
+                    .into_iter()
+                    .chain([char])
+            });
             field(&letters.collect::<String>().to_ascii_lowercase(), rule)
         }
     }
@@ -31,5 +38,11 @@ pub fn variant(name: &str, rule: Option<&str>) -> String {
 
 fn change_first(word: &str, change: fn(&char) -> char) -> String {
     let mut chars = word.chars();
-    chars.next().as_ref().map(change).into_iter().chain(chars).collect()
+    chars
+        .next()
+        .as_ref()
+        .map(change)
+        .into_iter()
+        .chain(chars)
+        .collect()
 }

@@ -12,7 +12,12 @@ pub fn bounded(container: &Container, rt: &TokenStream) -> Generics {
     let whole = quote!(#rt::serde::Serialize + #rt::serde::de::DeserializeOwned + ::core::clone::Clone + 'static);
     let mut predicates: Vec<WherePredicate> = Vec::new();
     for param in container.generics.type_params().map(|param| &param.ident) {
-        for field in container.field_lists().into_iter().flatten().filter(|field| mentions(&field.ty, param)) {
+        for field in container
+            .field_lists()
+            .into_iter()
+            .flatten()
+            .filter(|field| mentions(&field.ty, param))
+        {
             let ty = &field.ty;
             predicates.push(match &field.codec {
                 Some(_) if is_projected(ty, param) => parse_quote!(#ty: #whole),
@@ -41,16 +46,33 @@ pub fn bounded(container: &Container, rt: &TokenStream) -> Generics {
 /// `bounded`, without the parameters that only skipped fields use.
 pub fn of_apply_type(container: &Container, bounded: &Generics) -> Generics {
     let is_used = |param: &&Ident| {
-        let mut types =
-            container.field_lists().into_iter().flatten().map(|field| &field.ty).chain(tuple_types(container));
+        let mut types = container
+            .field_lists()
+            .into_iter()
+            .flatten()
+            .map(|field| &field.ty)
+            .chain(tuple_types(container));
         matches!(container.shape, Shape::Whole) || types.any(|ty| mentions(ty, param))
     };
-    let unused: Vec<_> = bounded.params.iter().map(name).filter(|param| !is_used(param)).collect();
+    let unused: Vec<_> = bounded
+        .params
+        .iter()
+        .map(name)
+        .filter(|param| !is_used(param))
+        .collect();
     let mut generics = bounded.clone();
-    generics.params = bounded.params.iter().filter(|param| !unused.contains(&name(param))).cloned().collect();
+    generics.params = bounded
+        .params
+        .iter()
+        .filter(|param| !unused.contains(&name(param)))
+        .cloned()
+        .collect();
     let predicates = &mut generics.make_where_clause().predicates;
-    *predicates =
-        predicates.iter().filter(|predicate| !unused.iter().any(|param| mentions(predicate, param))).cloned().collect();
+    *predicates = predicates
+        .iter()
+        .filter(|predicate| !unused.iter().any(|param| mentions(predicate, param)))
+        .cloned()
+        .collect();
     generics
 }
 
@@ -76,7 +98,9 @@ fn tuple_types(container: &Container) -> impl Iterator<Item = &Type> {
 /// Whether the type has `T::Item` or `<T as Trait>::Item`, where it is not `T` that needs the bound.
 fn is_projected(ty: &Type, param: &Ident) -> bool {
     flat_tokens(ty).windows(2).any(|pair| match pair {
-        [TokenTree::Ident(ident), TokenTree::Punct(next)] => ident == param && next.as_char() == ':',
+        [TokenTree::Ident(ident), TokenTree::Punct(next)] => {
+            ident == param && next.as_char() == ':'
+        }
         [TokenTree::Ident(ident), TokenTree::Ident(next)] => ident == param && next == "as",
         _ => false,
     })

@@ -6,8 +6,8 @@ use quote::ToTokens;
 use syn::{GenericArgument, PathArguments, PathSegment, Type};
 
 const SCALARS: [&str; 17] = [
-    "bool", "char", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32", "u64", "u128",
-    "usize", "String",
+    "bool", "char", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32",
+    "u64", "u128", "usize", "String",
 ];
 
 fn ungrouped(ty: &Type) -> &Type {
@@ -27,8 +27,9 @@ fn last_segment(ty: &Type) -> Option<&PathSegment> {
 
 /// The `T` of `Option<T>`.
 pub fn option_content(ty: &Type) -> Option<&Type> {
-    let PathArguments::AngleBracketed(arguments) =
-        &last_segment(ty).filter(|segment| segment.ident == "Option")?.arguments
+    let PathArguments::AngleBracketed(arguments) = &last_segment(ty)
+        .filter(|segment| segment.ident == "Option")?
+        .arguments
     else {
         return None;
     };
@@ -40,7 +41,8 @@ pub fn option_content(ty: &Type) -> Option<&Type> {
 
 /// Whether the type, or the content of its `Option`, has one of these names.
 pub fn is_named(ty: &Type, names: &[&str]) -> bool {
-    last_segment(option_content(ty).unwrap_or(ty)).is_some_and(|segment| names.iter().any(|name| segment.ident == name))
+    last_segment(option_content(ty).unwrap_or(ty))
+        .is_some_and(|segment| names.iter().any(|name| segment.ident == name))
 }
 
 pub fn is_scalar(ty: &Type) -> bool {
@@ -49,8 +51,10 @@ pub fn is_scalar(ty: &Type) -> bool {
 
 /// Tuples and arrays have no parts that could be left out, and nobody can derive for them.
 pub fn is_indivisible(ty: &Type) -> bool {
-    matches!(ungrouped(option_content(ty).unwrap_or(ty)), Type::Tuple(_) | Type::Array(_))
-        || is_named(ty, &["PhantomData"])
+    matches!(
+        ungrouped(option_content(ty).unwrap_or(ty)),
+        Type::Tuple(_) | Type::Array(_)
+    ) || is_named(ty, &["PhantomData"])
 }
 
 /// Every token, with the groups opened.
@@ -59,11 +63,17 @@ pub fn flat_tokens(tokens: impl ToTokens) -> Vec<TokenTree> {
         TokenTree::Group(group) => flat_tokens(group.stream()),
         other => vec![other],
     };
-    tokens.into_token_stream().into_iter().flat_map(open).collect()
+    tokens
+        .into_token_stream()
+        .into_iter()
+        .flat_map(open)
+        .collect()
 }
 
 pub fn mentions(tokens: impl ToTokens, name: &Ident) -> bool {
-    flat_tokens(tokens).iter().any(|token| matches!(token, TokenTree::Ident(ident) if ident == name))
+    flat_tokens(tokens)
+        .iter()
+        .any(|token| matches!(token, TokenTree::Ident(ident) if ident == name))
 }
 
 /// In the apply type, `Self` would mean something else.
@@ -77,5 +87,9 @@ pub fn replace_self(tokens: impl ToTokens, full: &TokenStream) -> TokenStream {
         }
         other => other.into(),
     };
-    tokens.into_token_stream().into_iter().map(replace).collect()
+    tokens
+        .into_token_stream()
+        .into_iter()
+        .map(replace)
+        .collect()
 }

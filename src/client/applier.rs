@@ -67,7 +67,12 @@ impl Applier {
     ///
     /// If `manager` is empty, is longer than 128 bytes, or has a character that is not printable.
     pub fn new(client: Client, manager: impl Into<String>) -> Result<Self, ApplyError> {
-        Ok(Self { client, manager: manager::validated(manager.into())?.into(), force: false, memory: Arc::default() })
+        Ok(Self {
+            client,
+            manager: manager::validated(manager.into())?.into(),
+            force: false,
+            memory: Arc::default(),
+        })
     }
 
     /// Sets whether calls take conflicting fields from their owners, unless a call says otherwise.
@@ -89,13 +94,20 @@ impl Applier {
 
 impl Debug for Applier {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Applier").field("manager", &self.manager).field("force", &self.force).finish_non_exhaustive()
+        f.debug_struct("Applier")
+            .field("manager", &self.manager)
+            .field("force", &self.force)
+            .finish_non_exhaustive()
     }
 }
 
 impl<K> Applied<K> {
     pub(super) fn skipped(object: K) -> Self {
         tracing::debug!("skipped: nothing would change");
-        Self { object, outcome: Outcome::Skipped, warnings: Vec::new() }
+        Self {
+            object,
+            outcome: Outcome::Skipped,
+            warnings: Vec::new(),
+        }
     }
 }

@@ -69,7 +69,10 @@ impl<'a, A: ApplyConfiguration> Apply<'a, A> {
 
     /// Has the server check everything and store nothing.
     pub fn dry_run(self) -> Self {
-        Self { dry_run: true, ..self }
+        Self {
+            dry_run: true,
+            ..self
+        }
     }
 
     /// Sends nothing if the apply would change neither `live` nor who owns its fields, and then
@@ -87,22 +90,39 @@ impl<'a, A: ApplyConfiguration> Apply<'a, A> {
     /// A conflict with only those managers is no error. With nothing to migrate there is no extra
     /// request. A dry run moves nothing, so its result still shows the fields that would go.
     pub fn migrate(self, migration: Migration) -> Self {
-        Self { migration: Some(migration), ..self }
+        Self {
+            migration: Some(migration),
+            ..self
+        }
     }
 
     /// Deletes the object and creates it again if it cannot be changed in place. **This destroys data**;
     /// [`Recreate`] says when it is done.
     pub fn recreate(self, recreate: Recreate) -> Self {
-        Self { recreate: Some(recreate), ..self }
+        Self {
+            recreate: Some(recreate),
+            ..self
+        }
     }
 
     async fn send(self) -> Result<Applied<A::Object>, ApplyError> {
-        let Self { applier, configuration, subresource, force, dry_run, .. } = self;
+        let Self {
+            applier,
+            configuration,
+            subresource,
+            force,
+            dry_run,
+            ..
+        } = self;
         if !subresource.is_empty() {
             target::check_segment("subresource", subresource)?;
         }
-        let (kind, uid) =
-            (configuration.__kind(), configuration.metadata().and_then(|metadata| metadata.uid.as_deref()));
+        let (kind, uid) = (
+            configuration.__kind(),
+            configuration
+                .metadata()
+                .and_then(|metadata| metadata.uid.as_deref()),
+        );
         let call = Call {
             subresource,
             force,
@@ -115,19 +135,28 @@ impl<'a, A: ApplyConfiguration> Apply<'a, A> {
         }
 
         let body = Body::new(configuration, &call.target)?;
-        let reply = apply(&call, &body, self.migration.as_ref(), self.recreate.as_ref()).instrument(span).await?;
+        let reply = apply(
+            &call,
+            &body,
+            self.migration.as_ref(),
+            self.recreate.as_ref(),
+        )
+        .instrument(span)
+        .await?;
         let applied = call.applied(reply)?;
         compare(&call, configuration, &applied.object).remember(applied.outcome);
         Ok(applied)
     }
 
     fn can_skip(&self, call: &Call<'_>, live: &A::Object) -> bool {
-        let pinned = self.configuration.metadata().and_then(|metadata| metadata.resource_version.as_ref());
+        let pinned = self
+            .configuration
+            .metadata()
+            .and_then(|metadata| metadata.resource_version.as_ref());
         pinned.is_none_or(|pinned| Some(pinned) == live.meta().resource_version.as_ref())
-            && self
-                .migration
-                .as_ref()
-                .is_none_or(|migration| matches!(migrate::plan(call, migration, live.meta(), true), Ok(None)))
+            && self.migration.as_ref().is_none_or(|migration| {
+                matches!(migrate::plan(call, migration, live.meta(), true), Ok(None))
+            })
             && compare(call, self.configuration, live).would_change_nothing()
     }
 }
@@ -137,7 +166,13 @@ pub(super) fn compare<'a, A: ApplyConfiguration>(
     configuration: &'a A,
     live: &'a A::Object,
 ) -> Comparison<'a> {
-    Comparison { call, configuration, is_modify: false, live: A::__live(live), metadata: live.meta() }
+    Comparison {
+        call,
+        configuration,
+        is_modify: false,
+        live: A::__live(live),
+        metadata: live.meta(),
+    }
 }
 
 /// Migration comes first: it can make a change possible in place.

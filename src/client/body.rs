@@ -16,12 +16,17 @@ pub(super) struct Body(pub Map<String, Value>);
 
 impl Body {
     pub fn new(configuration: &dyn Read, target: &Target<'_>) -> Result<Self, ApplyError> {
-        let fields = configuration.read().view().and_then(|view| Map::build(&Source::whole(view)));
-        let mut body = Self(
-            fields
-                .map_err(|error| ApplyError::bad_input(format!("cannot serialize {}: {error}", target.describe())))?,
-        );
-        for (name, value) in [("apiVersion", &target.kind.api_version), ("kind", &target.kind.kind)] {
+        let fields = configuration
+            .read()
+            .view()
+            .and_then(|view| Map::build(&Source::whole(view)));
+        let mut body = Self(fields.map_err(|error| {
+            ApplyError::bad_input(format!("cannot serialize {}: {error}", target.describe()))
+        })?);
+        for (name, value) in [
+            ("apiVersion", &target.kind.api_version),
+            ("kind", &target.kind.kind),
+        ] {
             body.0.entry(name).or_insert_with(|| value.as_ref().into());
         }
         body.set_metadata("name", Some(target.name));
@@ -41,11 +46,20 @@ impl Body {
     }
 
     pub fn metadata(&self, name: &str) -> Option<&str> {
-        self.0.get("metadata")?.get(name)?.as_str().filter(|value| !value.is_empty())
+        self.0
+            .get("metadata")?
+            .get(name)?
+            .as_str()
+            .filter(|value| !value.is_empty())
     }
 
     pub fn set_metadata(&mut self, name: &str, value: Option<&str>) {
-        let Some(metadata) = self.0.entry("metadata").or_insert_with(|| Map::new().into()).as_object_mut() else {
+        let Some(metadata) = self
+            .0
+            .entry("metadata")
+            .or_insert_with(|| Map::new().into())
+            .as_object_mut()
+        else {
             return;
         };
         match value {

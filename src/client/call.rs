@@ -43,14 +43,32 @@ impl Applier {
         name: Option<&'a str>,
         uid: Option<&'a str>,
     ) -> Result<Call<'a>, ApplyError> {
-        let namespace = namespace.filter(|namespace| !namespace.is_empty()).unwrap_or(self.client.default_namespace());
+        let namespace = namespace
+            .filter(|namespace| !namespace.is_empty())
+            .unwrap_or(self.client.default_namespace());
         let target = Target::new(kind, namespace, name, uid)?;
-        Ok(Call { applier: self, manager: &self.manager, target, subresource: "", force: self.force, dry_run: false })
+        Ok(Call {
+            applier: self,
+            manager: &self.manager,
+            target,
+            subresource: "",
+            force: self.force,
+            dry_run: false,
+        })
     }
 
     /// A call about exactly this object: not one of its name that is created later.
-    pub(super) fn call_about<'a>(&'a self, kind: &'a Kind<'a>, object: &'a ObjectMeta) -> Result<Call<'a>, ApplyError> {
-        let call = self.call(kind, object.namespace.as_deref(), object.name.as_deref(), object.uid.as_deref())?;
+    pub(super) fn call_about<'a>(
+        &'a self,
+        kind: &'a Kind<'a>,
+        object: &'a ObjectMeta,
+    ) -> Result<Call<'a>, ApplyError> {
+        let call = self.call(
+            kind,
+            object.namespace.as_deref(),
+            object.name.as_deref(),
+            object.uid.as_deref(),
+        )?;
         match call.target.uid {
             Some(_) => Ok(call),
             None => Err(ApplyError::bad_input(format!(
@@ -64,7 +82,12 @@ impl Applier {
 impl Call<'_> {
     /// A span that names the object, and holds none of its contents.
     pub fn span(&self, operation: &'static str) -> tracing::Span {
-        let Target { kind, namespace, name, .. } = &self.target;
+        let Target {
+            kind,
+            namespace,
+            name,
+            ..
+        } = &self.target;
         tracing::info_span!(
             "kube_apply",
             operation,
@@ -80,13 +103,25 @@ impl Call<'_> {
 
     /// The same call, for whichever object has the name.
     pub fn for_any_uid(&self) -> Self {
-        Self { target: Target { uid: None, ..self.target.clone() }, ..self.clone() }
+        Self {
+            target: Target {
+                uid: None,
+                ..self.target.clone()
+            },
+            ..self.clone()
+        }
     }
 
     pub async fn apply(&self, body: &Body) -> Result<Reply, ApplyError> {
         let force = if self.force { "&force=true" } else { "" };
         let reply = self
-            .write(Method::PATCH, self.target.path(self.subresource), force, APPLY_PATCH, yaml::encode(&body.0))
+            .write(
+                Method::PATCH,
+                self.target.path(self.subresource),
+                force,
+                APPLY_PATCH,
+                yaml::encode(&body.0),
+            )
             .await?;
         // A custom resource's status ignores the uid, so this is the first sign of a replacement.
         self.check_uid(&reply.metadata)?;
@@ -99,12 +134,25 @@ impl Call<'_> {
         content_type: &str,
         patch: &serde_json::Value,
     ) -> Result<Reply, ApplyError> {
-        self.write(Method::PATCH, self.target.path(subresource), "", content_type, serde_json::to_vec(patch)).await
+        self.write(
+            Method::PATCH,
+            self.target.path(subresource),
+            "",
+            content_type,
+            serde_json::to_vec(patch),
+        )
+        .await
     }
 
     /// The object, which must still have the call's uid.
     pub async fn get(&self, subresource: &str) -> Result<Reply, ApplyError> {
-        let reply = self.send(Request::get(self.target.path(subresource)), Vec::new(), false).await?;
+        let reply = self
+            .send(
+                Request::get(self.target.path(subresource)),
+                Vec::new(),
+                false,
+            )
+            .await?;
         self.check_uid(&reply.metadata)?;
         Ok(reply)
     }
@@ -119,13 +167,28 @@ impl Call<'_> {
         body: serde_json::Result<Vec<u8>>,
     ) -> Result<Reply, ApplyError> {
         let dry_run = if self.dry_run { "&dryRun=All" } else { "" };
-        let uri = format!("{path}?fieldManager={}{query}{dry_run}", escaped(self.manager));
+        let uri = format!(
+            "{path}?fieldManager={}{query}{dry_run}",
+            escaped(self.manager)
+        );
         let body = body.map_err(|error| self.failed(kube::Error::SerdeError(error)))?;
-        self.send(Request::builder().method(method).uri(uri).header(CONTENT_TYPE, content_type), body, !self.dry_run)
-            .await
+        self.send(
+            Request::builder()
+                .method(method)
+                .uri(uri)
+                .header(CONTENT_TYPE, content_type),
+            body,
+            !self.dry_run,
+        )
+        .await
     }
 
-    async fn send(&self, request: http::request::Builder, body: Vec<u8>, is_write: bool) -> Result<Reply, ApplyError> {
+    async fn send(
+        &self,
+        request: http::request::Builder,
+        body: Vec<u8>,
+        is_write: bool,
+    ) -> Result<Reply, ApplyError> {
         let request = request
             .header(ACCEPT, JSON)
             .body(body.into())
@@ -133,8 +196,18 @@ impl Call<'_> {
         let method = request.method().clone();
         let exchange = self.applier.memory.begin(&self.target, is_write);
         // `Client::request` would hide the status code and the warnings.
-        let (head, body) = self.applier.client.send(request).await.map_err(|error| self.failed(error))?.into_parts();
-        let body = Vec::from(body.collect_bytes().await.map_err(|error| self.failed(error))?);
+        let (head, body) = self
+            .applier
+            .client
+            .send(request)
+            .await
+            .map_err(|error| self.failed(error))?
+            .into_parts();
+        let body = Vec::from(
+            body.collect_bytes()
+                .await
+                .map_err(|error| self.failed(error))?,
+        );
         tracing::debug!(%method, status = head.status.as_u16(), "the server answered");
 
         if !head.status.is_success() {
@@ -144,12 +217,20 @@ impl Call<'_> {
             return Err(refusal::to_error(self, status_of(head.status, &body)));
         }
         let reply = Reply {
-            outcome: if head.status == StatusCode::CREATED { Outcome::Created } else { Outcome::Applied },
+            outcome: if head.status == StatusCode::CREATED {
+                Outcome::Created
+            } else {
+                Outcome::Applied
+            },
             metadata: self.parse::<Envelope>(&body)?.metadata,
             warnings: warnings(&head.headers),
             body,
         };
-        if let Some(resource_version) = reply.metadata.resource_version.as_deref().filter(|_| method != Method::DELETE)
+        if let Some(resource_version) = reply
+            .metadata
+            .resource_version
+            .as_deref()
+            .filter(|_| method != Method::DELETE)
         {
             exchange.answered(resource_version);
         }
@@ -158,9 +239,10 @@ impl Call<'_> {
 
     pub fn check_uid(&self, object: &ObjectMeta) -> Result<(), ApplyError> {
         match self.target.uid {
-            Some(uid) if object.uid.as_deref() != Some(uid) => {
-                Err(ApplyError::Gone { object: self.target.describe(), source: None })
-            }
+            Some(uid) if object.uid.as_deref() != Some(uid) => Err(ApplyError::Gone {
+                object: self.target.describe(),
+                source: None,
+            }),
             _ => Ok(()),
         }
     }
@@ -174,7 +256,10 @@ impl Call<'_> {
     }
 
     pub fn stale(&self) -> ApplyError {
-        ApplyError::Stale { object: self.target.describe(), source: None }
+        ApplyError::Stale {
+            object: self.target.describe(),
+            source: None,
+        }
     }
 
     pub fn object<K: DeserializeOwned>(&self, reply: &Reply) -> Result<K, ApplyError> {
@@ -182,7 +267,11 @@ impl Call<'_> {
     }
 
     pub fn applied<K: DeserializeOwned>(&self, reply: Reply) -> Result<Applied<K>, ApplyError> {
-        Ok(Applied { object: self.object(&reply)?, outcome: reply.outcome, warnings: reply.warnings })
+        Ok(Applied {
+            object: self.object(&reply)?,
+            outcome: reply.outcome,
+            warnings: reply.warnings,
+        })
     }
 
     fn parse<T: DeserializeOwned>(&self, body: &[u8]) -> Result<T, ApplyError> {
@@ -190,7 +279,10 @@ impl Call<'_> {
     }
 
     fn failed(&self, source: kube::Error) -> ApplyError {
-        ApplyError::Request { object: self.target.describe(), source }
+        ApplyError::Request {
+            object: self.target.describe(),
+            source,
+        }
     }
 }
 
@@ -202,8 +294,12 @@ struct Envelope {
 
 fn status_of(code: StatusCode, body: &[u8]) -> Status {
     // A proxy in between answers in its own words.
-    let status = serde_json::from_slice(body).ok().filter(|status: &Status| status.code != 0);
-    status.unwrap_or_else(|| Status::failure(String::from_utf8_lossy(body).trim(), "").with_code(code.as_u16()))
+    let status = serde_json::from_slice(body)
+        .ok()
+        .filter(|status: &Status| status.code != 0);
+    status.unwrap_or_else(|| {
+        Status::failure(String::from_utf8_lossy(body).trim(), "").with_code(code.as_u16())
+    })
 }
 
 /// A header is `299 - "text"`, or several of those with commas between.
@@ -212,7 +308,10 @@ fn warnings(headers: &HeaderMap) -> Vec<String> {
     for header in headers.get_all(WARNING) {
         let header = String::from_utf8_lossy(header.as_bytes());
         let mut rest = &*header;
-        while let Some((text, after)) = rest.find('"').and_then(|start| crate::fields::path::unquote(&rest[start..])) {
+        while let Some((text, after)) = rest
+            .find('"')
+            .and_then(|start| crate::fields::path::unquote(&rest[start..]))
+        {
             warnings.push(text);
             rest = after;
         }

@@ -23,29 +23,48 @@ impl DynamicApply {
     /// If the manifest has no `apiVersion` or `kind`, or is not valid as for [`new`](Self::new), or if
     /// the server does not serve the kind.
     pub async fn discover(client: &Client, manifest: Value) -> Result<Self, ApplyError> {
-        let text =
-            |name: &str| manifest[name].as_str().ok_or_else(|| ManifestError(format!(".{name}: expected a string")));
+        let text = |name: &str| {
+            manifest[name]
+                .as_str()
+                .ok_or_else(|| ManifestError(format!(".{name}: expected a string")))
+        };
         let (api_version, kind) = (text("apiVersion")?, text("kind")?);
         let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
         // kube puts these in a URL as they are.
-        if !api_version.chars().all(|char| char.is_ascii_alphanumeric() || "./-".contains(char)) {
+        if !api_version
+            .chars()
+            .all(|char| char.is_ascii_alphanumeric() || "./-".contains(char))
+        {
             return Err(ManifestError(format!(
                 ".apiVersion: expected VERSION or GROUP/VERSION, found {api_version:?}"
             ))
             .into());
         }
-        api_version.splitn(2, '/').try_for_each(|segment| check_segment("group or version", segment))?;
+        api_version
+            .splitn(2, '/')
+            .try_for_each(|segment| check_segment("group or version", segment))?;
 
-        let (object, missing) = (format!("a {kind}"), format!("the kind {kind} of {api_version}"));
-        match kube::discovery::pinned_kind(client, &GroupVersionKind::gvk(group, version, kind)).await {
+        let (object, missing) = (
+            format!("a {kind}"),
+            format!("the kind {kind} of {api_version}"),
+        );
+        match kube::discovery::pinned_kind(client, &GroupVersionKind::gvk(group, version, kind))
+            .await
+        {
             Ok((resource, capabilities)) => Ok(Self::new(resource, capabilities.scope, manifest)?),
-            Err(source) if is_not_served(&source) => Err(ApplyError::NotFound { object, missing, source }),
+            Err(source) if is_not_served(&source) => Err(ApplyError::NotFound {
+                object,
+                missing,
+                source,
+            }),
             Err(source) => Err(ApplyError::Request { object, source }),
         }
     }
 }
 
 fn is_not_served(error: &kube::Error) -> bool {
-    matches!(error, kube::Error::Discovery(DiscoveryError::MissingKind(_)))
-        || matches!(error, kube::Error::Api(status) if status.code == 404)
+    matches!(
+        error,
+        kube::Error::Discovery(DiscoveryError::MissingKind(_))
+    ) || matches!(error, kube::Error::Api(status) if status.code == 404)
 }

@@ -13,8 +13,17 @@ use crate::fields::{self, EntryExt, FieldSet};
 use crate::reflect::Schema;
 
 /// `before` is the manager's extraction from `live`, and `after` its edit.
-pub(super) async fn apply(call: &Call<'_>, before: &Body, after: Body, live: &ObjectMeta) -> Result<Reply, ApplyError> {
-    let entry = live.managed_fields.iter().flatten().find(|entry| entry.is_apply_by(call.manager, call.subresource));
+pub(super) async fn apply(
+    call: &Call<'_>,
+    before: &Body,
+    after: Body,
+    live: &ObjectMeta,
+) -> Result<Reply, ApplyError> {
+    let entry = live
+        .managed_fields
+        .iter()
+        .flatten()
+        .find(|entry| entry.is_apply_by(call.manager, call.subresource));
     let mut body = after.clone();
     if let Some(owned) = entry.and_then(|entry| entry.field_set().ok()) {
         leave_out_emptied(&mut body.0, &before.0, owned);
@@ -29,34 +38,56 @@ pub(super) async fn apply(call: &Call<'_>, before: &Body, after: Body, live: &Ob
 
     // Leaving it out fails too if the schema requires it, or if another manager owns the bare container.
     // Then the rest of the edit is applied with those entries still there, and a patch removes them.
-    let ApplyError::Invalid { causes, .. } = &error else { return Err(error) };
+    let ApplyError::Invalid { causes, .. } = &error else {
+        return Err(error);
+    };
     let mut removal = Value::Null;
-    for cause in
-        causes.iter().filter(|cause| matches!(cause.reason.as_str(), "FieldValueRequired" | "FieldValueTypeInvalid"))
-    {
+    for cause in causes.iter().filter(|cause| {
+        matches!(
+            cause.reason.as_str(),
+            "FieldValueRequired" | "FieldValueTypeInvalid"
+        )
+    }) {
         let path: Vec<_> = cause.field.split('.').collect();
-        if let (Some(old), Some(new), None) = (at(&before.0, &path), at(&after.0, &path), at(&body.0, &path)) {
-            *path[1..].iter().fold(body.0.entry(path[0]).or_insert(Value::Null), |parent, name| &mut parent[name]) =
-                old.clone();
-            *path.iter().fold(&mut removal, |parent, name| &mut parent[name]) = merge_patch(old, new);
+        if let (Some(old), Some(new), None) = (
+            at(&before.0, &path),
+            at(&after.0, &path),
+            at(&body.0, &path),
+        ) {
+            *path[1..].iter().fold(
+                body.0.entry(path[0]).or_insert(Value::Null),
+                |parent, name| &mut parent[name],
+            ) = old.clone();
+            *path
+                .iter()
+                .fold(&mut removal, |parent, name| &mut parent[name]) = merge_patch(old, new);
         }
     }
     if removal.is_null() {
         return Err(error);
     }
-    removal["metadata"] = json!({"resourceVersion": call.apply(&body).await?.metadata.resource_version});
+    removal["metadata"] =
+        json!({"resourceVersion": call.apply(&body).await?.metadata.resource_version});
     call.patch(call.subresource, MERGE_PATCH, &removal).await
 }
 
-fn leave_out_emptied(after: &mut Map<String, Value>, before: &Map<String, Value>, owned: FieldSet<'_>) {
+fn leave_out_emptied(
+    after: &mut Map<String, Value>,
+    before: &Map<String, Value>,
+    owned: FieldSet<'_>,
+) {
     after.retain(|name, after| {
         // With nothing owned below it a value may be atomic, and then `{}` can mean "everything".
-        let (Some(before), Ok(Some(owned))) = (before.get(name), owned.field(name)) else { return true };
+        let (Some(before), Ok(Some(owned))) = (before.get(name), owned.field(name)) else {
+            return true;
+        };
         if after == before || !owned.has_children() {
             return true;
         }
         match (&mut *after, before) {
-            (Value::Object(after), Value::Object(before)) => leave_out_emptied(after, before, owned),
+            (Value::Object(after), Value::Object(before)) => {
+                leave_out_emptied(after, before, owned)
+            }
             (Value::Array(after), Value::Array(before)) => leave_out_in_items(after, before, owned),
             _ => {}
         }
@@ -66,10 +97,15 @@ fn leave_out_emptied(after: &mut Map<String, Value>, before: &Map<String, Value>
 
 fn leave_out_in_items(after: &mut [Value], before: &[Value], owned: FieldSet<'_>) {
     for item in after.iter_mut().filter(|item| holds_empty_container(item)) {
-        let Some((key, owned)) = fields::items(owned).find(|(key, _)| fields::may_be_item(key, item)) else { continue };
-        if let (Value::Object(after), Some(Value::Object(before))) =
-            (item, before.iter().find(|item| fields::may_be_item(&key, item)))
-        {
+        let Some((key, owned)) =
+            fields::items(owned).find(|(key, _)| fields::may_be_item(key, item))
+        else {
+            continue;
+        };
+        if let (Value::Object(after), Some(Value::Object(before))) = (
+            item,
+            before.iter().find(|item| fields::may_be_item(&key, item)),
+        ) {
             leave_out_emptied(after, before, owned);
         }
     }
@@ -87,9 +123,16 @@ fn holds_empty_container(json: &Value) -> bool {
 /// A built-in kind stores no empty map, and the owner of one would block the next manager's entries.
 /// `data_mut().remove(..)` is enough to make one.
 fn leave_out_empty_maps(fields: &mut Map<String, Value>, schema: Schema) {
-    let Schema::Struct(table) = schema else { return };
+    let Schema::Struct(table) = schema else {
+        return;
+    };
     fields.retain(|name, value| {
-        match (table.field(name).map(|field| table.schema_of(field, schema)), value) {
+        match (
+            table
+                .field(name)
+                .map(|field| table.schema_of(field, schema)),
+            value,
+        ) {
             (Some(Schema::Map(_)), value) => return !is_empty_container(value),
             (Some(schema), Value::Object(fields)) => leave_out_empty_maps(fields, schema),
             (Some(schema), Value::Array(items)) => {
@@ -105,14 +148,22 @@ fn leave_out_empty_maps(fields: &mut Map<String, Value>, schema: Schema) {
 }
 
 fn at<'a>(fields: &'a Map<String, Value>, path: &[&str]) -> Option<&'a Value> {
-    path[1..].iter().try_fold(fields.get(path[0])?, |parent, name| parent.get(name))
+    path[1..]
+        .iter()
+        .try_fold(fields.get(path[0])?, |parent, name| parent.get(name))
 }
 
 fn merge_patch(old: &Value, new: &Value) -> Value {
     match (old, new) {
         (Value::Object(old), Value::Object(new)) => old
             .iter()
-            .map(|(name, old)| (name.clone(), new.get(name).map_or(Value::Null, |new| merge_patch(old, new))))
+            .map(|(name, old)| {
+                (
+                    name.clone(),
+                    new.get(name)
+                        .map_or(Value::Null, |new| merge_patch(old, new)),
+                )
+            })
             .collect(),
         _ => new.clone(),
     }

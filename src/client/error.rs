@@ -11,7 +11,10 @@ use crate::{ControllerError, ExtractError, ManagedFieldsError, ManifestError, Op
 /// is the source.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the fields are described above and on their variants")]
+#[allow(
+    missing_docs,
+    reason = "the fields are described above and on their variants"
+)]
 pub enum ApplyError {
     /// Other managers own fields that the apply would change.
     ///
@@ -21,37 +24,64 @@ pub enum ApplyError {
         listed(conflicts)
     )]
     #[non_exhaustive]
-    Conflict { object: String, conflicts: Vec<FieldConflict>, source: kube::Error },
+    Conflict {
+        object: String,
+        conflicts: Vec<FieldConflict>,
+        source: kube::Error,
+    },
 
     /// The object that the uid names was deleted, or replaced by another of its name.
     #[error("{object} is gone: it was deleted or replaced since it was read")]
     #[non_exhaustive]
-    Gone { object: String, source: Option<kube::Error> },
+    Gone {
+        object: String,
+        source: Option<kube::Error>,
+    },
 
     /// The object has changed since the resourceVersion that the call named.
     #[error("{object} has changed since it was read; read it again and retry")]
     #[non_exhaustive]
-    Stale { object: String, source: Option<kube::Error> },
+    Stale {
+        object: String,
+        source: Option<kube::Error>,
+    },
 
     /// The server's schema, validation or an admission policy refused the content. No retry can help.
     #[error("{object} is invalid: {}", listed(causes))]
     #[non_exhaustive]
-    Invalid { object: String, causes: Vec<InvalidField>, source: kube::Error },
+    Invalid {
+        object: String,
+        causes: Vec<InvalidField>,
+        source: kube::Error,
+    },
 
     /// `missing` does not exist: the namespace, the resource or subresource, or an object named without a uid.
     #[error("cannot write {object}: {missing} does not exist")]
     #[non_exhaustive]
-    NotFound { object: String, missing: String, source: kube::Error },
+    NotFound {
+        object: String,
+        missing: String,
+        source: kube::Error,
+    },
 
     /// The apply failed, and recreating the object would not be safe. Nothing was deleted.
     #[error("{object} was not recreated: {reason}")]
     #[non_exhaustive]
-    RecreateRefused { object: String, reason: RecreateRefusal, source: Box<ApplyError> },
+    RecreateRefused {
+        object: String,
+        reason: RecreateRefusal,
+        source: Box<ApplyError>,
+    },
 
     /// A recreate failed after it had asked for the deletion. `last_state` is the object before that.
     #[error("recreating {object} did not finish: {stage}; its last state is in this error")]
     #[non_exhaustive]
-    RecreateUnfinished { object: String, stage: RecreateStage, last_state: LastState, source: Option<Box<ApplyError>> },
+    RecreateUnfinished {
+        object: String,
+        stage: RecreateStage,
+        last_state: LastState,
+        source: Option<Box<ApplyError>>,
+    },
 
     /// Any other failure of a request: a permission, a webhook, the server or the network.
     #[error("the request for {object} failed: {}", summary(source))]
@@ -99,15 +129,23 @@ impl ApplyError {
     pub fn is_retryable(&self) -> bool {
         match self {
             Self::Stale { .. } | Self::RecreateUnfinished { .. } => true,
-            Self::Request { source: kube::Error::Api(status), .. } => matches!(status.code, 408 | 409 | 429 | 500..),
-            Self::Request { source, .. } => !matches!(source, kube::Error::SerdeError(_) | kube::Error::HttpError(_)),
+            Self::Request {
+                source: kube::Error::Api(status),
+                ..
+            } => matches!(status.code, 408 | 409 | 429 | 500..),
+            Self::Request { source, .. } => !matches!(
+                source,
+                kube::Error::SerdeError(_) | kube::Error::HttpError(_)
+            ),
             Self::RecreateRefused { source, .. } => source.is_retryable(),
             _ => false,
         }
     }
 
     pub(super) fn bad_input(message: impl Display) -> Self {
-        Self::BadInput { message: message.to_string() }
+        Self::BadInput {
+            message: message.to_string(),
+        }
     }
 
     /// The server's answer, if there was one.
@@ -132,7 +170,11 @@ impl From<ManifestError> for ApplyError {
 }
 
 fn listed(items: &[impl Display]) -> String {
-    items.iter().map(ToString::to_string).collect::<Vec<_>>().join("; ")
+    items
+        .iter()
+        .map(ToString::to_string)
+        .collect::<Vec<_>>()
+        .join("; ")
 }
 
 fn summary(error: &kube::Error) -> String {
@@ -148,7 +190,11 @@ impl Display for FieldConflict {
         if let Some(subresource) = &self.owner.subresource {
             write!(f, " through {subresource}")?;
         }
-        f.write_str(if self.owner.operation == Operation::Update { " (by an update)" } else { "" })
+        f.write_str(if self.owner.operation == Operation::Update {
+            " (by an update)"
+        } else {
+            ""
+        })
     }
 }
 

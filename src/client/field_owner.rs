@@ -27,7 +27,10 @@ const CONNECTIONS: [&str; 4] = ["proxy", "exec", "attach", "portforward"];
 ///
 /// If `manager` is empty, is longer than 128 bytes, or has a character that is not printable.
 pub fn with_field_owner(client: Client, manager: impl Into<String>) -> Result<Client, ApplyError> {
-    let parameter = format!("fieldManager={}", escaped(&manager::validated(manager.into())?));
+    let parameter = format!(
+        "fieldManager={}",
+        escaped(&manager::validated(manager.into())?)
+    );
     let (namespace, valid_until) = (client.default_namespace().to_owned(), *client.valid_until());
     let service = tower::service_fn(move |mut request: Request<Body>| {
         let named = name_manager(&mut request, &parameter);
@@ -52,7 +55,9 @@ fn name_manager(request: &mut Request<Body>, parameter: &str) -> http::Result<()
         .filter(|given| !matches!(*given, "" | "fieldManager" | "fieldManager="));
     if !is_write
         || !is_object_path(request.uri().path())
-        || given.clone().any(|given| given.starts_with("fieldManager="))
+        || given
+            .clone()
+            .any(|given| given.starts_with("fieldManager="))
     {
         return Ok(());
     }
@@ -66,9 +71,9 @@ fn name_manager(request: &mut Request<Body>, parameter: &str) -> http::Result<()
 fn is_object_path(path: &str) -> bool {
     let segments: Vec<_> = path.split('/').skip(1).collect();
     match segments.as_slice() {
-        ["api", _, "namespaces", _, rest @ ..] | ["api", _, rest @ ..] => {
-            !rest.get(2).is_some_and(|subresource| CONNECTIONS.contains(subresource))
-        }
+        ["api", _, "namespaces", _, rest @ ..] | ["api", _, rest @ ..] => !rest
+            .get(2)
+            .is_some_and(|subresource| CONNECTIONS.contains(subresource)),
         other => other.first() == Some(&"apis"),
     }
 }

@@ -24,7 +24,11 @@ impl Applier {
     ///
     /// [`ApplyError::Gone`] if the object was deleted or replaced: it is never brought back.
     /// [`ApplyError::Invalid`] if it is being deleted.
-    pub async fn add_finalizer<K>(&self, object: &K, finalizer: &str) -> Result<Applied<K>, ApplyError>
+    pub async fn add_finalizer<K>(
+        &self,
+        object: &K,
+        finalizer: &str,
+    ) -> Result<Applied<K>, ApplyError>
     where
         K: Resource<DynamicType = ()> + Clone + DeserializeOwned,
     {
@@ -57,7 +61,13 @@ impl Applier {
         resource: &ApiResource,
         finalizer: &str,
     ) -> Result<Applied<DynamicObject>, ApplyError> {
-        add(self, &Kind::of_object(resource, &object.metadata), object, finalizer).await
+        add(
+            self,
+            &Kind::of_object(resource, &object.metadata),
+            object,
+            finalizer,
+        )
+        .await
     }
 
     /// [`remove_finalizer`](Self::remove_finalizer) for an object of any kind.
@@ -71,7 +81,13 @@ impl Applier {
         resource: &ApiResource,
         finalizer: &str,
     ) -> Result<(), ApplyError> {
-        remove(self, &Kind::of_object(resource, &object.metadata), &object.metadata, finalizer).await
+        remove(
+            self,
+            &Kind::of_object(resource, &object.metadata),
+            &object.metadata,
+            finalizer,
+        )
+        .await
     }
 }
 
@@ -86,7 +102,11 @@ async fn add<K: Resource + Clone + DeserializeOwned>(
     finalizer: &str,
 ) -> Result<Applied<K>, ApplyError> {
     let keeper = manager::validated(manager::of_finalizer(applier.manager(), finalizer))?;
-    let call = Call { manager: &keeper, force: false, ..applier.call_about(kind, object.meta())? };
+    let call = Call {
+        manager: &keeper,
+        force: false,
+        ..applier.call_about(kind, object.meta())?
+    };
     let span = call.span("add_finalizer");
     if is_safely_held(&call, object.meta(), finalizer) {
         return Ok(span.in_scope(|| Applied::skipped(object.clone())));
@@ -100,27 +120,48 @@ async fn add<K: Resource + Clone + DeserializeOwned>(
 fn is_safely_held(call: &Call<'_>, object: &ObjectMeta, finalizer: &str) -> bool {
     let key = format!("v:{}", json!(finalizer));
     let owners = object.managed_fields.iter().flatten().filter(|entry| {
-        entry.fields_v1.as_ref().is_some_and(|fields| fields.0["f:metadata"]["f:finalizers"].get(&key).is_some())
+        entry
+            .fields_v1
+            .as_ref()
+            .is_some_and(|fields| fields.0["f:metadata"]["f:finalizers"].get(&key).is_some())
     });
-    let is_ours: Vec<_> = owners.map(|entry| entry.is_apply() && entry.manager() == call.applier.manager()).collect();
+    let is_ours: Vec<_> = owners
+        .map(|entry| entry.is_apply() && entry.manager() == call.applier.manager())
+        .collect();
     has(object, finalizer)
         && (is_ours.is_empty() || is_ours.contains(&false))
-        && call.applier.memory.is_current(&call.target, object.resource_version.as_deref())
+        && call
+            .applier
+            .memory
+            .is_current(&call.target, object.resource_version.as_deref())
 }
 
-async fn remove(applier: &Applier, kind: &Kind<'_>, object: &ObjectMeta, finalizer: &str) -> Result<(), ApplyError> {
+async fn remove(
+    applier: &Applier,
+    kind: &Kind<'_>,
+    object: &ObjectMeta,
+    finalizer: &str,
+) -> Result<(), ApplyError> {
     let call = applier.call_about(kind, object)?;
-    match patch_away(&call, object, finalizer).instrument(call.span("remove_finalizer")).await {
+    match patch_away(&call, object, finalizer)
+        .instrument(call.span("remove_finalizer"))
+        .await
+    {
         Err(ApplyError::Gone { .. }) => Ok(()),
         result => result,
     }
 }
 
 /// A patch, because an apply only gives up its own claim, and a patch never creates the object.
-async fn patch_away(call: &Call<'_>, object: &ObjectMeta, finalizer: &str) -> Result<(), ApplyError> {
+async fn patch_away(
+    call: &Call<'_>,
+    object: &ObjectMeta,
+    finalizer: &str,
+) -> Result<(), ApplyError> {
     let mut retries = Retries::default();
     // A copy that lacks the finalizer may be older than it, so only the server can say that it is gone.
-    let mut given = Some(object.clone()).filter(|copy| has(copy, finalizer) && copy.resource_version.is_some());
+    let mut given =
+        Some(object.clone()).filter(|copy| has(copy, finalizer) && copy.resource_version.is_some());
     loop {
         let copy = match given.take() {
             Some(copy) => copy,
@@ -129,7 +170,12 @@ async fn patch_away(call: &Call<'_>, object: &ObjectMeta, finalizer: &str) -> Re
         if !has(&copy, finalizer) {
             return Ok(());
         }
-        let others: Vec<_> = copy.finalizers.iter().flatten().filter(|other| *other != finalizer).collect();
+        let others: Vec<_> = copy
+            .finalizers
+            .iter()
+            .flatten()
+            .filter(|other| *other != finalizer)
+            .collect();
         let patch = json!({"metadata": {"resourceVersion": copy.resource_version, "finalizers": (!others.is_empty()).then_some(others)}});
         match call.patch("", MERGE_PATCH, &patch).await {
             Ok(_) => return Ok(()),
@@ -139,5 +185,9 @@ async fn patch_away(call: &Call<'_>, object: &ObjectMeta, finalizer: &str) -> Re
 }
 
 fn has(object: &ObjectMeta, finalizer: &str) -> bool {
-    object.finalizers.iter().flatten().any(|held| held == finalizer)
+    object
+        .finalizers
+        .iter()
+        .flatten()
+        .any(|held| held == finalizer)
 }

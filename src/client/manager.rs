@@ -9,15 +9,23 @@ pub(super) fn validated(name: String) -> Result<String, ApplyError> {
     let cause = match name.chars().find(|&char| !is_printable(char)) {
         Some(char) => format!("U+{:04X} is not printable", u32::from(char)),
         None if name.is_empty() => "it is empty".to_owned(),
-        None if name.len() > MAX_BYTES => format!("it has {} bytes, and the limit is {MAX_BYTES}", name.len()),
+        None if name.len() > MAX_BYTES => {
+            format!("it has {} bytes, and the limit is {MAX_BYTES}", name.len())
+        }
         None => return Ok(name),
     };
-    Err(ApplyError::bad_input(format!("{name:?} cannot name a field manager: {cause}")))
+    Err(ApplyError::bad_input(format!(
+        "{name:?} cannot name a field manager: {cause}"
+    )))
 }
 
 /// `escape_debug` has the same idea of printable as Go, once a letter stands before any combining mark.
 fn is_printable(char: char) -> bool {
-    !char.is_control() && !format!("a{char}").escape_debug().to_string().contains("\\u{")
+    !char.is_control()
+        && !format!("a{char}")
+            .escape_debug()
+            .to_string()
+            .contains("\\u{")
 }
 
 /// The manager that holds one finalizer and nothing else, so that no other apply can drop it.
@@ -27,9 +35,12 @@ pub(super) fn of_finalizer(manager: &str, finalizer: &str) -> String {
         return name;
     }
     // FNV-1a, written out because the name is stored in objects and so must never change.
-    let hash = name
-        .bytes()
-        .fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3));
+    let hash = name.bytes().fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)
+    });
     let suffix = format!("-{hash:016x}");
-    format!("{}{suffix}", &name[..name.floor_char_boundary(MAX_BYTES - suffix.len())])
+    format!(
+        "{}{suffix}",
+        &name[..name.floor_char_boundary(MAX_BYTES - suffix.len())]
+    )
 }

@@ -73,14 +73,21 @@ impl Memory {
         let (key, mut state) = (self.key(target), self.lock());
         let forgotten = state.forgotten.get(&key.resource).copied();
         let record = state.find(key);
-        if record.as_ref().is_some_and(|record| record.in_doubt || record.in_flight > 0) {
+        if record
+            .as_ref()
+            .is_some_and(|record| record.in_doubt || record.in_flight > 0)
+        {
             return false;
         }
         match record.and_then(|record| record.version.as_deref()) {
-            Some(known) => version.is_some_and(|version| version == known || is_newer(version, known)),
-            None => {
-                forgotten.is_none_or(|forgotten| version.and_then(number).is_some_and(|version| version >= forgotten))
+            Some(known) => {
+                version.is_some_and(|version| version == known || is_newer(version, known))
             }
+            None => forgotten.is_none_or(|forgotten| {
+                version
+                    .and_then(number)
+                    .is_some_and(|version| version >= forgotten)
+            }),
         }
     }
 
@@ -107,13 +114,23 @@ impl Memory {
         let record = state.find_or_insert(key);
         record.overlapped = record.in_flight > 0;
         record.in_flight += 1;
-        Exchange { memory: self, key, may_have_written: is_write, answer: None }
+        Exchange {
+            memory: self,
+            key,
+            may_have_written: is_write,
+            answer: None,
+        }
     }
 
     /// The same at every version of a group, since those are views of one object.
     fn key(&self, target: &Target<'_>) -> Key {
-        let resource = self.hashing.hash_one((target.kind.group_version().0, &target.kind.plural));
-        Key { resource, object: self.hashing.hash_one((target.namespace, target.name)) }
+        let resource = self
+            .hashing
+            .hash_one((target.kind.group_version().0, &target.kind.plural));
+        Key {
+            resource,
+            object: self.hashing.hash_one((target.namespace, target.name)),
+        }
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
@@ -123,21 +140,28 @@ impl Memory {
 
 impl State {
     fn find(&mut self, key: Key) -> Option<&mut Record> {
-        (self.young.contains_key(&key) || self.old.contains_key(&key)).then(|| self.find_or_insert(key))
+        (self.young.contains_key(&key) || self.old.contains_key(&key))
+            .then(|| self.find_or_insert(key))
     }
 
     fn find_or_insert(&mut self, key: Key) -> &mut Record {
         let promoted = self.old.remove(&key);
         if self.young.len() >= GENERATION_SIZE && !self.young.contains_key(&key) {
             for (key, record) in std::mem::replace(&mut self.old, std::mem::take(&mut self.young)) {
-                let Some(version) = record.version else { continue };
+                let Some(version) = record.version else {
+                    continue;
+                };
                 let newest = self.forgotten.entry(key.resource).or_default();
                 *newest = number(&version)
-                    .map_or(u64::MAX, |version| version.saturating_add(record.in_doubt.into()))
+                    .map_or(u64::MAX, |version| {
+                        version.saturating_add(record.in_doubt.into())
+                    })
                     .max(*newest);
             }
         }
-        self.young.entry(key).or_insert_with(|| promoted.unwrap_or_default())
+        self.young
+            .entry(key)
+            .or_insert_with(|| promoted.unwrap_or_default())
     }
 }
 
@@ -174,7 +198,9 @@ fn number(version: &str) -> Option<u64> {
 }
 
 fn is_newer(version: &str, than: &str) -> bool {
-    number(version).zip(number(than)).is_some_and(|(version, than)| version > than)
+    number(version)
+        .zip(number(than))
+        .is_some_and(|(version, than)| version > than)
 }
 
 #[cfg(test)]
@@ -186,14 +212,24 @@ mod tests {
     use crate::reflect::Schema;
 
     fn about<T>(name: &str, act: impl FnOnce(&Target<'_>) -> T) -> T {
-        act(&Target::new(&Kind::derived::<ConfigMap>(true, Schema::Unknown), "shop", Some(name), None).unwrap())
+        act(&Target::new(
+            &Kind::derived::<ConfigMap>(true, Schema::Unknown),
+            "shop",
+            Some(name),
+            None,
+        )
+        .unwrap())
     }
 
     #[test]
     fn memory_is_bounded_and_a_forgotten_write_still_counts() {
         let memory = Memory::default();
         for index in 0..3 * GENERATION_SIZE {
-            about(&index.to_string(), |target| memory.begin(target, true).answered(&(index + 10).to_string()));
+            about(&index.to_string(), |target| {
+                memory
+                    .begin(target, true)
+                    .answered(&(index + 10).to_string())
+            });
         }
         let state = memory.lock();
         assert_eq!(state.young.len() + state.old.len(), 2 * GENERATION_SIZE);
@@ -208,9 +244,15 @@ mod tests {
         about("web", |target| {
             let (first, second) = (memory.begin(target, true), memory.begin(target, true));
             second.answered("8");
-            assert!(!memory.is_current(target, Some("8")), "a write is still on its way");
+            assert!(
+                !memory.is_current(target, Some("8")),
+                "a write is still on its way"
+            );
             first.answered("7");
-            assert_eq!([Some("7"), Some("8"), None].map(|copy| memory.is_current(target, copy)), [false, true, false]);
+            assert_eq!(
+                [Some("7"), Some("8"), None].map(|copy| memory.is_current(target, copy)),
+                [false, true, false]
+            );
         });
     }
 

@@ -14,7 +14,11 @@ use crate::fields::EntryExt;
 use crate::{Migration, Operation};
 
 /// If `body` has a resourceVersion, it follows the writes that are made here.
-pub(super) async fn apply(call: &Call<'_>, body: &mut Body, migration: &Migration) -> Result<Reply, ApplyError> {
+pub(super) async fn apply(
+    call: &Call<'_>,
+    body: &mut Body,
+    migration: &Migration,
+) -> Result<Reply, ApplyError> {
     let mut retries = Retries::default();
     let mut conflicted_at = None;
     loop {
@@ -24,7 +28,9 @@ pub(super) async fn apply(call: &Call<'_>, body: &mut Body, migration: &Migratio
             Ok(reply) => reply.metadata.clone(),
             Err(error) if !may_help(call, migration, error) => return result,
             Err(_) => match call.get("").await {
-                Ok(reply) => call.check_version(body, &reply.metadata).map(|()| reply.metadata)?,
+                Ok(reply) => call
+                    .check_version(body, &reply.metadata)
+                    .map(|()| reply.metadata)?,
                 Err(ApplyError::NotFound { .. }) => return result,
                 Err(error) => return Err(error),
             },
@@ -40,9 +46,16 @@ pub(super) async fn apply(call: &Call<'_>, body: &mut Body, migration: &Migratio
             if call.dry_run || plan(call, migration, &live, false)?.is_none() {
                 let is_proved = call.dry_run || conflicted_at == live.resource_version;
                 conflicted_at.clone_from(&live.resource_version);
-                let forced = Call { force: true, ..call.clone() };
+                let forced = Call {
+                    force: true,
+                    ..call.clone()
+                };
                 result = match is_proved {
-                    true => forced.apply(&body.at_version(live.resource_version.as_deref())).await,
+                    true => {
+                        forced
+                            .apply(&body.at_version(live.resource_version.as_deref()))
+                            .await
+                    }
                     false => Err(call.stale()),
                 };
                 match result {
@@ -56,7 +69,9 @@ pub(super) async fn apply(call: &Call<'_>, body: &mut Body, migration: &Migratio
             }
         }
 
-        let Some(entries) = plan(call, migration, &live, result.is_ok())? else { return result };
+        let Some(entries) = plan(call, migration, &live, result.is_ok())? else {
+            return result;
+        };
         tracing::info!("moving fields from old managers");
         let patch = json!([
             {"op": "replace", "path": "/metadata/managedFields", "value": entries},
@@ -87,14 +102,19 @@ pub(super) fn plan(
     just_applied: bool,
 ) -> Result<Option<Vec<ManagedFieldsEntry>>, ApplyError> {
     let entries = live.managed_fields.as_deref().unwrap_or_default();
-    let has_old = entries.iter().any(|entry| migration.takes(entry, call.manager, call.subresource));
+    let has_old = entries
+        .iter()
+        .any(|entry| migration.takes(entry, call.manager, call.subresource));
     if !has_old {
         return Ok(None);
     }
     match migration.rewrite(entries, call.manager, call.subresource)? {
         None if just_applied => {
-            let others: Vec<_> =
-                entries.iter().filter(|entry| !entry.is_apply_by(call.manager, call.subresource)).cloned().collect();
+            let others: Vec<_> = entries
+                .iter()
+                .filter(|entry| !entry.is_apply_by(call.manager, call.subresource))
+                .cloned()
+                .collect();
             Ok(migration.rewrite(&others, call.manager, call.subresource)?)
         }
         rewritten => Ok(rewritten),
@@ -104,11 +124,17 @@ pub(super) fn plan(
 /// Whether old managers could be the cause, as far as can be told without reading the object.
 fn may_help(call: &Call<'_>, migration: &Migration, error: &ApplyError) -> bool {
     match error {
-        ApplyError::Conflict { conflicts, .. } => conflicts.iter().all(|FieldConflict { owner, .. }| {
-            migration.names(&owner.manager).unwrap_or(owner.operation == Operation::Update)
-        }),
+        ApplyError::Conflict { conflicts, .. } => {
+            conflicts.iter().all(|FieldConflict { owner, .. }| {
+                migration
+                    .names(&owner.manager)
+                    .unwrap_or(owner.operation == Operation::Update)
+            })
+        }
         // An old manager's field can be in the way, as `rollingUpdate` is for the strategy `Recreate`.
-        ApplyError::Invalid { .. } => !call.dry_run && error.status().is_some_and(|status| status.code == 422),
+        ApplyError::Invalid { .. } => {
+            !call.dry_run && error.status().is_some_and(|status| status.code == 422)
+        }
         _ => false,
     }
 }
@@ -119,8 +145,13 @@ fn is_old(
     FieldConflict { owner, .. }: &FieldConflict,
     live: &ObjectMeta,
 ) -> bool {
-    let mut entries =
-        live.managed_fields.iter().flatten().filter(|entry| migration.takes(entry, call.manager, call.subresource));
+    let mut entries = live
+        .managed_fields
+        .iter()
+        .flatten()
+        .filter(|entry| migration.takes(entry, call.manager, call.subresource));
     owner.subresource.as_deref().unwrap_or_default() == call.subresource
-        && migration.names(&owner.manager).unwrap_or_else(|| entries.any(|entry| entry.manager() == owner.manager))
+        && migration
+            .names(&owner.manager)
+            .unwrap_or_else(|| entries.any(|entry| entry.manager() == owner.manager))
 }

@@ -30,4 +30,5 @@ pub use recreate::{LastState, Recreate, RecreateRefusal, RecreateStage};
 pub use scale::ApplyScale;
 
 /// What the builders turn into when they are awaited.
-type Pending<'a, K> = std::pin::Pin<Box<dyn Future<Output = Result<Applied<K>, ApplyError>> + Send + 'a>>;
+type Pending<'a, K> =
+    std::pin::Pin<Box<dyn Future<Output = Result<Applied<K>, ApplyError>> + Send + 'a>>;

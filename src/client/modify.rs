@@ -14,7 +14,9 @@ use super::retry::Retries;
 use super::settled::Comparison;
 use super::{Applied, Applier, ApplyError, Pending, emptied};
 use crate::kind::Kind;
-use crate::{ApplyConfiguration, DynamicApply, Extract, ExtractError, ExtractErrorKind, ExtractStatus};
+use crate::{
+    ApplyConfiguration, DynamicApply, Extract, ExtractError, ExtractErrorKind, ExtractStatus,
+};
 
 /// A modification that is made when it is awaited.
 #[must_use = "a modification is made only when it is awaited"]
@@ -57,7 +59,9 @@ impl Applier {
             object,
             identity: A::for_object(object),
             subresource: "",
-            extract: |object, _, manager, subresource| A::extract_subresource(object, manager, subresource),
+            extract: |object, _, manager, subresource| {
+                A::extract_subresource(object, manager, subresource)
+            },
             edit: Box::new(edit),
             force: self.force,
             dry_run: false,
@@ -70,7 +74,10 @@ impl Applier {
         object: &'a A::Object,
         edit: impl FnMut(&mut A) + Send + 'a,
     ) -> Modify<'a, A> {
-        Modify { subresource: "status", ..self.modify(object, edit) }
+        Modify {
+            subresource: "status",
+            ..self.modify(object, edit)
+        }
     }
 
     /// [`modify`](Self::modify) for an object of any kind.
@@ -86,7 +93,12 @@ impl Applier {
             identity: DynamicApply::for_object(object, resource),
             subresource: "",
             extract: |object, kind, manager, subresource| {
-                DynamicApply::extract_subresource(object, &kind.api_resource(), manager, subresource)
+                DynamicApply::extract_subresource(
+                    object,
+                    &kind.api_resource(),
+                    manager,
+                    subresource,
+                )
             },
             edit: Box::new(edit),
             force: self.force,
@@ -101,7 +113,10 @@ impl Applier {
         resource: &ApiResource,
         edit: impl FnMut(&mut DynamicApply) + Send + 'a,
     ) -> Modify<'a, DynamicApply> {
-        Modify { subresource: "status", ..self.modify_dynamic(object, resource, edit) }
+        Modify {
+            subresource: "status",
+            ..self.modify_dynamic(object, resource, edit)
+        }
     }
 }
 
@@ -113,7 +128,10 @@ impl<A: ApplyConfiguration> Modify<'_, A> {
 
     /// Has the server check everything and store nothing.
     pub fn dry_run(self) -> Self {
-        Self { dry_run: true, ..self }
+        Self {
+            dry_run: true,
+            ..self
+        }
     }
 
     async fn send(mut self) -> Result<Applied<A::Object>, ApplyError> {
@@ -165,20 +183,30 @@ impl<A: ApplyConfiguration> Modify<'_, A> {
     ) -> Result<Applied<A::Object>, ApplyError> {
         let before = match (self.extract)(copy, call.target.kind, call.manager, call.subresource) {
             // The server itself has none, so this manager owns nothing.
-            Err(error) if was_fetched && error.kind() == ExtractErrorKind::NoManagedFields => self.identity.clone(),
+            Err(error) if was_fetched && error.kind() == ExtractErrorKind::NoManagedFields => {
+                self.identity.clone()
+            }
             extracted => extracted?,
         };
         let mut after = before.clone();
         (self.edit)(&mut after);
-        let comparison = |copy| Comparison { is_modify: true, ..compare(call, &after, copy) };
+        let comparison = |copy| Comparison {
+            is_modify: true,
+            ..compare(call, &after, copy)
+        };
         if after == before || comparison(copy).would_change_nothing() {
             return Ok(Applied::skipped(copy.clone()));
         }
 
-        let [before, body] = [&before, &after].map(|configuration| Body::new(configuration, &call.target));
+        let [before, body] =
+            [&before, &after].map(|configuration| Body::new(configuration, &call.target));
         let body = body?.at_version(copy.meta().resource_version.as_deref());
         let applied = call.applied(emptied::apply(call, &before?, body, copy.meta()).await?)?;
-        Comparison { is_modify: true, ..compare(call, &after, &applied.object) }.remember(applied.outcome);
+        Comparison {
+            is_modify: true,
+            ..compare(call, &after, &applied.object)
+        }
+        .remember(applied.outcome);
         Ok(applied)
     }
 }

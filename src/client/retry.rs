@@ -20,7 +20,11 @@ impl Retries {
     /// Counts a round that needs no pause, and fails once there have been too many.
     pub fn count_round(&mut self, call: &Call<'_>) -> Result<(), ApplyError> {
         self.failures += 1;
-        if self.failures < MAX_ATTEMPTS { Ok(()) } else { Err(call.stale()) }
+        if self.failures < MAX_ATTEMPTS {
+            Ok(())
+        } else {
+            Err(call.stale())
+        }
     }
 
     /// Pauses if `error` says that a race was lost and attempts remain, and else gives it back.
@@ -29,11 +33,17 @@ impl Retries {
         if !matches!(error, ApplyError::Stale { .. }) || self.failures >= MAX_ATTEMPTS {
             return Err(error);
         }
-        tracing::debug!(failures = self.failures, "the object has changed; trying again");
+        tracing::debug!(
+            failures = self.failures,
+            "the object has changed; trying again"
+        );
         // At random, or the losers of one race would all meet in the next.
         let random_fraction = (RandomState::new().hash_one(()) % 1024) as f64 / 1024.0;
         tokio::time::sleep(
-            FIRST_PAUSE.saturating_mul(1 << (self.failures - 1)).min(LONGEST_PAUSE).mul_f64(random_fraction),
+            FIRST_PAUSE
+                .saturating_mul(1 << (self.failures - 1))
+                .min(LONGEST_PAUSE)
+                .mul_f64(random_fraction),
         )
         .await;
         Ok(())

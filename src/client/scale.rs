@@ -33,8 +33,18 @@ impl Applier {
     ///
     /// A custom resource is scaled by a patch, once its owners and uid are checked. The server
     /// records no owner for a patch to 0, or of replicas that nobody owned.
-    pub fn apply_scale<'a, A: ApplyConfiguration>(&'a self, configuration: &'a A, replicas: i32) -> ApplyScale<'a, A> {
-        ApplyScale { applier: self, configuration, replicas, force: self.force, dry_run: false }
+    pub fn apply_scale<'a, A: ApplyConfiguration>(
+        &'a self,
+        configuration: &'a A,
+        replicas: i32,
+    ) -> ApplyScale<'a, A> {
+        ApplyScale {
+            applier: self,
+            configuration,
+            replicas,
+            force: self.force,
+            dry_run: false,
+        }
     }
 }
 
@@ -46,20 +56,50 @@ impl<A: ApplyConfiguration> ApplyScale<'_, A> {
 
     /// Has the server check everything and store nothing.
     pub fn dry_run(self) -> Self {
-        Self { dry_run: true, ..self }
+        Self {
+            dry_run: true,
+            ..self
+        }
     }
 
     async fn send(self) -> Result<Applied<Scale>, ApplyError> {
-        let Self { applier, configuration, replicas, force, dry_run } = self;
-        let (kind, metadata) = (configuration.__kind(), configuration.metadata().cloned().unwrap_or_default());
-        let call = applier.call(&kind, configuration.namespace(), configuration.name(), metadata.uid.as_deref())?;
-        let call = Call { subresource: "scale", force, dry_run, ..call };
+        let Self {
+            applier,
+            configuration,
+            replicas,
+            force,
+            dry_run,
+        } = self;
+        let (kind, metadata) = (
+            configuration.__kind(),
+            configuration.metadata().cloned().unwrap_or_default(),
+        );
+        let call = applier.call(
+            &kind,
+            configuration.namespace(),
+            configuration.name(),
+            metadata.uid.as_deref(),
+        )?;
+        let call = Call {
+            subresource: "scale",
+            force,
+            dry_run,
+            ..call
+        };
 
-        let mut scale = ScaleApply::default().with_spec(ScaleSpecApply::default().with_replicas(replicas));
-        WithMetadata::metadata_mut(&mut scale).resource_version.clone_from(&metadata.resource_version);
+        let mut scale =
+            ScaleApply::default().with_spec(ScaleSpecApply::default().with_replicas(replicas));
+        WithMetadata::metadata_mut(&mut scale)
+            .resource_version
+            .clone_from(&metadata.resource_version);
         let body = Body::new(&scale, &call.target)?;
-        let sent =
-            async { if kind.is_built_in() { call.apply(&body).await } else { scale_custom(&call, &body).await } };
+        let sent = async {
+            if kind.is_built_in() {
+                call.apply(&body).await
+            } else {
+                scale_custom(&call, &body).await
+            }
+        };
         call.applied(sent.instrument(call.span("apply_scale")).await?)
     }
 }
@@ -70,7 +110,9 @@ async fn scale_custom(call: &Call<'_>, body: &Body) -> Result<Reply, ApplyError>
         let live = call.get("scale").await?.metadata;
         call.check_version(body, &live)?;
         match scale_at_version(call, &body.at_version(live.resource_version.as_deref())).await {
-            Err(error) if body.metadata("resourceVersion").is_none() => retries.after(error).await?,
+            Err(error) if body.metadata("resourceVersion").is_none() => {
+                retries.after(error).await?
+            }
             result => return result,
         }
     }
@@ -79,12 +121,20 @@ async fn scale_custom(call: &Call<'_>, body: &Body) -> Result<Reply, ApplyError>
 /// The server cannot apply a custom resource's scale, but it checks the owners before it fails. A
 /// merge patch checks neither owners nor uid, so it is pinned to the version at which both were.
 async fn scale_at_version(call: &Call<'_>, body: &Body) -> Result<Reply, ApplyError> {
-    let our_last_patch =
-        Owner { manager: call.manager.to_owned(), operation: Operation::Update, subresource: Some("scale".to_owned()) };
+    let our_last_patch = Owner {
+        manager: call.manager.to_owned(),
+        operation: Operation::Update,
+        subresource: Some("scale".to_owned()),
+    };
     match call.apply(body).await {
         Err(ApplyError::Conflict { conflicts, .. })
-            if conflicts.iter().all(|conflict| conflict.owner == our_last_patch) => {}
-        Err(error) if error.status().is_some_and(|status| status.message.contains(CANNOT_APPLY_SCALE)) => {}
+            if conflicts
+                .iter()
+                .all(|conflict| conflict.owner == our_last_patch) => {}
+        Err(error)
+            if error
+                .status()
+                .is_some_and(|status| status.message.contains(CANNOT_APPLY_SCALE)) => {}
         result => return result,
     }
     let patch = json!({"metadata": {"resourceVersion": body.metadata("resourceVersion")}, "spec": body.0.get("spec")});

@@ -5,7 +5,11 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, PercentEncode, utf8_percent_e
 use super::ApplyError;
 use crate::kind::Kind;
 
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~');
 
 pub(super) fn escaped(text: &str) -> PercentEncode<'_> {
     utf8_percent_encode(text, ESCAPED)
@@ -30,7 +34,10 @@ impl<'a> Target<'a> {
     ) -> Result<Self, ApplyError> {
         let name = name.filter(|name| !name.is_empty());
         let name = name.ok_or_else(|| {
-            ApplyError::bad_input(format!("the {} has no name; an apply cannot use generateName", kind.kind))
+            ApplyError::bad_input(format!(
+                "the {} has no name; an apply cannot use generateName",
+                kind.kind
+            ))
         })?;
         let target = Self {
             kind,
@@ -45,7 +52,10 @@ impl<'a> Target<'a> {
             ("plural", Some(&kind.plural)),
             ("version", Some(version)),
         ];
-        for (role, segment) in segments.into_iter().chain([("group", Some(group).filter(|group| !group.is_empty()))]) {
+        for (role, segment) in segments
+            .into_iter()
+            .chain([("group", Some(group).filter(|group| !group.is_empty()))])
+        {
             segment.map_or(Ok(()), |segment| check_segment(role, segment))?;
         }
         Ok(target)
@@ -64,13 +74,21 @@ impl<'a> Target<'a> {
             ("", version) => format!("/api/{}", escaped(version)),
             (group, version) => format!("/apis/{}/{}", escaped(group), escaped(version)),
         };
-        path.extend(self.namespace.map(|namespace| format!("/namespaces/{}", escaped(namespace))));
+        path.extend(
+            self.namespace
+                .map(|namespace| format!("/namespaces/{}", escaped(namespace))),
+        );
         format!("{path}/{}", escaped(&self.kind.plural))
     }
 
     pub fn path(&self, subresource: &str) -> String {
         let separator = if subresource.is_empty() { "" } else { "/" };
-        format!("{}/{}{separator}{}", self.collection_path(), escaped(self.name), escaped(subresource))
+        format!(
+            "{}/{}{separator}{}",
+            self.collection_path(),
+            escaped(self.name),
+            escaped(subresource)
+        )
     }
 }
 

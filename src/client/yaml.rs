@@ -50,12 +50,23 @@ struct YamlSafe;
 
 impl Formatter for YamlSafe {
     /// YAML refuses some of these characters, and folds others into a space as line breaks.
-    fn write_string_fragment<W: Write + ?Sized>(&mut self, writer: &mut W, fragment: &str) -> io::Result<()> {
-        let is_unsafe =
-            |char| matches!(char, '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
+    fn write_string_fragment<W: Write + ?Sized>(
+        &mut self,
+        writer: &mut W,
+        fragment: &str,
+    ) -> io::Result<()> {
+        let is_unsafe = |char| {
+            matches!(
+                char,
+                '\u{7f}'
+                    ..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'
+            )
+        };
         for piece in fragment.split_inclusive(is_unsafe) {
             match piece.char_indices().next_back() {
-                Some((at, last)) if is_unsafe(last) => write!(writer, "{}\\u{:04x}", &piece[..at], u32::from(last))?,
+                Some((at, last)) if is_unsafe(last) => {
+                    write!(writer, "{}\\u{:04x}", &piece[..at], u32::from(last))?
+                }
                 _ => writer.write_all(piece.as_bytes())?,
             }
         }

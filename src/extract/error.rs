@@ -44,14 +44,25 @@ impl ExtractError {
 
     fn new(extraction: &Extraction<'_>, kind: ExtractErrorKind, cause: String) -> Self {
         let metadata = extraction.metadata;
-        let object = extraction.kind.describe(metadata.namespace.as_deref(), metadata.name.as_deref());
-        Self { kind, object, manager: extraction.manager.to_owned(), cause }
+        let object = extraction
+            .kind
+            .describe(metadata.namespace.as_deref(), metadata.name.as_deref());
+        Self {
+            kind,
+            object,
+            manager: extraction.manager.to_owned(),
+            cause,
+        }
     }
 
     pub(super) fn no_managed_fields(extraction: &Extraction<'_>) -> Self {
         let cause = "it has no managedFields; if your cache strips them, keep them for this kind, \
                      and if the server has none, apply a configuration built afresh";
-        Self::new(extraction, ExtractErrorKind::NoManagedFields, cause.to_owned())
+        Self::new(
+            extraction,
+            ExtractErrorKind::NoManagedFields,
+            cause.to_owned(),
+        )
     }
 
     pub(super) fn wrong_kind(extraction: &Extraction<'_>, api_version: &str, kind: &str) -> Self {
@@ -63,9 +74,17 @@ impl ExtractError {
     }
 
     /// `other_version` is the `apiVersion` of the manager's entry, if that is not the object's.
-    pub(super) fn of_walk(extraction: &Extraction<'_>, other_version: Option<&str>, error: Error) -> Self {
+    pub(super) fn of_walk(
+        extraction: &Extraction<'_>,
+        other_version: Option<&str>,
+        error: Error,
+    ) -> Self {
         let (path, fault) = error.into_parts();
-        let place = if path.is_empty() { "the top level" } else { &path };
+        let place = if path.is_empty() {
+            "the top level"
+        } else {
+            &path
+        };
         let newer_type = match extraction.kind.origin {
             Origin::Generated => "regenerate the type from the current CRD",
             Origin::Derived => "change the type to match the CRD",
@@ -98,9 +117,10 @@ impl ExtractError {
                     "fieldsV1 is malformed at {place}: {cause}; fetch the object again, with its managedFields unchanged"
                 ),
             ),
-            (Fault::Message(cause), _) => {
-                (ExtractErrorKind::WrongType, format!("{place}: {cause}; {newer_type}, or use DynamicApply"))
-            }
+            (Fault::Message(cause), _) => (
+                ExtractErrorKind::WrongType,
+                format!("{place}: {cause}; {newer_type}, or use DynamicApply"),
+            ),
         };
         Self::new(extraction, kind, cause)
     }

@@ -16,17 +16,27 @@ impl Owned<'_> {
         }
         self.walk.inexact_if(|| self.set.has_self_marker());
         if let Schema::Keyed(names, _) = self.schema
-            && let Some(matches) = spelled::match_all(list, self.set, names, self.schema.item_table())
+            && let Some(matches) =
+                spelled::match_all(list, self.set, names, self.schema.item_table())
         {
-            return matches
-                .iter()
-                .try_for_each(|(node, key, set)| self.item(node, ItemPlace { list: &peers, key }, *set, names, take));
+            return matches.iter().try_for_each(|(node, key, set)| {
+                self.item(node, ItemPlace { list: &peers, key }, *set, names, take)
+            });
         }
         self.items_by_parsed_key(list, &peers, take)
     }
 
-    fn items_by_parsed_key(&self, list: &dyn List, peers: &PeerItems<'_>, take: &mut Take<'_>) -> Result<(), Error> {
-        let owned = self.set.children().map(parse_item).collect::<Result<Vec<_>, _>>()?;
+    fn items_by_parsed_key(
+        &self,
+        list: &dyn List,
+        peers: &PeerItems<'_>,
+        take: &mut Take<'_>,
+    ) -> Result<(), Error> {
+        let owned = self
+            .set
+            .children()
+            .map(parse_item)
+            .collect::<Result<Vec<_>, _>>()?;
         let keying = Keying::new(self.schema, owned.iter().map(|(key, ..)| key));
         let mut by_key = HashMap::with_capacity(owned.len());
         for (index, (key, ..)) in owned.iter().enumerate() {
@@ -39,17 +49,30 @@ impl Owned<'_> {
         for node in list.items() {
             let item = node.view()?;
             self.check_keys_are_known(item, &keying)?;
-            let Some(index) = keying.find(item, &mut |key| by_key.get(key).copied())? else { continue };
+            let Some(index) = keying.find(item, &mut |key| by_key.get(key).copied())? else {
+                continue;
+            };
             let (key, text, set) = &owned[index];
             if std::mem::replace(&mut is_found[index], true) {
                 return Err(Error::from(Fault::DuplicateKey).under(key));
             }
-            self.item(&node, ItemPlace { list: peers, key: text }, *set, &keying.names, take)?;
+            self.item(
+                &node,
+                ItemPlace {
+                    list: peers,
+                    key: text,
+                },
+                *set,
+                &keying.names,
+                take,
+            )?;
         }
 
         let mut absent = owned.iter().zip(is_found).filter(|(_, is_found)| !is_found);
         absent.try_for_each(|((key, _, set), _)| {
-            self.walk.absent_path(*set, self.schema.element()).map_err(|error| error.under(key))
+            self.walk
+                .absent_path(*set, self.schema.element())
+                .map_err(|error| error.under(key))
         })
     }
 
@@ -62,16 +85,33 @@ impl Owned<'_> {
         take: &mut Take<'_>,
     ) -> Result<(), Error> {
         self.walk.inexact_if(|| !set.is_member());
-        let schema = if keys.is_empty() { Schema::Atomic } else { self.schema.element() };
-        let owned = Owned { set, schema, place: &place, keys, ..*self };
-        owned.select(node, take).map_err(|error| match Element::parse(place.key) {
-            Ok(key) => error.under(key),
-            Err(invalid) => invalid,
-        })
+        let schema = if keys.is_empty() {
+            Schema::Atomic
+        } else {
+            self.schema.element()
+        };
+        let owned = Owned {
+            set,
+            schema,
+            place: &place,
+            keys,
+            ..*self
+        };
+        owned
+            .select(node, take)
+            .map_err(|error| match Element::parse(place.key) {
+                Ok(key) => error.under(key),
+                Err(invalid) => invalid,
+            })
     }
 
     /// A granular list that is owned with nothing below it was atomic when it was applied, or `null`.
-    fn items_of_nobody_else(&self, list: &dyn List, peers: &PeerItems<'_>, take: &mut Take<'_>) -> Result<(), Error> {
+    fn items_of_nobody_else(
+        &self,
+        list: &dyn List,
+        peers: &PeerItems<'_>,
+        take: &mut Take<'_>,
+    ) -> Result<(), Error> {
         self.walk.inexact();
         let theirs = peers.by_key()?;
         let keying = Keying::new(self.schema, theirs.keys());
@@ -86,9 +126,14 @@ impl Owned<'_> {
 
     /// An item cannot be matched, and so would be deleted, if its type lacks one of the key fields.
     fn check_keys_are_known(&self, item: View<'_>, keying: &Keying<'_>) -> Result<(), Error> {
-        let mut unknown =
-            keying.names[keying.in_schema..].iter().filter(|name| item.is_object() && item.entry(name).is_none());
-        unknown.try_for_each(|name| self.walk.unknown_path(false).map_err(|error| error.in_field(name).under("[]")))
+        let mut unknown = keying.names[keying.in_schema..]
+            .iter()
+            .filter(|name| item.is_object() && item.entry(name).is_none());
+        unknown.try_for_each(|name| {
+            self.walk
+                .unknown_path(false)
+                .map_err(|error| error.in_field(name).under("[]"))
+        })
     }
 }
 
@@ -98,7 +143,9 @@ fn parse_item<'a>(
     let (key, set) = child?;
     match Element::parse(key)? {
         Element::Item(parsed) => Ok((parsed, key, set)),
-        _ => Err(Error::malformed(format_args!("{key:?} stands among the items of a list"))),
+        _ => Err(Error::malformed(format_args!(
+            "{key:?} stands among the items of a list"
+        ))),
     }
 }
 
@@ -112,11 +159,19 @@ struct Keying<'a> {
 
 impl<'a> Keying<'a> {
     fn new(schema: Schema, recorded: impl Iterator<Item = &'a ItemKey<'a>>) -> Self {
-        let declared = if let Schema::Keyed(names, _) = schema { names } else { &[] };
+        let declared = if let Schema::Keyed(names, _) = schema {
+            names
+        } else {
+            &[]
+        };
         let mut names = declared.to_vec();
         for key in recorded {
             if matches!(key, ItemKey::Value(_)) {
-                return Self { names: Vec::new(), in_schema: 0, item_table: None };
+                return Self {
+                    names: Vec::new(),
+                    in_schema: 0,
+                    item_table: None,
+                };
             }
             for name in key.names() {
                 if !names.contains(&name.as_ref()) {
@@ -124,7 +179,11 @@ impl<'a> Keying<'a> {
                 }
             }
         }
-        Self { names, in_schema: declared.len(), item_table: schema.item_table() }
+        Self {
+            names,
+            in_schema: declared.len(),
+            item_table: schema.item_table(),
+        }
     }
 
     fn find(

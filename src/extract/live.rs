@@ -42,15 +42,20 @@ impl<K: Resource<DynamicType = ()> + Serialize> Foreign for K {
 
 impl<'a> Live<'a> {
     /// The object's `apiVersion` and `kind`, if it has them and they are not the expected ones.
-    pub(super) fn other_type_than(self, expected: &Kind<'_>) -> Option<(Cow<'a, str>, Cow<'a, str>)> {
+    pub(super) fn other_type_than(
+        self,
+        expected: &Kind<'_>,
+    ) -> Option<(Cow<'a, str>, Cow<'a, str>)> {
         let (api_version, kind) = match self {
             Self::Typed(_) => return None,
-            Self::Dynamic(object) => {
-                object.types.as_ref().map(|types| (Cow::from(&types.api_version), Cow::from(&types.kind)))?
-            }
+            Self::Dynamic(object) => object
+                .types
+                .as_ref()
+                .map(|types| (Cow::from(&types.api_version), Cow::from(&types.kind)))?,
             Self::Foreign(object) => object.type_meta(),
         };
-        (api_version != expected.api_version || kind != expected.kind).then_some((api_version, kind))
+        (api_version != expected.api_version || kind != expected.kind)
+            .then_some((api_version, kind))
     }
 
     /// Shows the object to `visit`. Top-level fields that are not wanted may be missing.
@@ -62,10 +67,18 @@ impl<'a> Live<'a> {
     ) -> Result<(), Error> {
         match self {
             Self::Typed(object) => visit(object.read().view()?),
-            Self::Dynamic(object) => visit(View::Object(&Root { metadata, fields: object.data.as_object() })),
+            Self::Dynamic(object) => visit(View::Object(&Root {
+                metadata,
+                fields: object.data.as_object(),
+            })),
             Self::Foreign(object) => {
-                let fields = object.fields(&|name| name != "metadata" && is_wanted(name)).map_err(Error::message)?;
-                visit(View::Object(&Root { metadata, fields: Some(&fields) }))
+                let fields = object
+                    .fields(&|name| name != "metadata" && is_wanted(name))
+                    .map_err(Error::message)?;
+                visit(View::Object(&Root {
+                    metadata,
+                    fields: Some(&fields),
+                }))
             }
         }
     }

@@ -49,7 +49,9 @@ impl Extraction<'_> {
     #[cfg(feature = "client")]
     pub fn run_if_exact<T: Build + Default>(&self) -> Option<T> {
         let mut fields = T::default();
-        let is_exact = self.walk_and_check(true, &mut |source| T::build(source).map(|built| fields = built));
+        let is_exact = self.walk_and_check(true, &mut |source| {
+            T::build(source).map(|built| fields = built)
+        });
         is_exact.ok()?.then_some(fields)
     }
 
@@ -64,17 +66,24 @@ impl Extraction<'_> {
             return Err(ExtractError::wrong_kind(self, &api_version, &kind));
         }
         let entries = self.metadata.managed_fields.as_deref().unwrap_or_default();
-        let mut mine = entries.iter().filter(|entry| entry.is_apply_by(self.manager, self.subresource));
+        let mut mine = entries
+            .iter()
+            .filter(|entry| entry.is_apply_by(self.manager, self.subresource));
         let Some(entry) = mine.next() else {
             if entries.iter().all(|entry| entry.fields_v1.is_none()) && self.holds_data() {
                 return Err(ExtractError::no_managed_fields(self));
             }
             return Ok(exact);
         };
-        let other_version = entry.api_version.as_deref().filter(|version| *version != self.kind.api_version);
+        let other_version = entry
+            .api_version
+            .as_deref()
+            .filter(|version| *version != self.kind.api_version);
         let failed = |error| ExtractError::of_walk(self, other_version, error);
         if mine.next().is_some() {
-            return Err(failed(Error::malformed("the manager has two Apply entries")));
+            return Err(failed(Error::malformed(
+                "the manager has two Apply entries",
+            )));
         }
 
         let walk = Walk {
@@ -88,7 +97,11 @@ impl Extraction<'_> {
         let set = entry.field_set().map_err(failed)?;
         let is_owned = |name: &str| !matches!(set.field(name), Ok(None));
         let root = Owned::root(&walk, set);
-        self.live.with_view(self.metadata, &is_owned, &mut |view| take(&Source::owned(view, &root))).map_err(failed)?;
+        self.live
+            .with_view(self.metadata, &is_owned, &mut |view| {
+                take(&Source::owned(view, &root))
+            })
+            .map_err(failed)?;
         Ok(walk.exact.get())
     }
 
@@ -96,20 +109,29 @@ impl Extraction<'_> {
     fn holds_data(&self) -> bool {
         let found = || Err(Error::unknown_field());
         let fail = std::convert::identity;
-        let searched = self.live.with_view(self.metadata, &|_| true, &mut |object| {
-            object.for_each_entry(fail, &mut |name, _, node| match (name, node.view()?) {
-                ("apiVersion" | "kind", _) | (_, View::Null) => Ok(()),
-                ("metadata", metadata) => metadata.for_each_entry(fail, &mut |name, place, _| {
-                    let server_written = place.is_some_and(|(table, index)| table.fields[index].server_written);
-                    if server_written || matches!(name, "name" | "namespace") { Ok(()) } else { found() }
-                }),
-                // Go writes a built-in kind's `spec: {}` whether or not anybody set it.
-                (_, value) if value.is_object() && self.kind.is_built_in() => {
-                    value.for_each_entry(fail, &mut |_, _, _| found())
-                }
-                _ => found(),
-            })
-        });
+        let searched = self
+            .live
+            .with_view(self.metadata, &|_| true, &mut |object| {
+                object.for_each_entry(fail, &mut |name, _, node| match (name, node.view()?) {
+                    ("apiVersion" | "kind", _) | (_, View::Null) => Ok(()),
+                    ("metadata", metadata) => {
+                        metadata.for_each_entry(fail, &mut |name, place, _| {
+                            let server_written = place
+                                .is_some_and(|(table, index)| table.fields[index].server_written);
+                            if server_written || matches!(name, "name" | "namespace") {
+                                Ok(())
+                            } else {
+                                found()
+                            }
+                        })
+                    }
+                    // Go writes a built-in kind's `spec: {}` whether or not anybody set it.
+                    (_, value) if value.is_object() && self.kind.is_built_in() => {
+                        value.for_each_entry(fail, &mut |_, _, _| found())
+                    }
+                    _ => found(),
+                })
+            });
         searched.is_err()
     }
 }

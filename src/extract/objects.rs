@@ -16,9 +16,13 @@ impl Owned<'_> {
             let (key, set) = child?;
             let Some(name) = key.strip_prefix("f:") else {
                 crate::fields::Element::parse(key)?;
-                return Err(Error::malformed(format_args!("the list key {key:?} stands among fields")));
+                return Err(Error::malformed(format_args!(
+                    "the list key {key:?} stands among fields"
+                )));
             };
-            is_empty &= !self.entry(object, name, set, take).map_err(|error| error.in_field(name))?;
+            is_empty &= !self
+                .entry(object, name, set, take)
+                .map_err(|error| error.in_field(name))?;
             owned_keys += usize::from(self.keys.contains(&name));
         }
         if owned_keys < self.keys.len() {
@@ -28,14 +32,28 @@ impl Owned<'_> {
     }
 
     /// Tells whether there was a value to give.
-    fn entry(&self, object: View<'_>, name: &str, set: FieldSet<'_>, take: &mut Take<'_>) -> Result<bool, Error> {
+    fn entry(
+        &self,
+        object: View<'_>,
+        name: &str,
+        set: FieldSet<'_>,
+        take: &mut Take<'_>,
+    ) -> Result<bool, Error> {
         let entry = object.entry(name);
-        let place = entry.as_ref().and_then(|entry| entry.place).or_else(|| self.place_in_schema(name));
+        let place = entry
+            .as_ref()
+            .and_then(|entry| entry.place)
+            .or_else(|| self.place_in_schema(name));
         // Most owned fields are known scalars with one name, to which none of the rules below applies.
-        if let Some(Entry { node: Node::Borrowed(view), .. }) = entry
+        if let Some(Entry {
+            node: Node::Borrowed(view),
+            ..
+        }) = entry
             && view.is_scalar()
             && set.is_leaf()
-            && place.map_or(self.table().is_none(), |(table, index)| table.fields[index].aliases.is_empty())
+            && place.map_or(self.table().is_none(), |(table, index)| {
+                table.fields[index].aliases.is_empty()
+            })
         {
             return take(Name { text: name, place }, &Source::whole(view)).map(|()| true);
         }
@@ -56,11 +74,24 @@ impl Owned<'_> {
 
         let text = place.map_or(name, |(table, index)| table.fields[index].name);
         // An apply would record the field under its main name, and without a marker.
-        self.walk.inexact_if(|| text != name || (place.is_some() && set.has_self_marker()));
+        self.walk
+            .inexact_if(|| text != name || (place.is_some() && set.has_self_marker()));
         let in_metadata = self.in_metadata || (self.place.is_root() && name == "metadata");
-        let field = FieldPlace { parent: self.place, name };
-        let owned = Owned { walk: self.walk, set, schema, place: &field, keys: &[], in_metadata };
-        owned.select(&entry.node, &mut |value| take(Name { text, place }, value)).map(|()| true)
+        let field = FieldPlace {
+            parent: self.place,
+            name,
+        };
+        let owned = Owned {
+            walk: self.walk,
+            set,
+            schema,
+            place: &field,
+            keys: &[],
+            in_metadata,
+        };
+        owned
+            .select(&entry.node, &mut |value| take(Name { text, place }, value))
+            .map(|()| true)
     }
 
     pub(super) fn table(&self) -> Option<&'static Table> {
@@ -80,21 +111,35 @@ impl Owned<'_> {
         let Some(table) = self.table() else {
             return Some(self.schema.element());
         };
-        table.flattened().next().map(|(_, rest)| table.schema_of(rest, self.schema).element())
+        table
+            .flattened()
+            .next()
+            .map(|(_, rest)| table.schema_of(rest, self.schema).element())
     }
 
     /// An item needs its keys even when nobody owns them. Those that the server would default are
     /// left out, so as not to claim them, unless that leaves `{}`, which the server deletes.
-    fn unowned_keys(&self, item: View<'_>, is_empty: bool, take: &mut Take<'_>) -> Result<(), Error> {
+    fn unowned_keys(
+        &self,
+        item: View<'_>,
+        is_empty: bool,
+        take: &mut Take<'_>,
+    ) -> Result<(), Error> {
         let mut keys = Vec::new();
         for &text in self.keys {
             if let (None, Some(entry)) = (self.set.field(text)?, item.entry(text))
                 && !entry.node.is_absent()
             {
                 // A derived type's default is in its CRD, unless somebody wrote that by hand.
-                let derived = entry.place.map(|(table, _)| table).filter(|table| table.derived);
-                let table = self.table().or(derived.filter(|_| !matches!(self.schema, Schema::Unknown)));
-                let is_default = Scalar::key_default(table, text) == Some(Scalar::of_node(&entry.node)?);
+                let derived = entry
+                    .place
+                    .map(|(table, _)| table)
+                    .filter(|table| table.derived);
+                let table = self
+                    .table()
+                    .or(derived.filter(|_| !matches!(self.schema, Schema::Unknown)));
+                let is_default =
+                    Scalar::key_default(table, text) == Some(Scalar::of_node(&entry.node)?);
                 keys.push((text, entry, is_default));
             }
         }
@@ -102,7 +147,13 @@ impl Owned<'_> {
         for (text, entry, is_default) in keys {
             if needs_defaults || !is_default {
                 self.walk.inexact();
-                take(Name { text, place: entry.place }, &Source::whole(entry.node.view()?))?;
+                take(
+                    Name {
+                        text,
+                        place: entry.place,
+                    },
+                    &Source::whole(entry.node.view()?),
+                )?;
             }
         }
         Ok(())

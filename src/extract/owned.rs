@@ -66,10 +66,12 @@ fn check_known(set: FieldSet<'_>, schema: Schema) -> Result<(), Error> {
         let (key, child) = child?;
         let element = Element::parse(key)?;
         let below = match (schema, &element) {
-            (Schema::Struct(table), Element::Field(name)) => {
-                table.field(name).map(|field| table.schema_of(field, schema))
+            (Schema::Struct(table), Element::Field(name)) => table
+                .field(name)
+                .map(|field| table.schema_of(field, schema)),
+            (Schema::Map(_) | Schema::Keyed(..) | Schema::Set | Schema::Atomic, _) => {
+                Some(schema.element())
             }
-            (Schema::Map(_) | Schema::Keyed(..) | Schema::Set | Schema::Atomic, _) => Some(schema.element()),
             _ => None,
         };
         below
@@ -94,7 +96,14 @@ pub(crate) struct Owned<'a> {
 
 impl<'a> Owned<'a> {
     pub(super) fn root(walk: &'a Walk<'a>, set: FieldSet<'a>) -> Self {
-        Self { walk, set, schema: walk.kind.schema, place: walk, keys: &[], in_metadata: false }
+        Self {
+            walk,
+            set,
+            schema: walk.kind.schema,
+            place: walk,
+            keys: &[],
+            in_metadata: false,
+        }
     }
 
     /// An upper bound on the number of owned parts.
@@ -106,17 +115,27 @@ impl<'a> Owned<'a> {
     pub(super) fn select(mut self, node: &Node<'_>, take: &mut Take<'_>) -> Result<(), Error> {
         let view = node.view()?;
         self.schema = node.schema(self.schema);
-        if self.is_granular(view)? { take(&Source::owned(view, &self)) } else { take(&Source::whole(view)) }
+        if self.is_granular(view)? {
+            take(&Source::owned(view, &self))
+        } else {
+            take(&Source::whole(view))
+        }
     }
 
     fn is_granular(&self, view: View<'_>) -> Result<bool, Error> {
         let can_be_granular = match (view, self.schema) {
             (View::Struct(_) | View::Object(_), schema) => !matches!(schema, Schema::Atomic),
-            (View::List(_), schema) => matches!(schema, Schema::Keyed(..) | Schema::Set | Schema::Unknown),
+            (View::List(_), schema) => {
+                matches!(schema, Schema::Keyed(..) | Schema::Set | Schema::Unknown)
+            }
             _ => false,
         };
         let Some(key) = self.set.first_key() else {
-            return if can_be_granular { self.is_granular_with_nothing_below(view) } else { Ok(false) };
+            return if can_be_granular {
+                self.is_granular_with_nothing_below(view)
+            } else {
+                Ok(false)
+            };
         };
         let fits_value = match view {
             View::List(_) => key.starts_with("k:") || key.starts_with("v:"),
@@ -130,7 +149,9 @@ impl<'a> Owned<'a> {
         if !fits_value {
             let element = Element::parse(key)?;
             let checked = match (view, self.walk.kind.origin) {
-                (View::Null, _) | (_, Origin::Dynamic) => self.walk.absent_path(self.set, self.schema),
+                (View::Null, _) | (_, Origin::Dynamic) => {
+                    self.walk.absent_path(self.set, self.schema)
+                }
                 _ => self.walk.unknown_path(false),
             };
             checked.map_err(|error| error.under(element))?;
@@ -146,7 +167,9 @@ impl<'a> Owned<'a> {
             return Ok(true);
         }
         let peers = self.place.peers()?;
-        let divided = peers.iter().any(|peer| peer.at_object_version && peer.set.has_children());
+        let divided = peers
+            .iter()
+            .any(|peer| peer.at_object_version && peer.set.has_children());
         // Whole is the safe guess: claiming a default is harmless, and wiping a value is not.
         if !divided && view.for_each_entry(|_| (), &mut |_, _, _| Err(())).is_err() {
             self.walk.inexact();

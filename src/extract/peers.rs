@@ -28,11 +28,18 @@ pub(super) trait Place {
 
 impl Place for Walk<'_> {
     fn peers(&self) -> Result<Vec<Peer<'_>>, Error> {
-        let others = self.entries.iter().filter(|entry| !std::ptr::eq(*entry, self.entry) && entry.fields_v1.is_some());
+        let others = self
+            .entries
+            .iter()
+            .filter(|entry| !std::ptr::eq(*entry, self.entry) && entry.fields_v1.is_some());
         others
             .map(|entry| {
-                let at_object_version = entry.api_version.as_deref() == Some(&self.kind.api_version);
-                Ok(Peer { set: entry.field_set()?, at_object_version })
+                let at_object_version =
+                    entry.api_version.as_deref() == Some(&self.kind.api_version);
+                Ok(Peer {
+                    set: entry.field_set()?,
+                    at_object_version,
+                })
             })
             .collect()
     }
@@ -65,7 +72,10 @@ pub(super) struct PeerItems<'a> {
 
 impl<'a> PeerItems<'a> {
     pub fn new(list: &'a dyn Place) -> Self {
-        Self { list, by_key: OnceCell::new() }
+        Self {
+            list,
+            by_key: OnceCell::new(),
+        }
     }
 
     pub fn by_key(&self) -> Result<&HashMap<ItemKey<'_>, Vec<Peer<'_>>>, Error> {
@@ -93,7 +103,9 @@ pub(super) struct ItemPlace<'a, 'l> {
 
 impl Place for ItemPlace<'_, '_> {
     fn peers(&self) -> Result<Vec<Peer<'_>>, Error> {
-        let Element::Item(key) = Element::parse(self.key)? else { return Ok(Vec::new()) };
+        let Element::Item(key) = Element::parse(self.key)? else {
+            return Ok(Vec::new());
+        };
         Ok(self.list.by_key()?.get(&key).cloned().unwrap_or_default())
     }
 }

@@ -22,7 +22,10 @@ pub(super) fn match_all<'a>(
         let (key, set) = child.ok()?;
         unmatched.insert(key, Some((key, set)));
     }
-    let (mut matches, mut spelling) = (Vec::with_capacity(unmatched.len()), String::with_capacity(64));
+    let (mut matches, mut spelling) = (
+        Vec::with_capacity(unmatched.len()),
+        String::with_capacity(64),
+    );
     for node in list.items() {
         spell(node.view().ok()?, names, table, &mut spelling)?;
         if let Some(recorded) = unmatched.get_mut(spelling.as_str()) {
@@ -34,7 +37,12 @@ pub(super) fn match_all<'a>(
 }
 
 /// `None` for a key that the server might escape, round or complete.
-fn spell(item: View<'_>, names: &[&str], table: Option<&Table>, spelling: &mut String) -> Option<()> {
+fn spell(
+    item: View<'_>,
+    names: &[&str],
+    table: Option<&Table>,
+    spelling: &mut String,
+) -> Option<()> {
     spelling.clear();
     spelling.push_str("k:");
     for (index, name) in names.iter().enumerate() {
@@ -44,7 +52,9 @@ fn spell(item: View<'_>, names: &[&str], table: Option<&Table>, spelling: &mut S
         let entry = item.entry(name)?;
         match entry.node.view().ok()? {
             View::Str(text) => spell_text(text, spelling)?,
-            View::Int(number) if number.unsigned_abs() <= EXACT_IN_F64 => write!(spelling, "{number}").ok()?,
+            View::Int(number) if number.unsigned_abs() <= EXACT_IN_F64 => {
+                write!(spelling, "{number}").ok()?
+            }
             View::Uint(number) if number <= EXACT_IN_F64 => write!(spelling, "{number}").ok()?,
             View::Absent => match entry.key_default(table, name)? {
                 Scalar::Str(text) => spell_text(&text, spelling)?,
@@ -59,7 +69,9 @@ fn spell(item: View<'_>, names: &[&str], table: Option<&Table>, spelling: &mut S
 
 fn spell_text(text: &str, spelling: &mut String) -> Option<()> {
     // With no early exit, the compiler checks many bytes at a time.
-    let needs_escapes = text.bytes().fold(false, |found, byte| found | matches!(byte, b'"' | b'\\' | ..b' '));
+    let needs_escapes = text.bytes().fold(false, |found, byte| {
+        found | matches!(byte, b'"' | b'\\' | ..b' ')
+    });
     spelling.push('"');
     spelling.push_str(text);
     spelling.push('"');

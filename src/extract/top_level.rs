@@ -7,7 +7,11 @@ pub(super) fn fields(
     object: &impl Serialize,
     is_wanted: &dyn Fn(&str) -> bool,
 ) -> serde_json::Result<Map<String, Value>> {
-    object.serialize(TopLevel { is_wanted, fields: Map::new(), key: Value::Null })
+    object.serialize(TopLevel {
+        is_wanted,
+        fields: Map::new(),
+        key: Value::Null,
+    })
 }
 
 struct TopLevel<'a> {
@@ -19,7 +23,10 @@ struct TopLevel<'a> {
 impl TopLevel<'_> {
     fn add<T: Serialize + ?Sized>(&mut self, name: &str, value: &T) -> serde_json::Result<()> {
         if (self.is_wanted)(name) {
-            self.fields.insert(name.to_owned(), serde_json::from_slice(&serde_json::to_vec(value)?)?);
+            self.fields.insert(
+                name.to_owned(),
+                serde_json::from_slice(&serde_json::to_vec(value)?)?,
+            );
         }
         Ok(())
     }
@@ -95,7 +102,11 @@ impl SerializeStruct for TopLevel<'_> {
     type Ok = Map<String, Value>;
     type Error = serde_json::Error;
 
-    fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> serde_json::Result<()> {
+    fn serialize_field<T: Serialize + ?Sized>(
+        &mut self,
+        name: &'static str,
+        value: &T,
+    ) -> serde_json::Result<()> {
         self.add(name, value)
     }
 

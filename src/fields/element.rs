@@ -18,15 +18,23 @@ pub(crate) enum Element<'a> {
 
 impl<'a> Element<'a> {
     pub fn parse(key: &'a str) -> Result<Self, Error> {
-        let invalid = |cause: &dyn fmt::Display| Error::malformed(format_args!("invalid key {key:?}: {cause}"));
+        let invalid = |cause: &dyn fmt::Display| {
+            Error::malformed(format_args!("invalid key {key:?}: {cause}"))
+        };
         let item = match key.split_at_checked(2) {
             Some(("f:", name)) => return Ok(Self::Field(name)),
-            Some(("i:", index)) => return index.parse().map(Self::Index).map_err(|error| invalid(&error)),
+            Some(("i:", index)) => {
+                return index
+                    .parse()
+                    .map(Self::Index)
+                    .map_err(|error| invalid(&error));
+            }
             Some(("k:", json)) => serde_json::from_str(json).map(ItemKey::Fields),
             Some(("v:", json)) => serde_json::from_str(json).map(ItemKey::Value),
             _ => return Err(invalid(&"expected `f:`, `k:`, `v:` or `i:`")),
         };
-        item.map(|item| Self::Item(item.rounded())).map_err(|error| invalid(&error))
+        item.map(|item| Self::Item(item.rounded()))
+            .map_err(|error| invalid(&error))
     }
 }
 
@@ -108,6 +116,8 @@ impl<'de> Visitor<'de> for ScalarVisitor {
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Self::Value, A::Error> {
         // Through `Value`, because serde_json's `arbitrary_precision` feature presents numbers as maps.
         let json = serde_json::Value::deserialize(de::value::MapAccessDeserializer::new(map))?;
-        Scalar::of(crate::reflect::View::of_json(&json)).map(Scalar::into_owned).map_err(de::Error::custom)
+        Scalar::of(crate::reflect::View::of_json(&json))
+            .map(Scalar::into_owned)
+            .map_err(de::Error::custom)
     }
 }

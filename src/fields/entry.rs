@@ -35,7 +35,9 @@ impl EntryExt for ManagedFieldsEntry {
         match (self.fields_type.as_deref(), &self.fields_v1) {
             (Some("FieldsV1") | None, Some(fields)) => FieldSet::root(&fields.0),
             (Some("FieldsV1") | None, None) => Err(Error::malformed("the entry has no fieldsV1")),
-            (Some(other), _) => Err(Error::malformed(format_args!("unknown fieldsType {other:?}"))),
+            (Some(other), _) => Err(Error::malformed(format_args!(
+                "unknown fieldsType {other:?}"
+            ))),
         }
     }
 }

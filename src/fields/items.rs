@@ -7,10 +7,12 @@ use crate::reflect::{ItemKey, Scalar, View};
 
 /// The list items that a set holds.
 pub(crate) fn items(set: FieldSet<'_>) -> impl Iterator<Item = (ItemKey<'_>, FieldSet<'_>)> {
-    set.children().flatten().filter_map(|(key, set)| match Element::parse(key) {
-        Ok(Element::Item(key)) => Some((key, set)),
-        _ => None,
-    })
+    set.children()
+        .flatten()
+        .filter_map(|(key, set)| match Element::parse(key) {
+            Ok(Element::Item(key)) => Some((key, set)),
+            _ => None,
+        })
 }
 
 /// Whether `item` has this key, given that a key field which it leaves out may be defaulted to match.
@@ -23,8 +25,9 @@ pub(crate) fn may_be_item(key: &ItemKey<'_>, item: &Value) -> bool {
     };
     match key {
         ItemKey::Value(value) => equals(value, item),
-        ItemKey::Fields(fields) => {
-            fields.as_slice().iter().all(|(name, value)| item.get(name.as_ref()).is_none_or(|json| equals(value, json)))
-        }
+        ItemKey::Fields(fields) => fields.as_slice().iter().all(|(name, value)| {
+            item.get(name.as_ref())
+                .is_none_or(|json| equals(value, json))
+        }),
     }
 }

@@ -18,9 +18,14 @@ pub struct PathError {
 
 /// Spells a path as [`Element`] displays it.
 pub(crate) fn canonical(path: &str) -> Result<String, PathError> {
-    let invalid = |cause: String| PathError { path: path.to_owned(), cause };
+    let invalid = |cause: String| PathError {
+        path: path.to_owned(),
+        cause,
+    };
     if !path.starts_with('.') {
-        return Err(invalid("it must start with a dot, as in `.spec.replicas`".to_owned()));
+        return Err(invalid(
+            "it must start with a dot, as in `.spec.replicas`".to_owned(),
+        ));
     }
     let (mut spelled, mut rest, mut depth) = (String::new(), path, 0);
     while !rest.is_empty() {
@@ -28,12 +33,19 @@ pub(crate) fn canonical(path: &str) -> Result<String, PathError> {
         spelled += fields;
         depth += fields.matches('.').count() + usize::from(!selector.is_empty());
         if depth > MAX_DEPTH {
-            return Err(invalid(format!("it is nested deeper than {MAX_DEPTH} levels")));
+            return Err(invalid(format!(
+                "it is nested deeper than {MAX_DEPTH} levels"
+            )));
         }
-        let Some(selector) = selector.strip_prefix('[') else { break };
+        let Some(selector) = selector.strip_prefix('[') else {
+            break;
+        };
         let at = path.len() - selector.len();
-        let (element, after) = parse_selector(selector)
-            .ok_or_else(|| invalid(format!(r#"expected `[name="value"]`, `[="value"]` or `[0]` at byte {at}"#)))?;
+        let (element, after) = parse_selector(selector).ok_or_else(|| {
+            invalid(format!(
+                r#"expected `[name="value"]`, `[="value"]` or `[0]` at byte {at}"#
+            ))
+        })?;
         spelled += &element.to_string();
         rest = after;
     }
@@ -49,7 +61,10 @@ fn parse_selector(text: &str) -> Option<(Element<'_>, &str)> {
     }
     if let Some(text) = text.strip_prefix('=') {
         let (value, rest) = parse_value(text)?;
-        return Some((Element::Item(ItemKey::Value(value).rounded()), rest.strip_prefix(']')?));
+        return Some((
+            Element::Item(ItemKey::Value(value).rounded()),
+            rest.strip_prefix(']')?,
+        ));
     }
     let (mut fields, mut rest) = (KeyFields::default(), text);
     loop {
@@ -58,7 +73,12 @@ fn parse_selector(text: &str) -> Option<(Element<'_>, &str)> {
         fields.push(name.trim().into(), value);
         match after.strip_prefix(',') {
             Some(next) => rest = next,
-            None => return Some((Element::Item(ItemKey::Fields(fields).rounded()), after.strip_prefix(']')?)),
+            None => {
+                return Some((
+                    Element::Item(ItemKey::Fields(fields).rounded()),
+                    after.strip_prefix(']')?,
+                ));
+            }
         }
     }
 }
@@ -148,7 +168,9 @@ impl Display for ItemKey<'_> {
         f.write_char('[')?;
         match self {
             Self::Value(value) => write!(f, "={value}")?,
-            Self::Fields(fields) => write_list(f, fields.as_slice(), |f, (name, value)| write!(f, "{name}={value}"))?,
+            Self::Fields(fields) => write_list(f, fields.as_slice(), |f, (name, value)| {
+                write!(f, "{name}={value}")
+            })?,
         }
         f.write_char(']')
     }
@@ -167,7 +189,9 @@ impl Display for Scalar<'_> {
                 write_list(f, items, |f, item| item.fmt(f))?;
                 f.write_char(']')
             }
-            Self::Object(entries) => write_list(f, entries, |f, (name, value)| write!(f, "{name}={value}")),
+            Self::Object(entries) => {
+                write_list(f, entries, |f, (name, value)| write!(f, "{name}={value}"))
+            }
         }
     }
 }

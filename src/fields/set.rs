@@ -22,7 +22,9 @@ impl<'a> FieldSet<'a> {
 
     fn at_depth(json: &'a Value, depth: usize) -> Result<Self, Error> {
         match json {
-            _ if depth > MAX_DEPTH => Err(Error::malformed(format_args!("nested deeper than {MAX_DEPTH} levels"))),
+            _ if depth > MAX_DEPTH => Err(Error::malformed(format_args!(
+                "nested deeper than {MAX_DEPTH} levels"
+            ))),
             Value::Object(keys) => Ok(Self { keys, depth }),
             _ => Err(Error::malformed("expected an object")),
         }
@@ -30,19 +32,28 @@ impl<'a> FieldSet<'a> {
 
     /// Each child, under its unparsed key.
     pub fn children(self) -> impl Iterator<Item = Result<(&'a str, Self), Error>> {
-        let children = self.keys.iter().filter(|(key, json)| !is_self_marker(key, json));
+        let children = self
+            .keys
+            .iter()
+            .filter(|(key, json)| !is_self_marker(key, json));
         children.map(move |(key, json)| Ok((key.as_str(), Self::at_depth(json, self.depth + 1)?)))
     }
 
     /// The child for a field of this name.
     pub fn field(self, name: &str) -> Result<Option<Self>, Error> {
-        self.keys.get(&["f:", name].concat()).map(|json| Self::at_depth(json, self.depth + 1)).transpose()
+        self.keys
+            .get(&["f:", name].concat())
+            .map(|json| Self::at_depth(json, self.depth + 1))
+            .transpose()
     }
 
     /// The key of the first child, which shows what kind of value the set divides.
     #[inline]
     pub fn first_key(self) -> Option<&'a str> {
-        self.keys.iter().find(|(key, json)| !is_self_marker(key, json)).map(|(key, _)| key.as_str())
+        self.keys
+            .iter()
+            .find(|(key, json)| !is_self_marker(key, json))
+            .map(|(key, _)| key.as_str())
     }
 
     pub fn has_children(self) -> bool {

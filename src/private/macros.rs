@@ -250,12 +250,16 @@ macro_rules! __with_metadata {
     ($apply:ident) => {
         impl $crate::WithMetadata for $apply {
             #[inline]
-            fn __metadata(&self) -> &::core::option::Option<$crate::__private::v1::ObjectMetaApply> {
+            fn __metadata(
+                &self,
+            ) -> &::core::option::Option<$crate::__private::v1::ObjectMetaApply> {
                 &self.metadata
             }
 
             #[inline]
-            fn __metadata_mut(&mut self) -> &mut ::core::option::Option<$crate::__private::v1::ObjectMetaApply> {
+            fn __metadata_mut(
+                &mut self,
+            ) -> &mut ::core::option::Option<$crate::__private::v1::ObjectMetaApply> {
                 &mut self.metadata
             }
         }

@@ -22,7 +22,10 @@ impl Markers {
         match strategy.into() {
             MergeStrategy::ListType(ListMerge::Atomic) => self.list_type("atomic"),
             MergeStrategy::ListType(ListMerge::Set) => self.list_type("set"),
-            MergeStrategy::ListType(ListMerge::Map(keys)) => Self { keys, ..self.list_type("map") },
+            MergeStrategy::ListType(ListMerge::Map(keys)) => Self {
+                keys,
+                ..self.list_type("map")
+            },
             MergeStrategy::MapType(MapMerge::Atomic) => self.map_type("atomic"),
             MergeStrategy::MapType(MapMerge::Granular) => self.map_type("granular"),
             // A CRD has no `x-kubernetes-struct-type`, so this never reaches the server.
@@ -35,30 +38,41 @@ impl Markers {
         match (name, value) {
             ("x-kubernetes-list-type", Value::String(list_type)) => self.list_type(&list_type),
             ("x-kubernetes-map-type", Value::String(map_type)) => self.map_type(&map_type),
-            ("x-kubernetes-list-map-keys", keys) => {
-                Self { keys: serde_json::from_value(keys).unwrap_or_default(), ..self }
-            }
+            ("x-kubernetes-list-map-keys", keys) => Self {
+                keys: serde_json::from_value(keys).unwrap_or_default(),
+                ..self
+            },
             // These bring markers of their own, further down.
-            ("x-kubernetes-embedded-resource" | "items" | "properties" | "additionalProperties", _) => {
-                self.hand_written()
-            }
+            (
+                "x-kubernetes-embedded-resource" | "items" | "properties" | "additionalProperties",
+                _,
+            ) => self.hand_written(),
             _ => self,
         }
     }
 
     /// `#[apply(list_keys(..))]`.
     pub fn list_keys(self, keys: &[&str]) -> Self {
-        self.merge_strategy(ListMerge::Map(keys.iter().map(|&key| key.to_owned()).collect()))
+        self.merge_strategy(ListMerge::Map(
+            keys.iter().map(|&key| key.to_owned()).collect(),
+        ))
     }
 
     /// Code that the derive cannot see makes the schema.
     pub fn hand_written(self) -> Self {
-        Self { hand_written: true, ..self }
+        Self {
+            hand_written: true,
+            ..self
+        }
     }
 
     /// Leaks the keys, so call it once for each field.
     pub fn into_schema(self) -> Option<Schema> {
-        let below = if self.hand_written { &Schema::Unknown } else { &Schema::Deduced };
+        let below = if self.hand_written {
+            &Schema::Unknown
+        } else {
+            &Schema::Deduced
+        };
         match (self.list_type.as_deref(), self.map_type.as_deref()) {
             (Some("atomic"), _) | (_, Some("atomic")) => Some(Schema::Atomic),
             (Some("set"), _) => Some(Schema::Set),
@@ -72,15 +86,23 @@ impl Markers {
     }
 
     fn list_type(self, list_type: &str) -> Self {
-        Self { list_type: Some(list_type.to_owned()), ..self }
+        Self {
+            list_type: Some(list_type.to_owned()),
+            ..self
+        }
     }
 
     fn map_type(self, map_type: &str) -> Self {
-        Self { map_type: Some(map_type.to_owned()), ..self }
+        Self {
+            map_type: Some(map_type.to_owned()),
+            ..self
+        }
     }
 }
 
 /// The JSON of a field's default, for when the field is a list key.
 pub fn default_json(default: &Node<'_>) -> Option<Value> {
-    serde_json::to_value(default).ok().filter(|json| !json.is_null())
+    serde_json::to_value(default)
+        .ok()
+        .filter(|json| !json.is_null())
 }

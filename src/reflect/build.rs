@@ -28,7 +28,10 @@ pub struct InPlace<T> {
 
 impl<T: ApplyStruct + Default> InPlace<T> {
     /// For a struct that starts as its default.
-    pub const FROM_DEFAULT: Option<Self> = Some(Self { empty: T::default, fields: |built| built });
+    pub const FROM_DEFAULT: Option<Self> = Some(Self {
+        empty: T::default,
+        fields: |built| built,
+    });
 }
 
 /// Appends the item that `source` makes.
@@ -99,13 +102,21 @@ pub fn build_kind(
     build_struct(target, source)
 }
 
-pub(crate) fn check_type_meta(object: View<'_>, api_version: &str, kind: &str) -> Result<(), Error> {
+pub(crate) fn check_type_meta(
+    object: View<'_>,
+    api_version: &str,
+    kind: &str,
+) -> Result<(), Error> {
     for (name, expected) in [("kind", kind), ("apiVersion", api_version)] {
-        let Some(entry) = object.entry(name) else { continue };
+        let Some(entry) = object.entry(name) else {
+            continue;
+        };
         let error = match entry.node.view()? {
             View::Absent | View::Null => continue,
             View::Str(found) if found == expected => continue,
-            View::Str(found) => Error::message(format_args!("expected {expected:?}, found {found:?}")),
+            View::Str(found) => {
+                Error::message(format_args!("expected {expected:?}, found {found:?}"))
+            }
             other => Error::expected("a string", other),
         };
         return Err(error.in_field(name));
@@ -119,15 +130,23 @@ pub fn build_variant<T>(
     source: &Source<'_>,
     build: fn(usize, &Source<'_>) -> Result<T, Error>,
 ) -> Result<T, Error> {
-    let position = |name: Name<'_>| name.position_in(variants).ok_or_else(|| unknown_variant(variants));
+    let position = |name: Name<'_>| {
+        name.position_in(variants)
+            .ok_or_else(|| unknown_variant(variants))
+    };
     if let View::Str(text) = source.view {
-        return build(position(Name { text, place: None })?, &Source::whole(View::Null));
+        return build(
+            position(Name { text, place: None })?,
+            &Source::whole(View::Null),
+        );
     }
     let mut found = None;
-    source.entries(&mut |name, content| match found.replace(build(position(name)?, content)?) {
-        Some(_) => Err(Error::message("expected one variant, found a second")),
-        None => Ok(()),
-    })?;
+    source.entries(
+        &mut |name, content| match found.replace(build(position(name)?, content)?) {
+            Some(_) => Err(Error::message("expected one variant, found a second")),
+            None => Ok(()),
+        },
+    )?;
     match found {
         Some(variant) => Ok(variant),
         // An enum cannot be `{}`, and leaving it out would delete it.
@@ -138,7 +157,10 @@ pub fn build_variant<T>(
 
 fn unknown_variant(variants: &Table) -> Error {
     let names: Vec<_> = variants.fields.iter().map(|variant| variant.name).collect();
-    Error::message(format_args!("expected one of the variants {}", names.join(", ")))
+    Error::message(format_args!(
+        "expected one of the variants {}",
+        names.join(", ")
+    ))
 }
 
 /// `Deserialize` for every apply type.

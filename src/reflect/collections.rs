@@ -10,7 +10,9 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::build::build_onto;
-use super::{ApplyStruct, Build, Error, List, Node, Object, Offer, Read, Source, Struct, Table, View};
+use super::{
+    ApplyStruct, Build, Error, List, Node, Object, Offer, Read, Source, Struct, Table, View,
+};
 
 type Items<'a> = Box<dyn ExactSizeIterator<Item = Node<'a>> + 'a>;
 type Entries<'a> = Box<dyn Iterator<Item = (Cow<'a, str>, Node<'a>)> + 'a>;
@@ -26,7 +28,11 @@ impl<T: Read> Read for Option<T> {
 
 impl<T: Build> Build for Option<T> {
     fn build(source: &Source<'_>) -> Result<Self, Error> {
-        if source.view.is_unset() { Ok(None) } else { T::build(source).map(Some) }
+        if source.view.is_unset() {
+            Ok(None)
+        } else {
+            T::build(source).map(Some)
+        }
     }
 
     fn null() -> Option<Self> {
@@ -134,7 +140,8 @@ fn parse_key<K: MapKey>(name: &str) -> Result<K, Error> {
         // serde_json reads numbers and enums from strings only in the place of a key.
         None => {
             let entry = Map::from_iter([(name.to_owned(), Value::Null)]);
-            let parsed: BTreeMap<K, ()> = serde_json::from_value(entry.into()).map_err(Error::message)?;
+            let parsed: BTreeMap<K, ()> =
+                serde_json::from_value(entry.into()).map_err(Error::message)?;
             key = parsed.into_keys().next();
         }
     }
@@ -146,7 +153,11 @@ fn read_entry<'a, K: MapKey, V: Read>((key, value): (&'a K, &'a V)) -> (Cow<'a, 
         return (name.into(), read_item(value));
     }
     let entry = serde_json::to_value(BTreeMap::from([(key, ())]));
-    match entry.as_ref().ok().and_then(|entry| entry.as_object()?.keys().next()) {
+    match entry
+        .as_ref()
+        .ok()
+        .and_then(|entry| entry.as_object()?.keys().next())
+    {
         Some(name) => (name.clone().into(), read_item(value)),
         None => ("".into(), Node::encoded(entry)),
     }
@@ -160,7 +171,10 @@ impl<K: MapKey, V: Read> Read for BTreeMap<K, V> {
 
 impl<K: MapKey, V: Read> Object for BTreeMap<K, V> {
     fn get(&self, name: &str) -> Node<'_> {
-        parse_key::<K>(name).ok().and_then(|key| self.get(&key)).map_or(Node::ABSENT, read_item)
+        parse_key::<K>(name)
+            .ok()
+            .and_then(|key| self.get(&key))
+            .map_or(Node::ABSENT, read_item)
     }
 
     fn entries(&self) -> Entries<'_> {
@@ -176,7 +190,10 @@ impl<K: MapKey + Hash, V: Read, S: BuildHasher> Read for HashMap<K, V, S> {
 
 impl<K: MapKey + Hash, V: Read, S: BuildHasher> Object for HashMap<K, V, S> {
     fn get(&self, name: &str) -> Node<'_> {
-        parse_key::<K>(name).ok().and_then(|key| self.get(&key)).map_or(Node::ABSENT, read_item)
+        parse_key::<K>(name)
+            .ok()
+            .and_then(|key| self.get(&key))
+            .map_or(Node::ABSENT, read_item)
     }
 
     fn entries(&self) -> Entries<'_> {

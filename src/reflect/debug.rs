@@ -21,7 +21,11 @@ enum Secrecy {
 
 impl Secrecy {
     fn of_object(self, object: View<'_>) -> Self {
-        let is_secret = || object.entry("kind").is_some_and(|kind| matches!(kind.node.view(), Ok(View::Str("Secret"))));
+        let is_secret = || {
+            object
+                .entry("kind")
+                .is_some_and(|kind| matches!(kind.node.view(), Ok(View::Str("Secret"))))
+        };
         match self {
             Self::Public if is_secret() => Self::InSecret,
             other => other,

@@ -24,15 +24,21 @@ fn nodes_equal(left: &Node<'_>, right: &Node<'_>) -> bool {
         (View::Bytes(left), View::Bytes(right)) => left == right,
         (View::Struct(left), View::Struct(right)) => {
             std::ptr::eq(left.table(), right.table())
-                && (0..left.table().fields.len()).all(|index| nodes_equal(&left.field(index), &right.field(index)))
+                && (0..left.table().fields.len())
+                    .all(|index| nodes_equal(&left.field(index), &right.field(index)))
         }
         (View::Object(left), View::Object(right)) => {
             left.entries().count() == right.entries().count()
-                && left.entries().all(|(name, node)| nodes_equal(&node, &right.get(&name)))
+                && left
+                    .entries()
+                    .all(|(name, node)| nodes_equal(&node, &right.get(&name)))
         }
         (View::List(left), View::List(right)) => {
             let (left, right) = (left.items(), right.items());
-            left.len() == right.len() && left.zip(right).all(|(left, right)| nodes_equal(&left, &right))
+            left.len() == right.len()
+                && left
+                    .zip(right)
+                    .all(|(left, right)| nodes_equal(&left, &right))
         }
         _ => false,
     }

@@ -27,7 +27,10 @@ impl Error {
     }
 
     pub(crate) fn expected(expected: &str, found: View<'_>) -> Self {
-        Self::message(format_args!("expected {expected}, found {}", found.type_name()))
+        Self::message(format_args!(
+            "expected {expected}, found {}",
+            found.type_name()
+        ))
     }
 
     /// A name that the type has no place for.

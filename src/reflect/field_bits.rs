@@ -26,7 +26,10 @@ mod tests {
     fn no_set_field_is_missed_however_many_there_are() {
         let indexes = |bits, count| indexes_in(bits, count).collect::<Vec<_>>();
         assert_eq!(
-            indexes(field_bit(63, true) | field_bit(130, true) | field_bit(5, false), 131),
+            indexes(
+                field_bit(63, true) | field_bit(130, true) | field_bit(5, false),
+                131
+            ),
             [2, 63, 66, 127, 130]
         );
         assert_eq!(indexes(u64::MAX, 70), Vec::from_iter(0..70));

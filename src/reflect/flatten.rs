@@ -26,7 +26,13 @@ impl<'a> Offer<'a> {
         parent: &'a Source<'a>,
         parent_table: &'static Table,
     ) -> Self {
-        Self { name, value, parent, parent_table, refusal: Cell::new(None) }
+        Self {
+            name,
+            value,
+            parent,
+            parent_table,
+            refusal: Cell::new(None),
+        }
     }
 
     pub(super) fn settle(self, target: &mut dyn ApplyStruct) -> Result<(), Error> {
@@ -52,12 +58,14 @@ impl<'a> Offer<'a> {
     /// Every entry that the outer struct has no field for, selected or not.
     fn siblings(&self) -> Result<Value, Error> {
         let mut siblings = Map::new();
-        self.parent.view.for_each_entry(identity, &mut |name, _, node| {
-            if self.parent_table.position(name).is_none() {
-                siblings.insert(name.to_owned(), Value::build(&Source::whole(node.view()?))?);
-            }
-            Ok(())
-        })?;
+        self.parent
+            .view
+            .for_each_entry(identity, &mut |name, _, node| {
+                if self.parent_table.position(name).is_none() {
+                    siblings.insert(name.to_owned(), Value::build(&Source::whole(node.view()?))?);
+                }
+                Ok(())
+            })?;
         Ok(siblings.into())
     }
 }
@@ -161,8 +169,10 @@ pub fn offer_whole<T>(
     decode: fn(&Value) -> serde_json::Result<T>,
     encode: fn(&T) -> serde_json::Result<Value>,
 ) -> Result<bool, Error> {
-    let holds_entry =
-        |value: &T| encode(value).is_ok_and(|json| json.get(offer.name.text).is_some() || json == offer.name.text);
+    let holds_entry = |value: &T| {
+        encode(value)
+            .is_ok_and(|json| json.get(offer.name.text).is_some() || json == offer.name.text)
+    };
     if let Some(value) = field {
         return Ok(holds_entry(value));
     }

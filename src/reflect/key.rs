@@ -34,13 +34,19 @@ impl<'a> Scalar<'a> {
             View::Absent | View::Null => Self::Null,
             View::Bool(flag) => Self::Bool(flag),
             View::Int(number) => Self::Int(number),
-            View::Uint(number) => number.try_into().map_or_else(|_| Self::of_float(number as f64), Self::Int),
+            View::Uint(number) => number
+                .try_into()
+                .map_or_else(|_| Self::of_float(number as f64), Self::Int),
             View::F64(number) => Self::of_float(number),
             View::Str(text) => Self::Str(text.into()),
             View::F32(_) | View::Time(_) | View::MicroTime(_) | View::Bytes(_) => {
                 Self::of_node(&Node::serialized(&view))?
             }
-            View::List(list) => Self::List(list.items().map(|item| Self::of_node(&item)).collect::<Result<_, _>>()?),
+            View::List(list) => Self::List(
+                list.items()
+                    .map(|item| Self::of_node(&item))
+                    .collect::<Result<_, _>>()?,
+            ),
             View::Struct(_) | View::Object(_) => {
                 let mut entries = Vec::new();
                 view.for_each_entry(identity, &mut |name, _, node| {
@@ -64,7 +70,9 @@ impl<'a> Scalar<'a> {
     /// The server passes the keys in `fieldsV1` through `f64`, so they only match live keys that did too.
     pub fn round(&mut self) {
         match self {
-            Self::Int(number) if number.unsigned_abs() > EXACT_IN_F64 => *self = Self::of_float(*number as f64),
+            Self::Int(number) if number.unsigned_abs() > EXACT_IN_F64 => {
+                *self = Self::of_float(*number as f64)
+            }
             Self::List(items) => items.iter_mut().for_each(Self::round),
             Self::Object(entries) => entries.iter_mut().for_each(|(_, value)| value.round()),
             _ => {}
@@ -79,9 +87,12 @@ impl<'a> Scalar<'a> {
             Self::Float(bits) => Scalar::Float(bits),
             Self::Str(text) => Scalar::Str(text.into_owned().into()),
             Self::List(items) => Scalar::List(items.into_iter().map(Self::into_owned).collect()),
-            Self::Object(entries) => {
-                Scalar::Object(entries.into_iter().map(|(name, value)| (name, value.into_owned())).collect())
-            }
+            Self::Object(entries) => Scalar::Object(
+                entries
+                    .into_iter()
+                    .map(|(name, value)| (name, value.into_owned()))
+                    .collect(),
+            ),
         }
     }
 
@@ -111,7 +122,11 @@ impl<'a> ItemKey<'a> {
     /// The key of an item, where an absent key field equals its default.
     ///
     /// `table` describes the item when the item itself, being JSON, cannot.
-    pub fn of_item(item: View<'a>, names: &'a [impl AsRef<str>], table: Option<&Table>) -> Result<Self, Error> {
+    pub fn of_item(
+        item: View<'a>,
+        names: &'a [impl AsRef<str>],
+        table: Option<&Table>,
+    ) -> Result<Self, Error> {
         let mut fields = KeyFields::default();
         for name in names.iter().map(AsRef::as_ref) {
             let value = match item.entry(name) {
@@ -129,7 +144,10 @@ impl<'a> ItemKey<'a> {
     /// See [`Scalar::round`].
     pub fn rounded(mut self) -> Self {
         match &mut self {
-            Self::Fields(fields) => fields.as_mut_slice().iter_mut().for_each(|(_, value)| value.round()),
+            Self::Fields(fields) => fields
+                .as_mut_slice()
+                .iter_mut()
+                .for_each(|(_, value)| value.round()),
             Self::Value(value) => value.round(),
         }
         self
@@ -148,7 +166,10 @@ impl<'a> ItemKey<'a> {
 impl Hash for ItemKey<'_> {
     fn hash<H: Hasher>(&self, state: &mut H) {
         match self {
-            Self::Fields(fields) => fields.as_slice().iter().for_each(|(_, value)| value.hash(state)),
+            Self::Fields(fields) => fields
+                .as_slice()
+                .iter()
+                .for_each(|(_, value)| value.hash(state)),
             Self::Value(value) => value.hash(state),
         }
     }
@@ -173,7 +194,10 @@ impl<'a> KeyFields<'a> {
             Self::One(only) => only.into(),
             Self::Several(fields) => fields,
         };
-        fields.insert(fields.partition_point(|(other, _)| *other < name), (name, value));
+        fields.insert(
+            fields.partition_point(|(other, _)| *other < name),
+            (name, value),
+        );
         *self = Self::Several(fields);
     }
 

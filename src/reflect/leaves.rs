@@ -133,8 +133,12 @@ fn integer<T: TryFrom<i128>>(view: View<'_>) -> Result<T, Error> {
         View::F64(number) if number.fract() == 0.0 => number as i128,
         other => return Err(Error::expected("an integer", other)),
     };
-    T::try_from(wide)
-        .map_err(|_| Error::message(format_args!("the integer does not fit in {}", std::any::type_name::<T>())))
+    T::try_from(wide).map_err(|_| {
+        Error::message(format_args!(
+            "the integer does not fit in {}",
+            std::any::type_name::<T>()
+        ))
+    })
 }
 
 fn float(view: View<'_>) -> Result<f64, Error> {

@@ -21,7 +21,8 @@ mod whole;
 
 pub(crate) use build::check_type_meta;
 pub use build::{
-    ApplyStruct, Build, InPlace, Slot, build_default, build_kind, build_struct, build_variant, deserialize,
+    ApplyStruct, Build, InPlace, Slot, build_default, build_kind, build_struct, build_variant,
+    deserialize,
 };
 pub use collections::{MapKey, sorted_as_json};
 pub use debug::debug;

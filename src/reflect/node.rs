@@ -98,7 +98,9 @@ impl Held<'_> {
         match self {
             // Whatever markers a foreign type has are out of sight.
             Self::Encoded(_) => inherited.or_declared(Some(Schema::Unknown)),
-            Self::Declared(declared, content) => content.schema(inherited.or_declared(Some(*declared))),
+            Self::Declared(declared, content) => {
+                content.schema(inherited.or_declared(Some(*declared)))
+            }
         }
     }
 }
@@ -130,7 +132,11 @@ impl<'a> Node<'a> {
     #[must_use]
     #[inline]
     pub fn or_null(self) -> Self {
-        if self.is_absent() { Self::Borrowed(View::Null) } else { self }
+        if self.is_absent() {
+            Self::Borrowed(View::Null)
+        } else {
+            self
+        }
     }
 
     #[inline]

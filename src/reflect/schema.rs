@@ -68,12 +68,28 @@ pub struct Table {
 impl Table {
     /// The table of a struct made from a schema.
     pub const fn new(name: &'static str, fields: &'static [Field]) -> Self {
-        Self { name, fields, declared: None, type_meta: None, derived: false }
+        Self {
+            name,
+            fields,
+            declared: None,
+            type_meta: None,
+            derived: false,
+        }
     }
 
     /// The table of a derived type.
-    pub const fn derived(name: &'static str, fields: &'static [Field], declared: Option<Declared>) -> Self {
-        Self { name, fields, declared, type_meta: None, derived: true }
+    pub const fn derived(
+        name: &'static str,
+        fields: &'static [Field],
+        declared: Option<Declared>,
+    ) -> Self {
+        Self {
+            name,
+            fields,
+            declared,
+            type_meta: None,
+            derived: true,
+        }
     }
 
     /// Marks the table as that of a whole kind.
@@ -92,8 +108,15 @@ impl Table {
 
     /// The index of the field that has this name on the wire.
     pub(crate) fn position(&self, name: &str) -> Option<usize> {
-        let named = self.fields.iter().position(|field| field.name == name && !field.flatten);
-        named.or_else(|| self.fields.iter().position(|field| field.aliases.contains(&name)))
+        let named = self
+            .fields
+            .iter()
+            .position(|field| field.name == name && !field.flatten);
+        named.or_else(|| {
+            self.fields
+                .iter()
+                .position(|field| field.aliases.contains(&name))
+        })
     }
 
     pub(crate) fn field(&self, name: &str) -> Option<&'static Field> {
@@ -102,7 +125,10 @@ impl Table {
 
     /// The fields whose entries stand beside the struct's own, with their indexes.
     pub(crate) fn flattened(&self) -> impl Iterator<Item = (usize, &'static Field)> {
-        self.fields.iter().enumerate().filter(|(_, field)| field.flatten)
+        self.fields
+            .iter()
+            .enumerate()
+            .filter(|(_, field)| field.flatten)
     }
 
     /// The schema of one of this table's fields, in a struct whose schema is `parent`.
@@ -158,7 +184,11 @@ impl Field {
     }
 
     /// A field of a derived type, which may declare markers.
-    pub const fn derived(name: &'static str, ident: &'static str, declared: Option<Declared>) -> Self {
+    pub const fn derived(
+        name: &'static str,
+        ident: &'static str,
+        declared: Option<Declared>,
+    ) -> Self {
         let mut field = Self::new(name, ident, Schema::Deduced);
         field.rule = match declared {
             Some(declared) => Rule::Declared(declared),
@@ -206,7 +236,9 @@ impl Field {
     pub(crate) fn default_value(&self) -> Option<Scalar<'static>> {
         match self.default? {
             KeyDefault::Json(json) => serde_json::from_str(json).ok(),
-            KeyDefault::Computed(default) => Scalar::of(View::of_json(&default()?)).ok().map(Scalar::into_owned),
+            KeyDefault::Computed(default) => Scalar::of(View::of_json(&default()?))
+                .ok()
+                .map(Scalar::into_owned),
         }
     }
 }

@@ -39,15 +39,24 @@ impl Name<'_> {
 
 impl<'a> Source<'a> {
     pub(crate) fn whole(view: View<'a>) -> Self {
-        Self { view, selection: Selection::Whole }
+        Self {
+            view,
+            selection: Selection::Whole,
+        }
     }
 
     pub(crate) fn writable(view: View<'a>) -> Self {
-        Self { view, selection: Selection::Writable }
+        Self {
+            view,
+            selection: Selection::Writable,
+        }
     }
 
     pub(crate) fn owned(view: View<'a>, owned: &'a Owned<'a>) -> Self {
-        Self { view, selection: Selection::Owned(owned) }
+        Self {
+            view,
+            selection: Selection::Owned(owned),
+        }
     }
 
     /// Whether the value is `null`.
@@ -72,18 +81,24 @@ impl<'a> Source<'a> {
             return owned.entries(self.view, take);
         }
         let skips_server_written = matches!(self.selection, Selection::Writable);
-        self.view.for_each_entry(identity, &mut |text, place, node| {
-            if skips_server_written && place.is_some_and(|(table, index)| table.fields[index].server_written) {
-                return Ok(());
-            }
-            node.view()
-                .and_then(|view| take(Name { text, place }, &Source { view, ..*self }))
-                .map_err(|error| error.in_field(text))
-        })
+        self.view
+            .for_each_entry(identity, &mut |text, place, node| {
+                if skips_server_written
+                    && place.is_some_and(|(table, index)| table.fields[index].server_written)
+                {
+                    return Ok(());
+                }
+                node.view()
+                    .and_then(|view| take(Name { text, place }, &Source { view, ..*self }))
+                    .map_err(|error| error.in_field(text))
+            })
     }
 
     /// Gives each selected item of a list to `take`.
-    pub(crate) fn items(&self, take: &mut dyn FnMut(&Source<'_>) -> Result<(), Error>) -> Result<(), Error> {
+    pub(crate) fn items(
+        &self,
+        take: &mut dyn FnMut(&Source<'_>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         let View::List(list) = self.view else {
             return Err(Error::expected("a list", self.view));
         };

@@ -47,8 +47,13 @@ impl<'a> View<'a> {
     }
 
     pub(crate) fn of_number(number: &serde_json::Number) -> Self {
-        let whole = number.as_i64().map(Self::Int).or_else(|| number.as_u64().map(Self::Uint));
-        whole.or_else(|| number.as_f64().map(Self::F64)).unwrap_or(Self::Null)
+        let whole = number
+            .as_i64()
+            .map(Self::Int)
+            .or_else(|| number.as_u64().map(Self::Uint));
+        whole
+            .or_else(|| number.as_f64().map(Self::F64))
+            .unwrap_or(Self::Null)
     }
 
     /// The entry of this name: `None` if the value has no place for it, absent if that place is unset.
@@ -57,14 +62,20 @@ impl<'a> View<'a> {
             Self::Struct(value) => {
                 let table = value.table();
                 match table.position(name) {
-                    Some(index) => Some(Entry { node: value.field(index), place: Some((table, index)) }),
+                    Some(index) => Some(Entry {
+                        node: value.field(index),
+                        place: Some((table, index)),
+                    }),
                     None => table.flattened().find_map(|(index, _)| {
                         let entry = value.field(index).into_entry(name)?;
                         (entry.place.is_some() || !entry.node.is_absent()).then_some(entry)
                     }),
                 }
             }
-            Self::Object(value) => Some(Entry { node: value.get(name), place: None }),
+            Self::Object(value) => Some(Entry {
+                node: value.get(name),
+                place: None,
+            }),
             _ => None,
         }
     }
@@ -81,7 +92,8 @@ impl<'a> View<'a> {
             Self::Struct(value) => {
                 let table = value.table();
                 for index in indexes_in(value.set_fields(), table.fields.len()) {
-                    let (node, Field { name, flatten, .. }) = (value.field(index), &table.fields[index]);
+                    let (node, Field { name, flatten, .. }) =
+                        (value.field(index), &table.fields[index]);
                     if *flatten {
                         match node.view().map_err(fail)? {
                             // serde flattens a unit variant to an entry that is `null`.
@@ -94,7 +106,9 @@ impl<'a> View<'a> {
                 }
                 Ok(())
             }
-            Self::Object(value) => value.entries().try_for_each(|(name, node)| visit(&name, None, &node)),
+            Self::Object(value) => value
+                .entries()
+                .try_for_each(|(name, node)| visit(&name, None, &node)),
             _ => Ok(()),
         }
     }
@@ -104,7 +118,10 @@ impl<'a> View<'a> {
     }
 
     pub(crate) fn is_scalar(self) -> bool {
-        !matches!(self, Self::Absent | Self::Struct(_) | Self::Object(_) | Self::List(_))
+        !matches!(
+            self,
+            Self::Absent | Self::Struct(_) | Self::Object(_) | Self::List(_)
+        )
     }
 
     pub(crate) fn is_unset(self) -> bool {
@@ -129,15 +146,21 @@ impl<'a> Node<'a> {
     /// The entry of this name in a flattened field.
     fn into_entry(self, name: &str) -> Option<Entry<'a>> {
         match self {
-            _ if matches!(self.view(), Ok(View::Str(variant)) if variant == name) => {
-                Some(Entry { node: View::Null.into(), place: None })
-            }
+            _ if matches!(self.view(), Ok(View::Str(variant)) if variant == name) => Some(Entry {
+                node: View::Null.into(),
+                place: None,
+            }),
             Self::Borrowed(view) => view.entry(name),
             Self::Held(held) => match *held {
                 Held::Declared(_, content) => content.into_entry(name),
                 Held::Encoded(json) => {
-                    let json = json.map(|mut json| json.get_mut(name).map(Value::take)).transpose()?;
-                    Some(Entry { node: Self::encoded(json), place: None })
+                    let json = json
+                        .map(|mut json| json.get_mut(name).map(Value::take))
+                        .transpose()?;
+                    Some(Entry {
+                        node: Self::encoded(json),
+                        place: None,
+                    })
                 }
             },
         }

@@ -9,9 +9,14 @@ use anyhow::{Context, Result, bail, ensure};
 use sha2::{Digest, Sha512};
 
 const PROGRAMS: [&str; 3] = ["etcd", "kube-apiserver", "kubectl"];
-const CONDA_PACKAGES: [&str; 3] = ["kubernetes-server=1.34.3", "kubernetes-client=1.34.3", "etcd"];
+const CONDA_PACKAGES: [&str; 3] = [
+    "kubernetes-server=1.34.3",
+    "kubernetes-client=1.34.3",
+    "etcd",
+];
 const ENVTEST: &str = "envtest-v1.34.1";
-const ENVTEST_RELEASES: &str = "https://github.com/kubernetes-sigs/controller-tools/releases/download";
+const ENVTEST_RELEASES: &str =
+    "https://github.com/kubernetes-sigs/controller-tools/releases/download";
 
 /// From `envtest-releases.yaml` in kubernetes-sigs/controller-tools.
 const ENVTEST_SHA512: [(&str, &str); 4] = [
@@ -42,10 +47,15 @@ impl Assets {
         if let Some(folder) = env::var_os("KUBEBUILDER_ASSETS") {
             let folder = std::path::absolute(folder)?;
             return Self::at(&folder).with_context(|| {
-                format!("KUBEBUILDER_ASSETS is {}, which lacks one of {PROGRAMS:?}", folder.display())
+                format!(
+                    "KUBEBUILDER_ASSETS is {}, which lacks one of {PROGRAMS:?}",
+                    folder.display()
+                )
             });
         }
-        let cache = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("target").join("kubernetes-1.34");
+        let cache = Path::new(env!("CARGO_MANIFEST_DIR"))
+            .with_file_name("target")
+            .join("kubernetes-1.34");
         fs::create_dir_all(&cache)?;
         // Several test binaries may get here at once.
         let lock = File::create(cache.join("lock"))?;
@@ -54,12 +64,19 @@ impl Assets {
         if Self::at(&installed).is_none() {
             install(&cache, &installed)?;
         }
-        Self::at(&installed)
-            .with_context(|| format!("the installation in {} lacks one of {PROGRAMS:?}", installed.display()))
+        Self::at(&installed).with_context(|| {
+            format!(
+                "the installation in {} lacks one of {PROGRAMS:?}",
+                installed.display()
+            )
+        })
     }
 
     fn at(folder: &Path) -> Option<Self> {
-        PROGRAMS.iter().all(|program| folder.join(program).is_file()).then(|| Self(folder.to_owned()))
+        PROGRAMS
+            .iter()
+            .all(|program| folder.join(program).is_file())
+            .then(|| Self(folder.to_owned()))
     }
 
     /// The path of one of the programs.
@@ -74,7 +91,11 @@ fn install(cache: &Path, installed: &Path) -> Result<()> {
     let programs = from_conda(staging.path()).or_else(|error| {
         eprintln!("{error:#}; downloading {ENVTEST} instead");
         let (platform, sha512) = envtest_platform()?;
-        from_archive(&format!("{ENVTEST_RELEASES}/{ENVTEST}/{ENVTEST}-{platform}.tar.gz"), sha512, staging.path())
+        from_archive(
+            &format!("{ENVTEST_RELEASES}/{ENVTEST}/{ENVTEST}-{platform}.tar.gz"),
+            sha512,
+            staging.path(),
+        )
     })?;
     let chosen = staging.path().join("chosen");
     fs::create_dir(&chosen)?;
@@ -90,12 +111,22 @@ fn install(cache: &Path, installed: &Path) -> Result<()> {
 
 fn from_conda(staging: &Path) -> Result<PathBuf> {
     let is_on_path = |tool: &&str| Command::new(tool).arg("--version").output().is_ok();
-    let tool =
-        ["micromamba", "mamba", "conda"].into_iter().find(is_on_path).context("no conda client is on the PATH")?;
+    let tool = ["micromamba", "mamba", "conda"]
+        .into_iter()
+        .find(is_on_path)
+        .context("no conda client is on the PATH")?;
     eprintln!("installing {} from conda-forge", CONDA_PACKAGES.join(", "));
     let prefix = staging.join("conda");
     run(Command::new(tool)
-        .args(["create", "-q", "-y", "--override-channels", "-c", "conda-forge", "-p"])
+        .args([
+            "create",
+            "-q",
+            "-y",
+            "--override-channels",
+            "-c",
+            "conda-forge",
+            "-p",
+        ])
         .arg(&prefix)
         .args(CONDA_PACKAGES))?;
     Ok(prefix.join("bin"))
@@ -105,21 +136,40 @@ fn envtest_platform() -> Result<(&'static str, &'static str)> {
     let platform = format!(
         "{}-{}",
         consts::OS.replace("macos", "darwin"),
-        consts::ARCH.replace("x86_64", "amd64").replace("aarch64", "arm64")
+        consts::ARCH
+            .replace("x86_64", "amd64")
+            .replace("aarch64", "arm64")
     );
-    let known = ENVTEST_SHA512.into_iter().find(|(known, _)| *known == platform);
-    known.with_context(|| format!("there is no envtest archive for {platform}; set KUBEBUILDER_ASSETS"))
+    let known = ENVTEST_SHA512
+        .into_iter()
+        .find(|(known, _)| *known == platform);
+    known.with_context(|| {
+        format!("there is no envtest archive for {platform}; set KUBEBUILDER_ASSETS")
+    })
 }
 
 fn from_archive(url: &str, sha512: &str, staging: &Path) -> Result<PathBuf> {
     let archive = staging.join("envtest.tar.gz");
     run(Command::new("curl")
-        .args(["--fail", "--silent", "--show-error", "--location", "--output"])
+        .args([
+            "--fail",
+            "--silent",
+            "--show-error",
+            "--location",
+            "--output",
+        ])
         .arg(&archive)
         .arg(url))?;
     let found = hex(&Sha512::digest(fs::read(&archive)?));
-    ensure!(found == sha512, "{url} has the SHA-512 {found}, not {sha512}");
-    run(Command::new("tar").arg("-xzf").arg(&archive).arg("-C").arg(staging))?;
+    ensure!(
+        found == sha512,
+        "{url} has the SHA-512 {found}, not {sha512}"
+    );
+    run(Command::new("tar")
+        .arg("-xzf")
+        .arg(&archive)
+        .arg("-C")
+        .arg(staging))?;
     Ok(staging.join("controller-tools/envtest"))
 }
 
@@ -129,9 +179,14 @@ pub(crate) fn hex(bytes: &[u8]) -> String {
 
 fn run(command: &mut Command) -> Result<()> {
     let program = command.get_program().display().to_string();
-    let output = command.output().with_context(|| format!("cannot run {program}"))?;
+    let output = command
+        .output()
+        .with_context(|| format!("cannot run {program}"))?;
     if !output.status.success() {
-        bail!("{program} failed: {}", String::from_utf8_lossy(&output.stderr).trim());
+        bail!(
+            "{program} failed: {}",
+            String::from_utf8_lossy(&output.stderr).trim()
+        );
     }
     Ok(())
 }
@@ -148,17 +203,31 @@ mod tests {
         let source = tempfile::tempdir().unwrap();
         let programs = source.path().join("controller-tools/envtest");
         fs::create_dir_all(&programs).unwrap();
-        PROGRAMS.iter().for_each(|program| fs::write(programs.join(program), program).unwrap());
-        run(Command::new("tar").args(["-czf", "archive", "controller-tools"]).current_dir(&source)).unwrap();
+        PROGRAMS
+            .iter()
+            .for_each(|program| fs::write(programs.join(program), program).unwrap());
+        run(Command::new("tar")
+            .args(["-czf", "archive", "controller-tools"])
+            .current_dir(&source))
+        .unwrap();
         let archive = fs::read(source.path().join("archive")).unwrap();
 
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let served =
-            (format!("http://{}/envtest.tar.gz", listener.local_addr().unwrap()), hex(&Sha512::digest(&archive)));
+        let served = (
+            format!("http://{}/envtest.tar.gz", listener.local_addr().unwrap()),
+            hex(&Sha512::digest(&archive)),
+        );
         std::thread::spawn(move || {
             let (mut stream, _) = listener.accept().unwrap();
-            BufReader::new(&stream).lines().find(|line| line.as_ref().unwrap().is_empty());
-            write!(stream, "HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n", archive.len()).unwrap();
+            BufReader::new(&stream)
+                .lines()
+                .find(|line| line.as_ref().unwrap().is_empty());
+            write!(
+                stream,
+                "HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n",
+                archive.len()
+            )
+            .unwrap();
             stream.write_all(&archive).unwrap();
         });
         served

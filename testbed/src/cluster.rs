@@ -29,9 +29,9 @@ impl Cluster {
         static SERVER: OnceLock<(PathBuf, Option<Server>)> = OnceLock::new();
         let start = || match std::env::var_os(KUBECONFIG_VARIABLE) {
             Some(kubeconfig) => (kubeconfig.into(), None),
-            None => {
-                Server::start().map(|server| (server.kubeconfig(), Some(server))).expect("this test needs a server")
-            }
+            None => Server::start()
+                .map(|server| (server.kubeconfig(), Some(server)))
+                .expect("this test needs a server"),
         };
         &SERVER.get_or_init(start).0
     }
@@ -39,8 +39,15 @@ impl Cluster {
     /// Connects, and makes the namespace.
     pub async fn new() -> Self {
         static COUNT: AtomicU32 = AtomicU32::new(0);
-        let namespace = format!("test-{}-{}", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
-        let cluster = Self { client: connect(&namespace, None).await, namespace };
+        let namespace = format!(
+            "test-{}-{}",
+            std::process::id(),
+            COUNT.fetch_add(1, Ordering::Relaxed)
+        );
+        let cluster = Self {
+            client: connect(&namespace, None).await,
+            namespace,
+        };
         let body = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": cluster.namespace}});
         cluster
             .request("POST", "/api/v1/namespaces", "application/json", &body)
@@ -68,27 +75,57 @@ impl Cluster {
     }
 
     /// Sends a request with nothing of kube-apply's in between.
-    pub async fn request(&self, method: &str, path: &str, content_type: &str, body: &Value) -> kube::Result<Value> {
-        let request = http::Request::builder().method(method).uri(path).header("content-type", content_type);
-        self.client.request(request.body(body.to_string().into_bytes()).expect("a valid request")).await
+    pub async fn request(
+        &self,
+        method: &str,
+        path: &str,
+        content_type: &str,
+        body: &Value,
+    ) -> kube::Result<Value> {
+        let request = http::Request::builder()
+            .method(method)
+            .uri(path)
+            .header("content-type", content_type);
+        self.client
+            .request(
+                request
+                    .body(body.to_string().into_bytes())
+                    .expect("a valid request"),
+            )
+            .await
     }
 
     /// Installs a CRD, and waits until each of its versions is served.
     pub async fn install(&self, crd: &impl Serialize) {
         let crd = serde_json::to_value(crd).expect("a CRD is JSON");
-        let text = |pointer: &str| crd.pointer(pointer).and_then(Value::as_str).expect("a CRD has its names");
+        let text = |pointer: &str| {
+            crd.pointer(pointer)
+                .and_then(Value::as_str)
+                .expect("a CRD has its names")
+        };
         let crds = Api::<CustomResourceDefinition>::all(self.client.clone());
         // Retried, since several tests may install one CRD at once.
         let params = PatchParams::apply("testbed").force();
-        let mut installed = crds.patch(text("/metadata/name"), &params, &Patch::Apply(&crd)).await;
+        let mut installed = crds
+            .patch(text("/metadata/name"), &params, &Patch::Apply(&crd))
+            .await;
         if matches!(&installed, Err(kube::Error::Api(status)) if status.code == 409) {
-            installed = crds.patch(text("/metadata/name"), &params, &Patch::Apply(&crd)).await;
+            installed = crds
+                .patch(text("/metadata/name"), &params, &Patch::Apply(&crd))
+                .await;
         }
         installed.expect("cannot install the CRD");
-        for version in
-            crd["spec"]["versions"].as_array().into_iter().flatten().filter(|version| version["served"] == true)
+        for version in crd["spec"]["versions"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter(|version| version["served"] == true)
         {
-            let path = format!("/apis/{}/{}", text("/spec/group"), version["name"].as_str().unwrap_or_default());
+            let path = format!(
+                "/apis/{}/{}",
+                text("/spec/group"),
+                version["name"].as_str().unwrap_or_default()
+            );
             let is_listed = async || {
                 let resources = self.request("GET", &path, "", &Value::Null).await.ok()?;
                 resources["resources"]
@@ -103,9 +140,11 @@ impl Cluster {
 }
 
 async fn connect(namespace: &str, user: Option<&str>) -> Client {
-    let kubeconfig = Kubeconfig::read_from(Cluster::kubeconfig()).expect("cannot read the test server's kubeconfig");
-    let mut config =
-        Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await.expect("a valid kubeconfig");
+    let kubeconfig = Kubeconfig::read_from(Cluster::kubeconfig())
+        .expect("cannot read the test server's kubeconfig");
+    let mut config = Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default())
+        .await
+        .expect("a valid kubeconfig");
     config.default_namespace = namespace.to_owned();
     config.auth_info.impersonate = user.map(str::to_owned);
     config.proxy_url = None;
@@ -118,7 +157,10 @@ pub async fn eventually<T>(what: &str, mut check: impl AsyncFnMut() -> Option<T>
     loop {
         match check().await {
             Some(value) => return value,
-            None => assert!(started.elapsed() < Duration::from_secs(60), "timed out waiting until {what}"),
+            None => assert!(
+                started.elapsed() < Duration::from_secs(60),
+                "timed out waiting until {what}"
+            ),
         }
         tokio::time::sleep(Duration::from_millis(50)).await;
     }

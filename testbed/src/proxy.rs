@@ -42,7 +42,12 @@ pub enum Fault {
 impl Fault {
     /// Failing and dropping, before and after the request takes effect.
     pub fn each() -> [Self; 4] {
-        [Self::Refuse(server_error()), Self::FailAfter, Self::Drop, Self::DropAfter]
+        [
+            Self::Refuse(server_error()),
+            Self::FailAfter,
+            Self::Drop,
+            Self::DropAfter,
+        ]
     }
 }
 
@@ -70,10 +75,16 @@ impl Proxy {
         let (log, server) = (Arc::clone(&seen), inner.clone());
         let service = tower::service_fn(move |request: Request<Body>| {
             let mut log = log.lock().expect("a plan panicked");
-            log.push(Seen { method: request.method().to_string(), uri: request.uri().to_string() });
+            log.push(Seen {
+                method: request.method().to_string(),
+                uri: request.uri().to_string(),
+            });
             forward(server.clone(), request, plan(&log))
         });
-        Self { client: Client::new(service, inner.default_namespace()), seen }
+        Self {
+            client: Client::new(service, inner.default_namespace()),
+            seen,
+        }
     }
 
     /// The requests since the last call of this method.
@@ -87,10 +98,24 @@ impl Proxy {
     }
 }
 
-async fn forward(server: Client, request: Request<Body>, fault: Option<Fault>) -> Result<Response<Body>, BoxError> {
-    let Some(fault) = fault else { return Ok(server.send(request).await?) };
-    if matches!(fault, Fault::FailAfter | Fault::DropAfter | Fault::HangAfter) {
-        server.send(request).await?.into_body().collect_bytes().await?;
+async fn forward(
+    server: Client,
+    request: Request<Body>,
+    fault: Option<Fault>,
+) -> Result<Response<Body>, BoxError> {
+    let Some(fault) = fault else {
+        return Ok(server.send(request).await?);
+    };
+    if matches!(
+        fault,
+        Fault::FailAfter | Fault::DropAfter | Fault::HangAfter
+    ) {
+        server
+            .send(request)
+            .await?
+            .into_body()
+            .collect_bytes()
+            .await?;
     }
     let status = match fault {
         Fault::Refuse(status) => status,
@@ -99,5 +124,7 @@ async fn forward(server: Client, request: Request<Body>, fault: Option<Fault>) -
         Fault::HangAfter => std::future::pending().await,
     };
     let code = u16::try_from(status["code"].as_u64().unwrap_or(500))?;
-    Ok(Response::builder().status(code).body(status.to_string().into_bytes().into())?)
+    Ok(Response::builder()
+        .status(code)
+        .body(status.to_string().into_bytes().into())?)
 }

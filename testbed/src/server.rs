@@ -32,7 +32,10 @@ impl Server {
     }
 
     fn start_once(assets: &Assets) -> Result<Self> {
-        let folder = tempfile::Builder::new().prefix("kube-apply-server-").tempdir()?.keep();
+        let folder = tempfile::Builder::new()
+            .prefix("kube-apply-server-")
+            .tempdir()?
+            .keep();
         let cleaner = Supervised::remove_at_exit(&folder)?;
         let [secure_port, client_port, peer_port] = free_ports()?;
         write_credentials(&folder, secure_port)?;
@@ -52,10 +55,19 @@ impl Server {
         );
         let spawn = |program: &str, flags: &str| {
             let flags: Vec<_> = flags.split_whitespace().map(str::to_owned).collect();
-            Supervised::spawn(&assets.program(program), &flags, &folder, &format!("{program}.log"))
+            Supervised::spawn(
+                &assets.program(program),
+                &flags,
+                &folder,
+                &format!("{program}.log"),
+            )
         };
         let processes = [spawn("etcd", &etcd)?, spawn("kube-apiserver", &apiserver)?];
-        let mut server = Self { processes, _cleaner: cleaner, folder };
+        let mut server = Self {
+            processes,
+            _cleaner: cleaner,
+            folder,
+        };
         server.wait_until_ready()?;
         Ok(server)
     }
@@ -67,11 +79,17 @@ impl Server {
 
     fn wait_until_ready(&mut self) -> Result<()> {
         let started = Instant::now();
-        while started.elapsed() < READY_WITHIN && !self.processes.iter_mut().any(Supervised::has_exited) {
+        while started.elapsed() < READY_WITHIN
+            && !self.processes.iter_mut().any(Supervised::has_exited)
+        {
             // The default namespace is made a moment after the server is ready.
             let is_served = |path| {
                 Ok::<_, anyhow::Error>(
-                    kubectl(&self.kubeconfig())?.args(["get", "--raw", path]).output()?.status.success(),
+                    kubectl(&self.kubeconfig())?
+                        .args(["get", "--raw", path])
+                        .output()?
+                        .status
+                        .success(),
                 )
             };
             if is_served("/readyz")? && is_served("/api/v1/namespaces/default")? {
@@ -81,7 +99,10 @@ impl Server {
         }
         let tail = |log: &str| {
             let log = fs::read_to_string(self.folder.join(log)).unwrap_or_default();
-            log.lines().skip(log.lines().count().saturating_sub(10)).collect::<Vec<_>>().join("\n")
+            log.lines()
+                .skip(log.lines().count().saturating_sub(10))
+                .collect::<Vec<_>>()
+                .join("\n")
         };
         bail!(
             "the server did not become ready\n\netcd:\n{}\n\nkube-apiserver:\n{}",
@@ -94,15 +115,29 @@ impl Server {
 /// kubectl for this kubeconfig, kept away from the user's own configuration and cache.
 pub fn kubectl(kubeconfig: &Path) -> Result<Command> {
     let mut command = Command::new(Assets::find_or_install()?.program("kubectl"));
-    command.env("HOME", kubeconfig.parent().context("the kubeconfig is not in a folder")?).env_remove("KUBECONFIG");
+    command
+        .env(
+            "HOME",
+            kubeconfig
+                .parent()
+                .context("the kubeconfig is not in a folder")?,
+        )
+        .env_remove("KUBECONFIG");
     command.arg("--kubeconfig").arg(kubeconfig);
     Ok(command)
 }
 
 fn free_ports() -> Result<[u16; 3]> {
-    let listeners =
-        [TcpListener::bind("127.0.0.1:0")?, TcpListener::bind("127.0.0.1:0")?, TcpListener::bind("127.0.0.1:0")?];
-    Ok([listeners[0].local_addr()?.port(), listeners[1].local_addr()?.port(), listeners[2].local_addr()?.port()])
+    let listeners = [
+        TcpListener::bind("127.0.0.1:0")?,
+        TcpListener::bind("127.0.0.1:0")?,
+        TcpListener::bind("127.0.0.1:0")?,
+    ];
+    Ok([
+        listeners[0].local_addr()?.port(),
+        listeners[1].local_addr()?.port(),
+        listeners[2].local_addr()?.port(),
+    ])
 }
 
 fn write_credentials(folder: &Path, port: u16) -> Result<()> {
@@ -110,7 +145,10 @@ fn write_credentials(folder: &Path, port: u16) -> Result<()> {
     getrandom::fill(&mut token).map_err(anyhow::Error::msg)?;
     let token = hex(&token);
     fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
-    fs::write(folder.join("tokens.csv"), format!("{token},admin,admin,system:masters\n"))?;
+    fs::write(
+        folder.join("tokens.csv"),
+        format!("{token},admin,admin,system:masters\n"),
+    )?;
     let kubeconfig = format!(
         "apiVersion: v1
 kind: Config

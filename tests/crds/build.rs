@@ -16,7 +16,11 @@ fn main() -> Result<(), Box<dyn Error>> {
         .write_to(out_dir.join("own_object.rs"))?;
     for (release, kind, object) in [
         ("v0_1", "Zone", "crate::v0_1::Zone"),
-        ("v0_1_shapes", "v1/Depot", "crate::v0_1_shapes::program::Depot"),
+        (
+            "v0_1_shapes",
+            "v1/Depot",
+            "crate::v0_1_shapes::program::Depot",
+        ),
     ] {
         Generator::new()
             .input(format!("../compat/{release}/crds.yaml"))
@@ -25,24 +29,39 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
 
     let (mut modules, mut shapes, mut cases) = (Vec::new(), Vec::new(), Vec::new());
-    for (name, path) in
-        files("../data/shapes", ".instance.json")?.into_iter().chain(files("../data/extraction", ".json")?)
+    for (name, path) in files("../data/shapes", ".instance.json")?
+        .into_iter()
+        .chain(files("../data/extraction", ".json")?)
     {
         let json: Value = serde_json::from_slice(&fs::read(&path)?)?;
         let (generator, object, list) = match json.get("crd") {
-            Some(crd) => (Generator::new().input_from(&name, crd.to_string().as_bytes()), &json["object"], &mut cases),
+            Some(crd) => (
+                Generator::new().input_from(&name, crd.to_string().as_bytes()),
+                &json["object"],
+                &mut cases,
+            ),
             None if json.get("about").is_some() => continue,
-            None => (Generator::new().input(path.with_file_name(format!("{name}.yaml"))), &json, &mut shapes),
+            None => (
+                Generator::new().input(path.with_file_name(format!("{name}.yaml"))),
+                &json,
+                &mut shapes,
+            ),
         };
         let file = format!("/{name}.rs");
         generator.write_to(out_dir.join(&file[1..]))?;
 
         let module = format_ident!("{}", name.replace('-', "_"));
-        let (_, version) =
-            object["apiVersion"].as_str().and_then(|text| text.split_once('/')).ok_or("no apiVersion")?;
-        let (version, kind) =
-            (format_ident!("{version}"), format_ident!("{}Apply", object["kind"].as_str().ok_or("no kind")?));
-        modules.push(quote!(#[doc = #name] pub mod #module { include!(concat!(env!("OUT_DIR"), #file)); }));
+        let (_, version) = object["apiVersion"]
+            .as_str()
+            .and_then(|text| text.split_once('/'))
+            .ok_or("no apiVersion")?;
+        let (version, kind) = (
+            format_ident!("{version}"),
+            format_ident!("{}Apply", object["kind"].as_str().ok_or("no kind")?),
+        );
+        modules.push(
+            quote!(#[doc = #name] pub mod #module { include!(concat!(env!("OUT_DIR"), #file)); }),
+        );
         list.push(quote!(visitor.visit::<#module::example_com::#version::#kind>(#name);));
     }
     let all = quote! {
@@ -61,7 +80,10 @@ fn files(folder: &str, suffix: &str) -> std::io::Result<Vec<(String, PathBuf)>> 
     let mut files = Vec::new();
     for entry in fs::read_dir(folder)? {
         let name = entry?.file_name().to_string_lossy().into_owned();
-        files.extend(name.strip_suffix(suffix).map(|stem| (stem.to_owned(), Path::new(folder).join(&name))));
+        files.extend(
+            name.strip_suffix(suffix)
+                .map(|stem| (stem.to_owned(), Path::new(folder).join(&name))),
+        );
     }
     files.sort();
     Ok(files)

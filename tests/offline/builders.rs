@@ -15,13 +15,14 @@ use crate::support::{json, parse};
 #[test]
 fn a_keyed_list_replaces_in_place_and_an_absent_key_equals_its_default() {
     let port = |number| ContainerPortApply::default().with_container_port(number);
-    let container = ContainerApply::default().with_ports([port(80).with_protocol("TCP"), port(53)]).with_ports([
-        port(53).with_protocol("UDP"),
-        port(80).with_name("first"),
-        port(80).with_name("last"),
-    ]);
-    let expected =
-        json!([{"containerPort": 80, "name": "last"}, {"containerPort": 53}, {"containerPort": 53, "protocol": "UDP"}]);
+    let container = ContainerApply::default()
+        .with_ports([port(80).with_protocol("TCP"), port(53)])
+        .with_ports([
+            port(53).with_protocol("UDP"),
+            port(80).with_name("first"),
+            port(80).with_name("last"),
+        ]);
+    let expected = json!([{"containerPort": 80, "name": "last"}, {"containerPort": 53}, {"containerPort": 53, "protocol": "UDP"}]);
     assert_eq!(json(&container)["ports"], expected);
 }
 
@@ -32,16 +33,30 @@ fn maps_and_sets_add_and_other_lists_are_replaced() {
         .with_labels([("b", "2")])
         .with_finalizers(["x", "y"])
         .with_finalizers(["z", "x"]);
-    assert_eq!(json(&pod)["metadata"], json!({"labels": {"a": "1", "b": "2"}, "finalizers": ["x", "y", "z"]}));
-    assert_eq!(ContainerApply::default().with_args(["a"]).with_args(["b"]).args, Some(vec!["b".to_owned()]));
+    assert_eq!(
+        json(&pod)["metadata"],
+        json!({"labels": {"a": "1", "b": "2"}, "finalizers": ["x", "y", "z"]})
+    );
+    assert_eq!(
+        ContainerApply::default()
+            .with_args(["a"])
+            .with_args(["b"])
+            .args,
+        Some(vec!["b".to_owned()])
+    );
 }
 
 #[test]
 fn with_nothing_to_add_only_an_atomic_list_is_set() {
     let none = Vec::<String>::new;
-    assert_eq!(json(&ContainerApply::default().with_env([]).with_args(none())), json!({"args": []}));
     assert_eq!(
-        PodTemplateSpecApply::default().with_finalizers(none()).with_labels([("", ""); 0]),
+        json(&ContainerApply::default().with_env([]).with_args(none())),
+        json!({"args": []})
+    );
+    assert_eq!(
+        PodTemplateSpecApply::default()
+            .with_finalizers(none())
+            .with_labels([("", ""); 0]),
         PodTemplateSpecApply::default()
     );
 }
@@ -50,20 +65,28 @@ fn with_nothing_to_add_only_an_atomic_list_is_set() {
 fn builders_take_plain_values() {
     let port = ServicePortApply::default();
     assert_eq!(
-        [json(&port.clone().with_target_port(80)), json(&port.with_target_port("http"))],
+        [
+            json(&port.clone().with_target_port(80)),
+            json(&port.with_target_port("http"))
+        ],
         [json!({"targetPort": 80}), json!({"targetPort": "http"})]
     );
     assert_eq!(
         json(&ResourceRequirementsApply::default().with_limits([("cpu", "500m")])),
         json!({"limits": {"cpu": "500m"}})
     );
-    assert_eq!(json(&SecretApply::default().with_data([("a", b"b")]))["data"], json!({"a": "Yg=="}));
+    assert_eq!(
+        json(&SecretApply::default().with_data([("a", b"b")]))["data"],
+        json!({"a": "Yg=="})
+    );
 }
 
 #[test]
 fn editing_in_place_starts_from_empty() {
     let mut pod = PodApply::new("web", "shop");
-    pod.spec_mut().node_selector_mut().insert("disk".into(), "ssd".into());
+    pod.spec_mut()
+        .node_selector_mut()
+        .insert("disk".into(), "ssd".into());
     assert_eq!(json(&pod)["spec"], json!({"nodeSelector": {"disk": "ssd"}}));
 }
 
@@ -94,19 +117,27 @@ fn with_controller_is_idempotent_and_follows_a_replaced_owner() {
         .with_controller(&replacement)
         .unwrap();
     let reference = json!({"apiVersion": "v1", "kind": "ConfigMap", "name": "a", "uid": "2", "controller": true});
-    assert_eq!(json(&pod.with_controller(&replacement).unwrap())["metadata"]["ownerReferences"], json!([reference]));
+    assert_eq!(
+        json(&pod.with_controller(&replacement).unwrap())["metadata"]["ownerReferences"],
+        json!([reference])
+    );
 }
 
 #[test]
 fn with_controller_refuses_what_would_break_garbage_collection() {
     let (pod, first) = (PodApply::new("web", "shop"), owner("a", Some("1")));
-    assert_eq!(pod.clone().with_controller(&owner("a", None)), Err(ControllerError::Incomplete("uid")));
+    assert_eq!(
+        pod.clone().with_controller(&owner("a", None)),
+        Err(ControllerError::Incomplete("uid"))
+    );
     assert_eq!(
         PodApply::new("web", "other").with_controller(&first),
         Err(ControllerError::OtherNamespace("shop".into()))
     );
     assert_eq!(
-        pod.with_controller(&first).unwrap().with_controller(&owner("b", Some("2"))),
+        pod.with_controller(&first)
+            .unwrap()
+            .with_controller(&owner("b", Some("2"))),
         Err(ControllerError::AlreadyControlled("ConfigMap a".into()))
     );
 }
@@ -120,7 +151,10 @@ fn a_condition_keeps_its_time_until_its_status_changes() {
     };
     let mut conditions = vec![ready(true, "A", 1), ConditionApply::new("Other", true, "A")];
     conditions.set_condition(ready(true, "B", 2));
-    assert_eq!((conditions.len(), &conditions[0]), (2, &ready(true, "B", 1)));
+    assert_eq!(
+        (conditions.len(), &conditions[0]),
+        (2, &ready(true, "B", 1))
+    );
     conditions.set_condition(ready(false, "C", 3));
     assert_eq!(conditions[0], ready(false, "C", 3));
     conditions.set_condition(ConditionApply::new("Ready", true, "D"));

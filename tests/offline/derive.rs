@@ -28,7 +28,11 @@ where
 {
     let full: T = parse(wire.clone());
     assert_eq!(
-        [json(&full), json(&full.to_apply()), json(&parse::<T::Apply>(wire.clone()))],
+        [
+            json(&full),
+            json(&full.to_apply()),
+            json(&parse::<T::Apply>(wire.clone()))
+        ],
         [wire.clone(), wire.clone(), wire]
     );
 }
@@ -39,11 +43,16 @@ fn to_apply_of_any_value_reads_back_as_that_value() {
     let check = |choices: Vec<Option<u8>>| {
         let mut wire = json!({});
         choices.iter().enumerate().for_each(|(part, choice)| {
-            choice.iter().for_each(|&choice| gadget::merge(&mut wire, &spec_parts(choice)[part]))
+            choice
+                .iter()
+                .for_each(|&choice| gadget::merge(&mut wire, &spec_parts(choice)[part]))
         });
         let spec: GadgetSpec = parse(wire.clone());
         prop_assert_eq!(&parse::<GadgetSpec>(json(&spec.to_apply())), &spec);
-        prop_assert_eq!(parse::<GadgetSpecApply>(json(&spec.to_apply())), spec.to_apply());
+        prop_assert_eq!(
+            parse::<GadgetSpecApply>(json(&spec.to_apply())),
+            spec.to_apply()
+        );
         // No serde default fills in what the JSON leaves out.
         prop_assert_eq!(json(&parse::<GadgetSpecApply>(wire.clone())), wire);
         Ok(())
@@ -85,7 +94,9 @@ fn as_text<S: serde::Serializer>(number: &u8, serializer: S) -> Result<S::Ok, S:
 }
 
 fn from_text<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<u8, D::Error> {
-    String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+    String::deserialize(deserializer)?
+        .parse()
+        .map_err(serde::de::Error::custom)
 }
 
 #[test]
@@ -93,7 +104,10 @@ fn each_kind_of_variant_keeps_its_json() {
     let variants = json!(["Unit", {"Newtype": 1}, {"Newtype": null}, {"Tuple": [1, 2]}, {"Struct": {"team": "a", "priority": 1}}, {"Encoded": "7"}]);
     assert_same_wire::<Vec<External<i8>>>(variants);
     assert_eq!(
-        json(&SourceApply::GitRepo { clone_url: None, revision: Some("main".into()) }),
+        json(&SourceApply::GitRepo {
+            clone_url: None,
+            revision: Some("main".into())
+        }),
         json!({"gitRepo": {"revision": "main"}})
     );
 }
@@ -122,13 +136,26 @@ fn flattened_fields_keep_their_json_and_their_errors() {
     assert_same_wire::<Flattening>(
         json!({"own": 1, "team": "a", "priority": 2, "Newtype": 3, "method": "Token", "secret": "s"}),
     );
-    assert_same_wire::<Flattening>(json!({"own": 1, "team": "a", "priority": 2, "Unit": null, "method": "Anonymous"}));
+    assert_same_wire::<Flattening>(
+        json!({"own": 1, "team": "a", "priority": 2, "Unit": null, "method": "Anonymous"}),
+    );
     assert_same_wire::<CatchAll<Common>>(json!({"team": "a", "priority": 2, "other": [null]}));
-    let error = |wire| serde_json::from_value::<GadgetApply>(wire).unwrap_err().to_string();
-    assert_eq!(error(json!({"spec": {"priority": "high"}})), ".spec.priority: expected an integer, found a string");
-    assert_eq!(error(json!({"spec": {"taem": "a"}})), ".spec.taem: unknown field");
-    let built =
-        FlatteningApply::default().with_common(CommonApply::default().with_team("a")).with_internal(Auth::Anonymous);
+    let error = |wire| {
+        serde_json::from_value::<GadgetApply>(wire)
+            .unwrap_err()
+            .to_string()
+    };
+    assert_eq!(
+        error(json!({"spec": {"priority": "high"}})),
+        ".spec.priority: expected an integer, found a string"
+    );
+    assert_eq!(
+        error(json!({"spec": {"taem": "a"}})),
+        ".spec.taem: unknown field"
+    );
+    let built = FlatteningApply::default()
+        .with_common(CommonApply::default().with_team("a"))
+        .with_internal(Auth::Anonymous);
     assert_eq!(json(&built), json!({"team": "a", "method": "Anonymous"}));
 }
 
@@ -193,15 +220,26 @@ fn odd_shapes_keep_their_json() {
     let wire = json!({"transparent": [1], "converted": 4, "nest": [[], [[]]], "tagged": {"type": "Tagged", "size": 1}, "pair": [1, 0.1], "by_key": {"7": null}});
     assert_eq!(json(&parse::<Odd<u16, u8>>(wire.clone()).to_apply()), wire);
     assert_eq!(json(&parse::<OddApply<u16, u8>>(wire.clone())), wire);
-    assert_eq!(json(&parse::<Skipping<fn()>>(json!({"in": 1})).to_apply()), json!({"out": 1}));
-    assert_eq!(json(&parse::<GadgetSpecApply>(json!({"legacyKind": "paid"}))), json!({"kind": "paid"}));
+    assert_eq!(
+        json(&parse::<Skipping<fn()>>(json!({"in": 1})).to_apply()),
+        json!({"out": 1})
+    );
+    assert_eq!(
+        json(&parse::<GadgetSpecApply>(json!({"legacyKind": "paid"}))),
+        json!({"kind": "paid"})
+    );
 }
 
 #[test]
 fn a_hash_set_always_gives_one_order() {
     let zones: Vec<_> = (10..40).map(|zone| zone.to_string()).collect();
     assert_eq!(
-        GadgetSpec { zones: zones.iter().cloned().collect(), ..GadgetSpec::default() }.to_apply().zones,
+        GadgetSpec {
+            zones: zones.iter().cloned().collect(),
+            ..GadgetSpec::default()
+        }
+        .to_apply()
+        .zones,
         Some(zones)
     );
 }
@@ -222,11 +260,15 @@ fn builders_follow_the_declared_merge_rules() {
         .with_nickname("n");
     let expected = json!({"ports": [{"number": 80, "note": "new"}, {"number": 81}], "tags": ["a", "b"], "zones": ["a", "b"], "args": ["b"], "nickname": "n"});
     assert_eq!(json(&spec), expected);
-    assert_eq!(GadgetSpecApply::default().with_ports([]), GadgetSpecApply::default());
+    assert_eq!(
+        GadgetSpecApply::default().with_ports([]),
+        GadgetSpecApply::default()
+    );
 
     let member = |id, role| MemberApply::default().with_id(id).with_role(role);
-    let status =
-        GadgetStatusApply::default().with_members([member(1, "a"), member(2, "a")]).with_members([member(1, "b")]);
+    let status = GadgetStatusApply::default()
+        .with_members([member(1, "a"), member(2, "a")])
+        .with_members([member(1, "b")]);
     assert_eq!(status.members, Some(vec![member(1, "b"), member(2, "a")]));
 }
 
@@ -245,12 +287,18 @@ fn conditions_are_built_by_type_and_metadata_brings_its_builders() {
         .with_conditions([ready(true)])
         .with_name("meta")
         .with_name_field("own");
-    assert_eq!(json(&template), json!({"metadata": {"name": "meta"}, "name": "own", "conditions": [ready(true)]}));
+    assert_eq!(
+        json(&template),
+        json!({"metadata": {"name": "meta"}, "name": "own", "conditions": [ready(true)]})
+    );
 }
 
 #[derive(CustomResource, ApplyConfiguration, Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[kube(group = "example.com", version = "v2", kind = "Mouse", root = "MouseRoot", plural = "mice", no_spec, status = GadgetStatus)]
-#[kube(crates(kube_core = "::kube::core"), printcolumn(name = "A", type_ = "string", json_path = ".data"))]
+#[kube(
+    crates(kube_core = "::kube::core"),
+    printcolumn(name = "A", type_ = "string", json_path = ".data")
+)]
 struct MouseData {
     data: String,
 }
@@ -269,21 +317,47 @@ fn the_kind_follows_the_kube_attribute() {
         json(&mouse),
         json!({"apiVersion": "example.com/v2", "kind": "Mouse", "metadata": {"name": "m"}, "data": "d"})
     );
-    assert_eq!((mouse.api_resource().plural.as_str(), mouse.scope()), ("mice", Scope::Cluster));
+    assert_eq!(
+        (mouse.api_resource().plural.as_str(), mouse.scope()),
+        ("mice", Scope::Cluster)
+    );
 
     let mut full = MouseRoot::new("m", MouseData { data: "d".into() });
     (full.status, full.metadata.uid) = (Some(GadgetStatus::default()), Some("u".into()));
     assert_eq!(full.to_apply(), mouse);
-    full.metadata.managed_fields = parse(json!([entry("me", "example.com/v2", json!({"f:data": {}}))]));
-    assert_eq!(MouseRootApply::extract(&full, "me").unwrap(), mouse.with_uid("u"));
-    assert_eq!(MouseRootApply::extract_status(&full, "me").unwrap(), MouseRootApply::for_object(&full));
+    full.metadata.managed_fields = parse(json!([entry(
+        "me",
+        "example.com/v2",
+        json!({"f:data": {}})
+    )]));
+    assert_eq!(
+        MouseRootApply::extract(&full, "me").unwrap(),
+        mouse.with_uid("u")
+    );
+    assert_eq!(
+        MouseRootApply::extract_status(&full, "me").unwrap(),
+        MouseRootApply::for_object(&full)
+    );
 }
 
-fn extract<A: Extract>(entry_version: Option<&str>, fields: Value, spec: Value) -> Result<Value, ExtractErrorKind> {
+fn extract<A: Extract>(
+    entry_version: Option<&str>,
+    fields: Value,
+    spec: Value,
+) -> Result<Value, ExtractErrorKind> {
     let resource = A::default().api_resource();
-    let entries = [entry("me", entry_version.unwrap_or(&resource.api_version), json!({"f:spec": fields}))];
-    let extracted = A::extract(&parse(object(&resource.api_version, &resource.kind, entries, spec)), "me");
-    extracted.map(|mine| json(&mine)["spec"].take()).map_err(|error| error.kind())
+    let entries = [entry(
+        "me",
+        entry_version.unwrap_or(&resource.api_version),
+        json!({"f:spec": fields}),
+    )];
+    let extracted = A::extract(
+        &parse(object(&resource.api_version, &resource.kind, entries, spec)),
+        "me",
+    );
+    extracted
+        .map(|mine| json(&mine)["spec"].take())
+        .map_err(|error| error.kind())
 }
 
 #[test]
@@ -293,7 +367,10 @@ fn a_spec_that_is_an_enum_is_extracted_in_part() {
         extract::<ChoiceApply>(None, json!({"f:Disk": {"f:gigabytes": {}}}), spec.clone()),
         Ok(json!({"Disk": {"gigabytes": 1}}))
     );
-    assert_eq!(extract::<ChoiceApply>(None, json!({}), spec.clone()), Ok(spec));
+    assert_eq!(
+        extract::<ChoiceApply>(None, json!({}), spec.clone()),
+        Ok(spec)
+    );
 }
 
 #[test]
@@ -316,8 +393,14 @@ fn extraction_reads_the_rust_fields_and_the_crds_merge_rules() {
 
 #[test]
 fn a_dropped_field_is_left_out_only_at_the_objects_own_version() {
-    let (fields, spec) = (json!({"f:image": {}, "f:dropped": {}}), json!({"image": "i", "dropped": 1}));
-    assert_eq!(extract::<GadgetApply>(None, fields.clone(), spec.clone()), Ok(json!({"image": "i"})));
+    let (fields, spec) = (
+        json!({"f:image": {}, "f:dropped": {}}),
+        json!({"image": "i", "dropped": 1}),
+    );
+    assert_eq!(
+        extract::<GadgetApply>(None, fields.clone(), spec.clone()),
+        Ok(json!({"image": "i"}))
+    );
     assert_eq!(
         extract::<GadgetApply>(Some("derived.example.com/v0"), fields, spec),
         Err(ExtractErrorKind::OtherApiVersion)
@@ -361,7 +444,9 @@ pub mod hygiene {
 
 #[test]
 fn apply_types_have_the_standard_traits_whatever_the_full_type_has() {
-    fn check<T: Clone + Debug + Default + PartialEq + Serialize + DeserializeOwned + Send + Sync>() {
+    fn check<
+        T: Clone + Debug + Default + PartialEq + Serialize + DeserializeOwned + Send + Sync,
+    >() {
         assert_eq!(parse::<T>(json(&T::default())), T::default());
     }
     check::<hygiene::PublicApply>();

@@ -18,7 +18,12 @@ pub fn entry(manager: &str, api_version: &str, fields: Value) -> Value {
     json!({"manager": manager, "operation": "Apply", "apiVersion": api_version, "fieldsType": "FieldsV1", "fieldsV1": fields})
 }
 
-pub fn object(api_version: &str, kind: &str, entries: impl IntoIterator<Item = Value>, spec: Value) -> Value {
+pub fn object(
+    api_version: &str,
+    kind: &str,
+    entries: impl IntoIterator<Item = Value>,
+    spec: Value,
+) -> Value {
     let metadata = json!({"name": "web", "namespace": "shop", "uid": "u", "resourceVersion": "7", "managedFields": Value::from_iter(entries)});
     json!({"apiVersion": api_version, "kind": kind, "metadata": metadata, "spec": spec})
 }
@@ -33,20 +38,26 @@ fn pod(fields: Value) -> Value {
 }
 
 fn typed(pod: Value) -> Result<Value, ExtractErrorKind> {
-    PodApply::extract(&parse(pod), "me").map(|mine| json(&mine)["spec"].take()).map_err(|error| error.kind())
+    PodApply::extract(&parse(pod), "me")
+        .map(|mine| json(&mine)["spec"].take())
+        .map_err(|error| error.kind())
 }
 
 fn dynamic(pod: Value) -> Result<Value, ExtractErrorKind> {
     let extracted = DynamicApply::extract(&parse(pod), &ApiResource::erase::<Pod>(&()), "me");
-    extracted.map(|mine| json(&mine)["spec"].take()).map_err(|error| error.kind())
+    extracted
+        .map(|mine| json(&mine)["spec"].take())
+        .map_err(|error| error.kind())
 }
 
 #[test]
 fn the_identity_has_the_uid_and_never_the_resource_version() {
     let pod = pod(json!({"f:metadata": {"f:resourceVersion": {}, "f:managedFields": {}}}));
-    let identity =
-        json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "web", "namespace": "shop", "uid": "u"}});
-    assert_eq!(json(&PodApply::extract(&parse(pod.clone()), "me").unwrap()), identity);
+    let identity = json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "web", "namespace": "shop", "uid": "u"}});
+    assert_eq!(
+        json(&PodApply::extract(&parse(pod.clone()), "me").unwrap()),
+        identity
+    );
     assert_eq!(json(&PodApply::for_object(&parse(pod))), identity);
 }
 
@@ -54,7 +65,9 @@ fn the_identity_has_the_uid_and_never_the_resource_version() {
 fn an_owned_field_that_the_type_lacks_is_an_error_and_dynamic_apply_keeps_it() {
     let pod = pod(json!({"f:spec": {"f:hostname": {}, "f:future": {}}}));
     assert_eq!(
-        PodApply::extract(&parse(pod.clone()), "me").unwrap_err().to_string(),
+        PodApply::extract(&parse(pod.clone()), "me")
+            .unwrap_err()
+            .to_string(),
         "cannot extract Pod shop/web for \"me\": it owns .spec.future, which the apply type does not know and an apply would delete; \
          choose a newer Kubernetes release on k8s-openapi, or use DynamicApply",
     );
@@ -64,27 +77,47 @@ fn an_owned_field_that_the_type_lacks_is_an_error_and_dynamic_apply_keeps_it() {
 #[test]
 fn a_list_key_that_the_type_lacks_is_an_error() {
     assert_eq!(
-        typed(pod(json!({"f:spec": {"f:containers": {r#"k:{"name":"web","zone":"a"}"#: {"f:image": {}}}}}))),
+        typed(pod(
+            json!({"f:spec": {"f:containers": {r#"k:{"name":"web","zone":"a"}"#: {"f:image": {}}}}})
+        )),
         Err(UnknownField)
     );
 }
 
 #[test]
 fn keys_are_compared_parsed() {
-    let pod = pod(json!({"f:spec": {"f:containers": {r#"k: { "name" : "\u0077eb" }"#: {"f:image": {}}}}}));
-    assert_eq!(typed(pod), Ok(json!({"containers": [{"name": "web", "image": "i"}]})));
+    let pod = pod(
+        json!({"f:spec": {"f:containers": {r#"k: { "name" : "\u0077eb" }"#: {"f:image": {}}}}}),
+    );
+    assert_eq!(
+        typed(pod),
+        Ok(json!({"containers": [{"name": "web", "image": "i"}]}))
+    );
 }
 
 #[test]
 fn how_the_keys_are_spelled_makes_no_difference() {
-    let name = || prop::sample::select(vec!["a", "b", "é", "a\"", "a\\\"", "a\\", "\\u0061", "a\n", "<", ""]);
-    let cases = (prop::collection::vec(name(), 0..4), prop::collection::btree_set(name(), 1..4));
+    let name = || {
+        prop::sample::select(vec![
+            "a", "b", "é", "a\"", "a\\\"", "a\\", "\\u0061", "a\n", "<", "",
+        ])
+    };
+    let cases = (
+        prop::collection::vec(name(), 0..4),
+        prop::collection::btree_set(name(), 1..4),
+    );
     let check = |(live, owned): (Vec<&str>, std::collections::BTreeSet<&str>)| {
         let extract = |space: &str| {
             let key = |name| format!("k:{space}{}", json!({"name": name}));
-            let items: Value = owned.iter().map(|name| (key(name), json!({"f:image": {}}))).collect();
+            let items: Value = owned
+                .iter()
+                .map(|name| (key(name), json!({"f:image": {}})))
+                .collect();
             let mut pod = pod(json!({"f:spec": {"f:containers": items}}));
-            pod["spec"]["containers"] = live.iter().map(|name| json!({"name": name, "image": "i"})).collect();
+            pod["spec"]["containers"] = live
+                .iter()
+                .map(|name| json!({"name": name, "image": "i"}))
+                .collect();
             (typed(pod.clone()), dynamic(pod))
         };
         prop_assert_eq!(extract(""), extract(" "));
@@ -126,12 +159,19 @@ fn a_cache_that_strips_entries_or_only_their_fields_is_noticed() {
 #[test]
 fn the_empty_spec_that_go_always_writes_is_not_data() {
     let lease: Lease = parse(object("coordination.k8s.io/v1", "Lease", [], json!({})));
-    assert_eq!(LeaseApply::extract(&lease, "me").unwrap(), LeaseApply::for_object(&lease));
+    assert_eq!(
+        LeaseApply::extract(&lease, "me").unwrap(),
+        LeaseApply::for_object(&lease)
+    );
 }
 
 #[test]
 fn a_value_that_was_atomic_at_the_entrys_version_comes_whole() {
-    let entries = [entry("me", "autoscaling/v1", json!({"f:spec": {"f:scaleTargetRef": {}}}))];
+    let entries = [entry(
+        "me",
+        "autoscaling/v1",
+        json!({"f:spec": {"f:scaleTargetRef": {}}}),
+    )];
     let target = json!({"kind": "Deployment", "name": "web"});
     let scaler = object(
         "autoscaling/v2",
@@ -147,26 +187,44 @@ fn a_value_that_was_atomic_at_the_entrys_version_comes_whole() {
 
 #[test]
 fn an_object_of_another_kind_is_refused() {
-    let extracted = DynamicApply::extract(&parse(pod(json!({}))), &ApiResource::erase::<Service>(&()), "me");
+    let extracted = DynamicApply::extract(
+        &parse(pod(json!({}))),
+        &ApiResource::erase::<Service>(&()),
+        "me",
+    );
     assert_eq!(extracted.unwrap_err().kind(), WrongKind);
 }
 
 #[test]
 fn nesting_past_the_limit_is_refused() {
     let outcome = |depth| {
-        let (fields, data) = (0..depth)
-            .fold((json!({}), json!(1)), |(fields, data), _| (json!({"f:spec": fields}), json!({"spec": data})));
-        let mut object: DynamicObject =
-            parse(object("example.com/v1", "Deep", [entry("me", "example.com/v1", json!({}))], Value::Null));
+        let (fields, data) = (0..depth).fold((json!({}), json!(1)), |(fields, data), _| {
+            (json!({"f:spec": fields}), json!({"spec": data}))
+        });
+        let mut object: DynamicObject = parse(object(
+            "example.com/v1",
+            "Deep",
+            [entry("me", "example.com/v1", json!({}))],
+            Value::Null,
+        ));
         object.data = data;
-        object.metadata.managed_fields.as_mut().unwrap()[0].fields_v1.as_mut().unwrap().0 = fields;
+        object.metadata.managed_fields.as_mut().unwrap()[0]
+            .fields_v1
+            .as_mut()
+            .unwrap()
+            .0 = fields;
         let resource = ApiResource::from_gvk(&object.types.as_ref().unwrap().try_into().unwrap());
         (
-            DynamicApply::extract(&object, &resource, "me").err().map(|error| error.kind()),
+            DynamicApply::extract(&object, &resource, "me")
+                .err()
+                .map(|error| error.kind()),
             Ownership::of(&object).is_ok(),
         )
     };
-    assert_eq!([outcome(128), outcome(129)], [(None, true), (Some(MalformedFields), false)]);
+    assert_eq!(
+        [outcome(128), outcome(129)],
+        [(None, true), (Some(MalformedFields), false)]
+    );
 }
 
 #[test]

@@ -27,17 +27,39 @@ fn client_side_apply_moves_all_but_finalizers_and_the_annotation() {
         "argocd",
         json!({"f:metadata": {"f:finalizers": finalizers, "f:annotations": annotations}, "f:spec": {"f:os": {"f:name": {}}}}),
     );
-    let (mine, other) =
-        (entry("me", "v1", json!({"f:spec": {"f:os": {}}})), updated("editor", json!({"f:spec": {"f:hostname": {}}})));
+    let (mine, other) = (
+        entry("me", "v1", json!({"f:spec": {"f:os": {}}})),
+        updated("editor", json!({"f:spec": {"f:hostname": {}}})),
+    );
     let expected = [
-        updated("argocd", json!({"f:metadata": {"f:finalizers": finalizers}})),
-        entry("me", "v1", json!({"f:spec": {"f:os": {".": {}, "f:name": {}}}})),
+        updated(
+            "argocd",
+            json!({"f:metadata": {"f:finalizers": finalizers}}),
+        ),
+        entry(
+            "me",
+            "v1",
+            json!({"f:spec": {"f:os": {".": {}, "f:name": {}}}}),
+        ),
         other.clone(),
-        entry("kubectl-last-applied", "v1", json!({"f:metadata": {"f:annotations": annotations}})),
+        entry(
+            "kubectl-last-applied",
+            "v1",
+            json!({"f:metadata": {"f:annotations": annotations}}),
+        ),
     ];
-    assert_eq!(migrated(&Migration::client_side_apply(), &[old, mine, other]), json!(expected));
-    assert_eq!(migrated(&Migration::client_side_apply(), &expected), Value::Null);
-    assert_eq!(migrated(&Migration::from_managers(["argocd", "me"]), &expected), Value::Null);
+    assert_eq!(
+        migrated(&Migration::client_side_apply(), &[old, mine, other]),
+        json!(expected)
+    );
+    assert_eq!(
+        migrated(&Migration::client_side_apply(), &expected),
+        Value::Null
+    );
+    assert_eq!(
+        migrated(&Migration::from_managers(["argocd", "me"]), &expected),
+        Value::Null
+    );
 }
 
 #[test]
@@ -45,13 +67,32 @@ fn entries_of_other_subresources_and_versions_stay() {
     let fields = json!({"f:spec": {"f:hostname": {}}});
     let mut of_status = entry("old", "v1", fields.clone());
     of_status["subresource"] = "status".into();
-    let entries = [of_status, entry("old", "v2", fields.clone()), entry("me", "v1", fields)];
-    assert_eq!(migrated(&Migration::from_managers(["old"]), &entries), Value::Null);
+    let entries = [
+        of_status,
+        entry("old", "v2", fields.clone()),
+        entry("me", "v1", fields),
+    ];
+    assert_eq!(
+        migrated(&Migration::from_managers(["old"]), &entries),
+        Value::Null
+    );
 }
 
 #[test]
 fn a_malformed_entry_is_an_error() {
-    let pod: Pod = parse(object("v1", "Pod", [entry("old", "v1", json!({"spec": {}}))], json!({})));
-    let error = Migration::from_managers(["old"]).managed_fields(&pod, "me", None).unwrap_err();
-    assert!(error.to_string().starts_with(r#"the managedFields entry of "old" is malformed"#), "{error}");
+    let pod: Pod = parse(object(
+        "v1",
+        "Pod",
+        [entry("old", "v1", json!({"spec": {}}))],
+        json!({}),
+    ));
+    let error = Migration::from_managers(["old"])
+        .managed_fields(&pod, "me", None)
+        .unwrap_err();
+    assert!(
+        error
+            .to_string()
+            .starts_with(r#"the managedFields entry of "old" is malformed"#),
+        "{error}"
+    );
 }

@@ -22,24 +22,42 @@ fn zero_values_are_written_and_unset_fields_are_not() {
 
 #[test]
 fn a_mistake_in_a_manifest_names_its_path() {
-    let error = |manifest: Value| serde_json::from_value::<DeploymentApply>(manifest).unwrap_err().to_string();
+    let error = |manifest: Value| {
+        serde_json::from_value::<DeploymentApply>(manifest)
+            .unwrap_err()
+            .to_string()
+    };
     let containers = json!({"spec": {"template": {"spec": {"containers": [{}, {"imge": "x"}]}}}});
-    assert_eq!(error(containers), ".spec.template.spec.containers[1].imge: unknown field");
-    assert_eq!(error(json!({"spec": {"replicas": "3"}})), ".spec.replicas: expected an integer, found a string");
-    assert_eq!(error(json!({"spec": {"replicas": 1_i64 << 40}})), ".spec.replicas: the integer does not fit in i32");
+    assert_eq!(
+        error(containers),
+        ".spec.template.spec.containers[1].imge: unknown field"
+    );
+    assert_eq!(
+        error(json!({"spec": {"replicas": "3"}})),
+        ".spec.replicas: expected an integer, found a string"
+    );
+    assert_eq!(
+        error(json!({"spec": {"replicas": 1_i64 << 40}})),
+        ".spec.replicas: the integer does not fit in i32"
+    );
     assert_eq!(
         error(json!({"kind": "Service", "spec": {"ports": []}})),
         r#".kind: expected "Deployment", found "Service""#
     );
     assert_eq!(error(json!([])), "expected an object, found a list");
-    let inside_a_leaf = serde_json::from_value::<JSONSchemaPropsApply>(json!({"items": {"tpye": "string"}}));
-    assert_eq!(inside_a_leaf.unwrap_err().to_string(), ".items.tpye: unknown field");
+    let inside_a_leaf =
+        serde_json::from_value::<JSONSchemaPropsApply>(json!({"items": {"tpye": "string"}}));
+    assert_eq!(
+        inside_a_leaf.unwrap_err().to_string(),
+        ".items.tpye: unknown field"
+    );
 }
 
 #[test]
 fn null_is_unset_except_inside_a_free_form_value() {
-    let revision: ControllerRevisionApply =
-        parse(json!({"metadata": {"name": null, "labels": {"a": null}}, "revision": null, "data": {"a": [null]}}));
+    let revision: ControllerRevisionApply = parse(
+        json!({"metadata": {"name": null, "labels": {"a": null}}, "revision": null, "data": {"a": [null]}}),
+    );
     assert_eq!(
         json(&revision),
         json!({"apiVersion": "apps/v1", "kind": "ControllerRevision", "metadata": {"labels": {}}, "data": {"a": [null]}})
@@ -49,7 +67,10 @@ fn null_is_unset_except_inside_a_free_form_value() {
 #[test]
 fn debug_shows_only_what_is_set() {
     assert_eq!(
-        format!("{:?}", DeploymentSpecApply::default().with_min_ready_seconds(0)),
+        format!(
+            "{:?}",
+            DeploymentSpecApply::default().with_min_ready_seconds(0)
+        ),
         "DeploymentSpecApply { min_ready_seconds: 0 }"
     );
 }
@@ -58,24 +79,51 @@ fn debug_shows_only_what_is_set() {
 fn debug_never_shows_a_secrets_values() {
     let annotations = json!({"kubectl.kubernetes.io/last-applied-configuration": "hunter2"});
     let manifest = json!({"metadata": {"annotations": annotations}, "data": {"token": "aHVudGVyMg=="}, "stringData": {"password": "hunter2"}});
-    let dynamic = DynamicApply::new(ApiResource::erase::<Secret>(&()), Scope::Namespaced, manifest.clone()).unwrap();
-    for shown in [format!("{:#?}", parse::<SecretApply>(manifest)), format!("{dynamic:?}")] {
-        assert!(shown.contains("password") && shown.contains("token"), "{shown}");
-        assert!(!shown.contains("hunter2") && !shown.contains("aHVu"), "{shown}");
+    let dynamic = DynamicApply::new(
+        ApiResource::erase::<Secret>(&()),
+        Scope::Namespaced,
+        manifest.clone(),
+    )
+    .unwrap();
+    for shown in [
+        format!("{:#?}", parse::<SecretApply>(manifest)),
+        format!("{dynamic:?}"),
+    ] {
+        assert!(
+            shown.contains("password") && shown.contains("token"),
+            "{shown}"
+        );
+        assert!(
+            !shown.contains("hunter2") && !shown.contains("aHVu"),
+            "{shown}"
+        );
     }
 }
 
 #[test]
 fn a_dynamic_manifest_is_checked_and_kept_whole() {
     let new = |manifest| {
-        DynamicApply::new(ApiResource::erase::<Secret>(&()), Scope::Namespaced, manifest)
-            .map_err(|error| error.to_string())
+        DynamicApply::new(
+            ApiResource::erase::<Secret>(&()),
+            Scope::Namespaced,
+            manifest,
+        )
+        .map_err(|error| error.to_string())
     };
     assert_eq!(
         json(&new(json!({"novel": {"a": null}})).unwrap()),
         json!({"apiVersion": "v1", "kind": "Secret", "novel": {"a": null}})
     );
-    assert_eq!(new(json!({"kind": "Pod"})).unwrap_err(), r#"invalid manifest: .kind: expected "Secret", found "Pod""#);
-    assert_eq!(new(json!({"metadata": {"nmae": "a"}})).unwrap_err(), "invalid manifest: .metadata.nmae: unknown field");
-    assert_eq!(new(json!(1)).unwrap_err(), "invalid manifest: expected an object, found an integer");
+    assert_eq!(
+        new(json!({"kind": "Pod"})).unwrap_err(),
+        r#"invalid manifest: .kind: expected "Secret", found "Pod""#
+    );
+    assert_eq!(
+        new(json!({"metadata": {"nmae": "a"}})).unwrap_err(),
+        "invalid manifest: .metadata.nmae: unknown field"
+    );
+    assert_eq!(
+        new(json!(1)).unwrap_err(),
+        "invalid manifest: expected an object, found an integer"
+    );
 }

@@ -32,27 +32,47 @@ impl Checker {
         }
         // Versions of one kind share their objects, and cluster-scoped ones are shared with other tests.
         let unique = format!("{}-{}", self.setup.cluster.namespace, self.checks.len());
-        let text = manifest.to_string().replace("NAMESPACE", &self.setup.cluster.namespace).replace("UNIQUE", &unique);
-        let manifest: Value = serde_json::from_str(&text.replace("NUMBER", &self.checks.len().to_string())).unwrap();
-        let configuration =
-            parse::<A>(manifest.clone()).with_name(manifest["metadata"]["name"].as_str().unwrap_or(&unique));
+        let text = manifest
+            .to_string()
+            .replace("NAMESPACE", &self.setup.cluster.namespace)
+            .replace("UNIQUE", &unique);
+        let manifest: Value =
+            serde_json::from_str(&text.replace("NUMBER", &self.checks.len().to_string())).unwrap();
+        let configuration = parse::<A>(manifest.clone())
+            .with_name(manifest["metadata"]["name"].as_str().unwrap_or(&unique));
         let applier = self.setup.me.clone();
         self.checks.push(Box::pin(async move {
-            check(&applier, configuration).await.map_err(|error| format!("{name}: {error}"))
+            check(&applier, configuration)
+                .await
+                .map_err(|error| format!("{name}: {error}"))
         }));
     }
 
     fn nested<T: HasApply>(&mut self, _: &str) {}
 }
 
-async fn check<A: Extract>(applier: &Applier, configuration: A) -> Result<(), Box<dyn std::error::Error>> {
-    let first = applier.apply(&configuration.with_labels([("checked", "true")])).await?;
+async fn check<A: Extract>(
+    applier: &Applier,
+    configuration: A,
+) -> Result<(), Box<dyn std::error::Error>> {
+    let first = applier
+        .apply(&configuration.with_labels([("checked", "true")]))
+        .await?;
     let mine = A::extract(&first.object, "me")?;
     let second = applier.apply(&mine).await?;
-    assert_eq!((first.outcome, second.outcome), (Outcome::Created, Outcome::Applied));
+    assert_eq!(
+        (first.outcome, second.outcome),
+        (Outcome::Created, Outcome::Applied)
+    );
     assert_eq!(mine.metadata().unwrap().uid, first.object.meta().uid);
-    assert_eq!(json!(mine)["metadata"]["labels"], json!({"checked": "true"}));
-    assert_eq!(written_by_us(values(&second.object)), written_by_us(values(&first.object)));
+    assert_eq!(
+        json!(mine)["metadata"]["labels"],
+        json!({"checked": "true"})
+    );
+    assert_eq!(
+        written_by_us(values(&second.object)),
+        written_by_us(values(&first.object))
+    );
     Ok(())
 }
 
@@ -64,8 +84,11 @@ fn written_by_us(mut object: Value) -> Value {
 
 #[tokio::test]
 async fn applying_the_extraction_changes_no_value_of_any_kind() {
-    let mut checker =
-        Checker { setup: Setup::new().await, manifests: read_json("tests/data/kinds.json"), checks: Vec::new() };
+    let mut checker = Checker {
+        setup: Setup::new().await,
+        manifests: read_json("tests/data/kinds.json"),
+        checks: Vec::new(),
+    };
     check_every_struct(&mut checker);
     assert!(checker.checks.len() >= 80);
     let mut failures = Vec::new();

@@ -20,7 +20,9 @@ async fn with_each_fault(least_requests: usize, scenario: impl AsyncFn(&Setup, A
     let setup = Setup::new().await;
     for request in 1.. {
         for fault in Fault::each() {
-            let proxy = Proxy::new(&setup.cluster.client, move |seen| (seen.len() == request).then(|| fault.clone()));
+            let proxy = Proxy::new(&setup.cluster.client, move |seen| {
+                (seen.len() == request).then(|| fault.clone())
+            });
             scenario(&setup, Applier::new(proxy.client.clone(), "me").unwrap()).await;
             if setup.exists::<ConfigMap>().await {
                 setup.delete::<ConfigMap>().await;
@@ -37,7 +39,11 @@ async fn a_recreate_that_fails_at_any_request_says_so_and_converges() {
     for has_uid in [false, true] {
         with_each_fault(7, async |setup, faulty| {
             let old = setup.me.apply(&immutable("1")).await.unwrap().object;
-            let new = if has_uid { immutable("2").with_uid(old.uid().unwrap()) } else { immutable("2") };
+            let new = if has_uid {
+                immutable("2").with_uid(old.uid().unwrap())
+            } else {
+                immutable("2")
+            };
             let first = faulty.apply(&new).recreate(Recreate::default()).await;
             let survived = setup
                 .cluster
@@ -48,9 +54,14 @@ async fn a_recreate_that_fails_at_any_request_says_so_and_converges() {
                 .is_some_and(|now| now.uid() == old.uid());
             match first {
                 Ok(applied) => assert_eq!(applied.outcome, Outcome::Recreated),
-                Err(ApplyError::RecreateUnfinished { last_state, .. }) => assert_eq!(json!(*last_state), json!(old)),
+                Err(ApplyError::RecreateUnfinished { last_state, .. }) => {
+                    assert_eq!(json!(*last_state), json!(old))
+                }
                 Err(error) => {
-                    assert!(survived && error.is_retryable(), "the object is gone, and the error is {error:?}")
+                    assert!(
+                        survived && error.is_retryable(),
+                        "the object is gone, and the error is {error:?}"
+                    )
                 }
             }
             match setup.me.apply(&new).recreate(Recreate::default()).await {
@@ -66,13 +77,32 @@ async fn a_recreate_that_fails_at_any_request_says_so_and_converges() {
 async fn a_migration_that_fails_at_any_request_says_so_and_converges() {
     for value in ["1", "in conflict"] {
         with_each_fault(3, async |setup, faulty| {
-            setup.applier("old").apply(&config_map(json!({"keep": "1", "drop": "1"}))).await.unwrap();
-            let (mine, migration) = (config_map(json!({"keep": value})), Migration::from_managers(["old"]));
+            setup
+                .applier("old")
+                .apply(&config_map(json!({"keep": "1", "drop": "1"})))
+                .await
+                .unwrap();
+            let (mine, migration) = (
+                config_map(json!({"keep": value})),
+                Migration::from_managers(["old"]),
+            );
             if let Err(error) = faulty.apply(&mine).migrate(migration.clone()).await {
-                assert!(matches!(error, ApplyError::Request { .. }) && error.is_retryable(), "{error:?}");
+                assert!(
+                    matches!(error, ApplyError::Request { .. }) && error.is_retryable(),
+                    "{error:?}"
+                );
             }
-            let after = setup.me.apply(&mine).migrate(migration).await.unwrap().object;
-            assert_eq!((json!(after.data), after.managed_fields().len()), (json!({"keep": value}), 1));
+            let after = setup
+                .me
+                .apply(&mine)
+                .migrate(migration)
+                .await
+                .unwrap()
+                .object;
+            assert_eq!(
+                (json!(after.data), after.managed_fields().len()),
+                (json!({"keep": value}), 1)
+            );
         })
         .await;
     }
@@ -86,8 +116,15 @@ async fn an_object_that_is_replaced_during_a_recreate_is_not_deleted() {
         setup.me.apply(&immutable("1")).await.unwrap();
         let rival = setup.applier("me");
         let proxy = Proxy::new(&setup.cluster.client, move |seen| {
-            (seen.len() == request)
-                .then(|| meanwhile(rival.apply(&immutable("2")).recreate(Recreate::default()).into_future()).unwrap());
+            (seen.len() == request).then(|| {
+                meanwhile(
+                    rival
+                        .apply(&immutable("2"))
+                        .recreate(Recreate::default())
+                        .into_future(),
+                )
+                .unwrap()
+            });
             None
         });
         let applied = Applier::new(proxy.client, "me")
@@ -103,10 +140,21 @@ async fn an_object_that_is_replaced_during_a_recreate_is_not_deleted() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_write_between_the_read_and_the_patch_of_a_migration_keeps_its_entry() {
     let setup = Setup::new().await;
-    setup.applier("old").apply(&config_map(json!({"drop": "1"}))).await.unwrap();
+    setup
+        .applier("old")
+        .apply(&config_map(json!({"drop": "1"})))
+        .await
+        .unwrap();
     let other = setup.applier("other");
     let proxy = Proxy::new(&setup.cluster.client, move |seen| {
-        (seen.len() == 2).then(|| meanwhile(other.apply(&config_map(json!({"theirs": "1"}))).into_future()).unwrap());
+        (seen.len() == 2).then(|| {
+            meanwhile(
+                other
+                    .apply(&config_map(json!({"theirs": "1"})))
+                    .into_future(),
+            )
+            .unwrap()
+        });
         None
     });
     let applier = Applier::new(proxy.client, "me").unwrap();
@@ -116,5 +164,8 @@ async fn a_write_between_the_read_and_the_patch_of_a_migration_keeps_its_entry()
         .await
         .unwrap()
         .object;
-    assert_eq!((json!(after.data), owners(&after, ".data.theirs")), (json!({"theirs": "1"}), vec!["other".to_owned()]));
+    assert_eq!(
+        (json!(after.data), owners(&after, ".data.theirs")),
+        (json!({"theirs": "1"}), vec!["other".to_owned()])
+    );
 }

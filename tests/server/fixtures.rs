@@ -26,7 +26,11 @@ impl Setup {
     pub async fn new() -> Self {
         let cluster = Cluster::new().await;
         let proxy = Proxy::counting(&cluster.client);
-        Self { me: Applier::new(proxy.client.clone(), "me").unwrap(), cluster, proxy }
+        Self {
+            me: Applier::new(proxy.client.clone(), "me").unwrap(),
+            cluster,
+            proxy,
+        }
     }
 
     pub async fn with_gadgets() -> Self {
@@ -46,11 +50,20 @@ impl Setup {
     }
 
     pub async fn exists<K: Namespaced>(&self) -> bool {
-        self.cluster.api::<K>().get_opt("web").await.unwrap().is_some()
+        self.cluster
+            .api::<K>()
+            .get_opt("web")
+            .await
+            .unwrap()
+            .is_some()
     }
 
     pub async fn delete<K: Namespaced>(&self) {
-        self.cluster.api::<K>().delete("web", &kube::api::DeleteParams::default().grace_period(0)).await.unwrap();
+        self.cluster
+            .api::<K>()
+            .delete("web", &kube::api::DeleteParams::default().grace_period(0))
+            .await
+            .unwrap();
     }
 
     /// Changes `web` by a merge patch, which is an `Update` by `editor`.
@@ -58,7 +71,10 @@ impl Setup {
         let api: Api<K> = self.cluster.api();
         api.patch(
             "web",
-            &PatchParams { field_manager: Some("editor".into()), ..PatchParams::default() },
+            &PatchParams {
+                field_manager: Some("editor".into()),
+                ..PatchParams::default()
+            },
             &Patch::Merge(patch),
         )
         .await
@@ -81,11 +97,17 @@ impl Setup {
 }
 
 pub trait Namespaced:
-    Resource<DynamicType = (), Scope = kube::core::NamespaceResourceScope> + Clone + DeserializeOwned + std::fmt::Debug
+    Resource<DynamicType = (), Scope = kube::core::NamespaceResourceScope>
+    + Clone
+    + DeserializeOwned
+    + std::fmt::Debug
 {
 }
 impl<
-    K: Resource<DynamicType = (), Scope = kube::core::NamespaceResourceScope> + Clone + DeserializeOwned + std::fmt::Debug,
+    K: Resource<DynamicType = (), Scope = kube::core::NamespaceResourceScope>
+        + Clone
+        + DeserializeOwned
+        + std::fmt::Debug,
 > Namespaced for K
 {
 }
@@ -97,7 +119,9 @@ pub fn web<A: Extract>(fields: Value) -> A {
 }
 
 pub fn dynamic(resource: &ApiResource, fields: Value) -> DynamicApply {
-    DynamicApply::new(resource.clone(), Scope::Namespaced, fields).unwrap().with_name("web")
+    DynamicApply::new(resource.clone(), Scope::Namespaced, fields)
+        .unwrap()
+        .with_name("web")
 }
 
 pub fn config_map(data: Value) -> ConfigMapApply {
@@ -131,7 +155,13 @@ pub fn deployment(more_spec: Value) -> DeploymentApply {
 }
 
 pub fn owners(object: &impl Resource, path: &str) -> Vec<String> {
-    Ownership::of(object).unwrap().owners(path).unwrap().iter().map(|owner| owner.manager.clone()).collect()
+    Ownership::of(object)
+        .unwrap()
+        .owners(path)
+        .unwrap()
+        .iter()
+        .map(|owner| owner.manager.clone())
+        .collect()
 }
 
 /// The object without what records a write, as opposed to what was written.

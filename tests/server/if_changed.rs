@@ -14,24 +14,61 @@ use testbed::{Fault, Proxy};
 use crate::fixtures::*;
 use crate::support::gadget::Gadget;
 
-async fn outcome<A: ApplyConfiguration>(applier: &Applier, configuration: &A, live: &A::Object) -> Outcome {
-    applier.apply(configuration).force(true).if_changed(Some(live)).await.unwrap().outcome
+async fn outcome<A: ApplyConfiguration>(
+    applier: &Applier,
+    configuration: &A,
+    live: &A::Object,
+) -> Outcome {
+    applier
+        .apply(configuration)
+        .force(true)
+        .if_changed(Some(live))
+        .await
+        .unwrap()
+        .outcome
 }
 
 #[tokio::test]
 async fn an_unchanged_configuration_is_skipped_even_after_a_restart() {
     let (setup, wanted) = (Setup::new().await, deployment(json!({"replicas": 0})));
-    assert_eq!(setup.applier("me").apply(&wanted).if_changed(None).await.unwrap().outcome, Created);
+    assert_eq!(
+        setup
+            .applier("me")
+            .apply(&wanted)
+            .if_changed(None)
+            .await
+            .unwrap()
+            .outcome,
+        Created
+    );
     let live: Deployment = setup.update(json!({"spec": {"minReadySeconds": 5}})).await;
-    let skipped = setup.me.apply(&wanted).if_changed(Some(&live)).await.unwrap();
-    assert_eq!((skipped.outcome, skipped.object, setup.proxy.take().len()), (Skipped, live, 0));
+    let skipped = setup
+        .me
+        .apply(&wanted)
+        .if_changed(Some(&live))
+        .await
+        .unwrap();
+    assert_eq!(
+        (skipped.outcome, skipped.object, setup.proxy.take().len()),
+        (Skipped, live, 0)
+    );
 }
 
 async fn assert_settles<A: ApplyConfiguration<Object: Namespaced>>(setup: &Setup, wanted: A) {
     setup.applier("me").apply(&wanted).await.unwrap();
-    assert_eq!(outcome(&setup.me, &wanted, &setup.get().await).await, Applied, "the server was to rewrite {wanted:?}");
-    let live = setup.update(json!({"metadata": {"labels": {"unrelated": "change"}}})).await;
-    assert_eq!(outcome(&setup.me, &wanted, &live).await, Skipped, "{wanted:?}");
+    assert_eq!(
+        outcome(&setup.me, &wanted, &setup.get().await).await,
+        Applied,
+        "the server was to rewrite {wanted:?}"
+    );
+    let live = setup
+        .update(json!({"metadata": {"labels": {"unrelated": "change"}}}))
+        .await;
+    assert_eq!(
+        outcome(&setup.me, &wanted, &live).await,
+        Skipped,
+        "{wanted:?}"
+    );
     setup.delete::<A::Object>().await;
 }
 
@@ -41,24 +78,49 @@ async fn it_settles_where_the_server_rewrites_values() {
     let container = |fields| {
         deployment(json!({})).with_spec(crate::support::parse(json!({"selector": {"matchLabels": {"app": "web"}}, "template": {"metadata": template()["metadata"], "spec": {"containers": [fields]}}})))
     };
-    assert_settles(&setup, container(json!({"name": "a", "image": "i", "resources": {"limits": {"cpu": "1000m"}}})))
-        .await;
-    assert_settles(&setup, container(json!({"name": "a", "image": "i", "args": [], "env": [], "stdin": false}))).await;
-    assert_settles(&setup, service(json!({"clusterIP": "", "ports": [{"port": 80, "targetPort": 0}]}))).await;
-    assert_settles(&setup, web::<SecretApply>(json!({"stringData": {"a": "b"}}))).await;
-    assert_settles(&setup, gadget(json!({"ports": [], "pinned": {"node": "n"}}))).await;
+    assert_settles(
+        &setup,
+        container(json!({"name": "a", "image": "i", "resources": {"limits": {"cpu": "1000m"}}})),
+    )
+    .await;
+    assert_settles(
+        &setup,
+        container(json!({"name": "a", "image": "i", "args": [], "env": [], "stdin": false})),
+    )
+    .await;
+    assert_settles(
+        &setup,
+        service(json!({"clusterIP": "", "ports": [{"port": 80, "targetPort": 0}]})),
+    )
+    .await;
+    assert_settles(
+        &setup,
+        web::<SecretApply>(json!({"stringData": {"a": "b"}})),
+    )
+    .await;
+    assert_settles(
+        &setup,
+        gadget(json!({"ports": [], "pinned": {"node": "n"}})),
+    )
+    .await;
     let claims = json!([{"metadata": {"name": "a"}, "spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}}]);
-    let spec =
-        json!({"selector": {"matchLabels": {"app": "web"}}, "template": template(), "volumeClaimTemplates": claims});
+    let spec = json!({"selector": {"matchLabels": {"app": "web"}}, "template": template(), "volumeClaimTemplates": claims});
     assert_settles(&setup, web::<StatefulSetApply>(json!({"spec": spec}))).await;
 }
 
 #[tokio::test]
 async fn an_empty_map_that_is_not_stored_settles_once_a_second_apply_confirms_it() {
     let (setup, wanted) = (Setup::new().await, config_map(json!({})));
-    setup.me.apply(&config_map(json!({"a": "1"}))).await.unwrap();
+    setup
+        .me
+        .apply(&config_map(json!({"a": "1"})))
+        .await
+        .unwrap();
     for expected in [Applied, Applied, Skipped] {
-        assert_eq!(outcome(&setup.me, &wanted, &setup.get().await).await, expected);
+        assert_eq!(
+            outcome(&setup.me, &wanted, &setup.get().await).await,
+            expected
+        );
     }
 }
 
@@ -74,10 +136,25 @@ async fn no_change_that_the_copy_shows_is_skipped() {
         assert_eq!(outcome(&setup.me, &changed, &settle().await).await, Applied);
     }
     settle().await;
-    assert_eq!(outcome(&setup.me, &wanted, &setup.update(json!({"data": {"a": "drift"}})).await).await, Applied);
-    setup.update::<ConfigMap>(json!({"data": {"a": "taken"}})).await;
     assert_eq!(
-        outcome(&setup.me, &wanted, &setup.update(json!({"data": {"a": "1"}})).await).await,
+        outcome(
+            &setup.me,
+            &wanted,
+            &setup.update(json!({"data": {"a": "drift"}})).await
+        )
+        .await,
+        Applied
+    );
+    setup
+        .update::<ConfigMap>(json!({"data": {"a": "taken"}}))
+        .await;
+    assert_eq!(
+        outcome(
+            &setup.me,
+            &wanted,
+            &setup.update(json!({"data": {"a": "1"}})).await
+        )
+        .await,
         Applied,
         "ownership was lost"
     );
@@ -85,13 +162,30 @@ async fn no_change_that_the_copy_shows_is_skipped() {
     let mut stripped = settle().await;
     stripped.meta_mut().managed_fields = Some(Vec::new());
     assert_eq!(outcome(&setup.me, &wanted, &stripped).await, Applied);
-    assert_eq!(outcome(&setup.me, &wanted.clone().with_name("other"), &settle().await).await, Created);
+    assert_eq!(
+        outcome(
+            &setup.me,
+            &wanted.clone().with_name("other"),
+            &settle().await
+        )
+        .await,
+        Created
+    );
 
-    let old = wanted.clone().with_uid(settle().await.metadata.uid.unwrap());
+    let old = wanted
+        .clone()
+        .with_uid(settle().await.metadata.uid.unwrap());
     setup.delete::<ConfigMap>().await;
     let replacement = setup.applier("other").apply(&wanted).await.unwrap().object;
     assert_eq!(outcome(&setup.me, &wanted, &replacement).await, Applied);
-    assert_fails!(setup.me.apply(&old).if_changed(Some(&setup.get().await)).await, ApplyError::Gone { .. });
+    assert_fails!(
+        setup
+            .me
+            .apply(&old)
+            .if_changed(Some(&setup.get().await))
+            .await,
+        ApplyError::Gone { .. }
+    );
 }
 
 #[tokio::test]
@@ -99,17 +193,43 @@ async fn drift_in_what_an_apply_writes_without_owning_it_is_repaired() {
     let setup = Setup::with_gadgets().await;
     let secret: SecretApply = web(json!({"stringData": {"a": "b"}}));
     setup.me.apply(&secret).await.unwrap();
-    assert_eq!(outcome(&setup.me, &secret, &setup.update(json!({"data": {"unrelated": "eA=="}})).await).await, Skipped);
     assert_eq!(
-        outcome(&setup.me, &secret, &setup.update::<Secret>(json!({"data": {"a": "eA=="}})).await).await,
+        outcome(
+            &setup.me,
+            &secret,
+            &setup.update(json!({"data": {"unrelated": "eA=="}})).await
+        )
+        .await,
+        Skipped
+    );
+    assert_eq!(
+        outcome(
+            &setup.me,
+            &secret,
+            &setup.update::<Secret>(json!({"data": {"a": "eA=="}})).await
+        )
+        .await,
         Applied
     );
 
     let rules = setup.install(json!({"type": "object", "properties": {"l": {"type": "array", "x-kubernetes-list-type": "set", "items": {"type": "string"}}}})).await;
     let empty_set = dynamic(&rules, json!({"metadata": {"labels": {"a": "b"}}, "l": []}));
-    assert_eq!(outcome(&setup.me, &empty_set, &setup.me.apply(&empty_set).await.unwrap().object).await, Skipped);
+    assert_eq!(
+        outcome(
+            &setup.me,
+            &empty_set,
+            &setup.me.apply(&empty_set).await.unwrap().object
+        )
+        .await,
+        Skipped
+    );
     let removal = kube::api::Patch::Merge(json!({"l": null}));
-    let without = setup.cluster.dynamic_api(&rules).patch("web", &Default::default(), &removal).await.unwrap();
+    let without = setup
+        .cluster
+        .dynamic_api(&rules)
+        .patch("web", &Default::default(), &removal)
+        .await
+        .unwrap();
     assert_eq!(outcome(&setup.me, &empty_set, &without).await, Applied);
 }
 
@@ -121,8 +241,13 @@ async fn a_copy_older_than_our_own_write_is_never_trusted() {
     setup.me.clone().apply(&b).await.unwrap();
     assert_eq!(outcome(&setup.me, &a, &shows_a).await, Applied);
 
-    let proxy = Proxy::new(&setup.cluster.client, |seen| (seen.len() == 1).then_some(Fault::DropAfter));
-    let (unsure, shows_a) = (Applier::new(proxy.client, "me").unwrap(), setup.get::<Gadget>().await);
+    let proxy = Proxy::new(&setup.cluster.client, |seen| {
+        (seen.len() == 1).then_some(Fault::DropAfter)
+    });
+    let (unsure, shows_a) = (
+        Applier::new(proxy.client, "me").unwrap(),
+        setup.get::<Gadget>().await,
+    );
     unsure.apply(&b).await.unwrap_err();
     assert_eq!(outcome(&unsure, &a, &shows_a).await, Applied);
     assert_eq!(setup.get::<Gadget>().await.spec.image.unwrap(), "a");

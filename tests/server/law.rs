@@ -31,21 +31,34 @@ enum Action {
 type Compose = fn(&[Option<u8>]) -> Value;
 
 fn steps(count: usize) -> Vec<(usize, Action, Vec<Option<u8>>)> {
-    let action = prop::sample::select(vec![Action::Apply, Action::Force, Action::Force, Action::Update]);
+    let action = prop::sample::select(vec![
+        Action::Apply,
+        Action::Force,
+        Action::Force,
+        Action::Update,
+    ]);
     let choices = prop::collection::vec(prop::option::weighted(0.25, 0..6_u8), 40);
-    prop::collection::vec((0..MANAGERS.len(), action, choices), count).new_tree(&mut seeded(1)).unwrap().current()
+    prop::collection::vec((0..MANAGERS.len(), action, choices), count)
+        .new_tree(&mut seeded(1))
+        .unwrap()
+        .current()
 }
 
 fn combined(mut base: Value, choices: &[Option<u8>], parts: fn(u8) -> Vec<Value>) -> Value {
     for (index, choice) in choices.iter().enumerate() {
-        choice.and_then(|choice| parts(choice).into_iter().nth(index)).inspect(|part| merge(&mut base, part));
+        choice
+            .and_then(|choice| parts(choice).into_iter().nth(index))
+            .inspect(|part| merge(&mut base, part));
     }
     base
 }
 
 fn metadata(choices: &[Option<u8>]) -> Value {
     let parts = |choice| {
-        vec![json!({"labels": {format!("l{choice}"): "x"}}), json!({"finalizers": [format!("example.com/f{choice}")]})]
+        vec![
+            json!({"labels": {format!("l{choice}"): "x"}}),
+            json!({"finalizers": [format!("example.com/f{choice}")]}),
+        ]
     };
     combined(json!({}), &choices[38..], parts)
 }
@@ -64,18 +77,22 @@ fn pod_template(choices: &[Option<u8>]) -> Value {
             json!({"securityContext": {"runAsUser": choice % 2}}),
         ]
     });
-    let spec = combined(json!({"containers": [container]}), &choices[9..], |choice| {
-        vec![
-            json!({"containers": [{"name": format!("side{}", choice % 2), "image": format!("i{}", choice % 3)}]}),
-            json!({"nodeSelector": (if choice == 0 { json!({}) } else { json!({format!("k{}", choice % 2): "v"}) })}),
-            json!({"volumes": [{"name": "v", "emptyDir": {}}]}),
-            json!({"tolerations": [{"key": format!("t{}", choice % 2), "operator": "Exists"}]}),
-            json!({"imagePullSecrets": [{"name": format!("s{}", choice % 2)}]}),
-            json!({"dnsConfig": (if choice < 3 { json!({}) } else { json!({"searches": ["example.com"]}) })}),
-            json!({"hostAliases": []}),
-            json!({"terminationGracePeriodSeconds": choice % 2}),
-        ]
-    });
+    let spec = combined(
+        json!({"containers": [container]}),
+        &choices[9..],
+        |choice| {
+            vec![
+                json!({"containers": [{"name": format!("side{}", choice % 2), "image": format!("i{}", choice % 3)}]}),
+                json!({"nodeSelector": (if choice == 0 { json!({}) } else { json!({format!("k{}", choice % 2): "v"}) })}),
+                json!({"volumes": [{"name": "v", "emptyDir": {}}]}),
+                json!({"tolerations": [{"key": format!("t{}", choice % 2), "operator": "Exists"}]}),
+                json!({"imagePullSecrets": [{"name": format!("s{}", choice % 2)}]}),
+                json!({"dnsConfig": (if choice < 3 { json!({}) } else { json!({"searches": ["example.com"]}) })}),
+                json!({"hostAliases": []}),
+                json!({"terminationGracePeriodSeconds": choice % 2}),
+            ]
+        },
+    );
     json!({"metadata": metadata(choices), "template": {"spec": spec}})
 }
 
@@ -116,7 +133,12 @@ impl World {
     }
 
     async fn live(&self) -> DynamicObject {
-        self.setup.cluster.dynamic_api(&self.resource).get("web").await.unwrap()
+        self.setup
+            .cluster
+            .dynamic_api(&self.resource)
+            .get("web")
+            .await
+            .unwrap()
     }
 
     /// Tells whether the server took the step.
@@ -124,7 +146,10 @@ impl World {
         if action == Action::Update {
             let (api, params) = (
                 self.setup.cluster.dynamic_api(&self.resource),
-                PatchParams { field_manager: Some(MANAGERS[manager].into()), ..PatchParams::default() },
+                PatchParams {
+                    field_manager: Some(MANAGERS[manager].into()),
+                    ..PatchParams::default()
+                },
             );
             let patch = Patch::Merge(body);
             let patched = if self.subresource.is_empty() {
@@ -153,20 +178,44 @@ impl World {
         live: &DynamicObject,
     ) -> DynamicObject {
         let configuration = dynamic(&self.resource, json(configuration));
-        let applied = self.setup.applier(manager).apply_subresource(self.subresource, &configuration).dry_run().await;
-        let after = applied.unwrap_or_else(|error| panic!("{error}\n{configuration:?}\n{}", json!(live))).object;
-        assert_eq!(values(&after), values(live), "{manager} changed a value with {configuration:?}");
+        let applied = self
+            .setup
+            .applier(manager)
+            .apply_subresource(self.subresource, &configuration)
+            .dry_run()
+            .await;
+        let after = applied
+            .unwrap_or_else(|error| panic!("{error}\n{configuration:?}\n{}", json!(live)))
+            .object;
+        assert_eq!(
+            values(&after),
+            values(live),
+            "{manager} changed a value with {configuration:?}"
+        );
         after
     }
 
-    async fn check_extraction(&self, manager: &str, mine: &impl ApplyConfiguration, live: &DynamicObject) {
+    async fn check_extraction(
+        &self,
+        manager: &str,
+        mine: &impl ApplyConfiguration,
+        live: &DynamicObject,
+    ) {
         let of_others = |object| {
             let mut entries = ownership(object);
-            entries.remove(&(manager.to_owned(), "Apply".to_owned(), self.subresource.to_owned()));
+            entries.remove(&(
+                manager.to_owned(),
+                "Apply".to_owned(),
+                self.subresource.to_owned(),
+            ));
             entries
         };
         let after = self.after(manager, mine, live).await;
-        assert_eq!(of_others(&after), of_others(live), "{manager} took a field with {mine:?}");
+        assert_eq!(
+            of_others(&after),
+            of_others(live),
+            "{manager} took a field with {mine:?}"
+        );
     }
 }
 
@@ -176,7 +225,11 @@ fn ownership(object: &DynamicObject) -> BTreeMap<(String, String, String), Value
     entries
         .map(|entry| {
             (
-                (entry.manager.unwrap(), entry.operation.unwrap(), entry.subresource.unwrap_or_default()),
+                (
+                    entry.manager.unwrap(),
+                    entry.operation.unwrap(),
+                    entry.subresource.unwrap_or_default(),
+                ),
                 json!(entry.fields_v1),
             )
         })
@@ -186,7 +239,10 @@ fn ownership(object: &DynamicObject) -> BTreeMap<(String, String, String), Value
 async fn check_law<A: Extract>(world: World, compose: Compose, count: usize) {
     let mut taken = 0;
     for (manager, action, choices) in steps(count) {
-        if !world.take_step::<A>(manager, action, &compose(&choices)).await {
+        if !world
+            .take_step::<A>(manager, action, &compose(&choices))
+            .await
+        {
             continue;
         }
         taken += 1;
@@ -195,14 +251,21 @@ async fn check_law<A: Extract>(world: World, compose: Compose, count: usize) {
             world
                 .check_extraction(
                     manager,
-                    &A::extract_subresource(&parse(json!(live)), manager, world.subresource).unwrap(),
+                    &A::extract_subresource(&parse(json!(live)), manager, world.subresource)
+                        .unwrap(),
                     &live,
                 )
                 .await;
             world
                 .check_extraction(
                     manager,
-                    &DynamicApply::extract_subresource(&live, &world.resource, manager, world.subresource).unwrap(),
+                    &DynamicApply::extract_subresource(
+                        &live,
+                        &world.resource,
+                        manager,
+                        world.subresource,
+                    )
+                    .unwrap(),
                     &live,
                 )
                 .await;
@@ -219,14 +282,25 @@ async fn check_skips<A: Extract>(world: World, compose: Compose, count: usize) {
         if world.take_step::<A>(manager, action, &body).await && action != Action::Update {
             wanted[manager] = Some(web(body));
         }
-        for (applier, wanted) in
-            world.appliers.iter().zip(&wanted).filter_map(|(applier, wanted)| Some((applier, wanted.as_ref()?)))
+        for (applier, wanted) in world
+            .appliers
+            .iter()
+            .zip(&wanted)
+            .filter_map(|(applier, wanted)| Some((applier, wanted.as_ref()?)))
         {
             // Now and then, as after a restart.
-            let applier = if step % 4 == 3 { world.setup.applier(applier.manager()) } else { applier.clone() };
+            let applier = if step % 4 == 3 {
+                world.setup.applier(applier.manager())
+            } else {
+                applier.clone()
+            };
             let live = world.live().await;
             let typed = parse(json!(live));
-            match applier.apply_subresource(world.subresource, wanted).if_changed(Some(&typed)).await {
+            match applier
+                .apply_subresource(world.subresource, wanted)
+                .if_changed(Some(&typed))
+                .await
+            {
                 Ok(applied) if applied.outcome == Outcome::Skipped => skipped += 1,
                 _ => {
                     sent += 1;
@@ -237,18 +311,30 @@ async fn check_skips<A: Extract>(world: World, compose: Compose, count: usize) {
             assert_eq!(ownership(&after), ownership(&live), "skipped {wanted:?}");
         }
     }
-    assert!(skipped > count / 4 && sent > count / 4, "{skipped} were skipped and {sent} sent");
+    assert!(
+        skipped > count / 4 && sent > count / 4,
+        "{skipped} were skipped and {sent} sent"
+    );
 }
 
 async fn gadget_world(subresource: &'static str) -> World {
     let setup = Setup::with_gadgets().await;
-    setup.applier("a").apply(&gadget(json!({"size": 1}))).await.unwrap();
+    setup
+        .applier("a")
+        .apply(&gadget(json!({"size": 1})))
+        .await
+        .unwrap();
     World::new::<GadgetApply>(setup, subresource)
 }
 
 #[tokio::test]
 async fn the_law_holds_for_a_built_in_kind() {
-    check_law::<PodTemplateApply>(World::new::<PodTemplateApply>(Setup::new().await, ""), pod_template, 80).await;
+    check_law::<PodTemplateApply>(
+        World::new::<PodTemplateApply>(Setup::new().await, ""),
+        pod_template,
+        80,
+    )
+    .await;
 }
 
 #[tokio::test]
@@ -263,7 +349,12 @@ async fn the_law_holds_for_a_derived_status() {
 
 #[tokio::test]
 async fn no_skipped_apply_would_have_changed_a_built_in_kind() {
-    check_skips::<PodTemplateApply>(World::new::<PodTemplateApply>(Setup::new().await, ""), pod_template, 120).await;
+    check_skips::<PodTemplateApply>(
+        World::new::<PodTemplateApply>(Setup::new().await, ""),
+        pod_template,
+        120,
+    )
+    .await;
 }
 
 #[tokio::test]

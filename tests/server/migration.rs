@@ -20,27 +20,62 @@ const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 pub fn kubectl_apply(setup: &Setup, manifest: &impl ApplyConfiguration, flags: &[&str]) {
     let mut kubectl = testbed::kubectl(Cluster::kubeconfig()).unwrap();
-    kubectl.args(["apply", "--validate=false", "-f", "-", "-n", &setup.cluster.namespace]).args(flags);
-    let mut child = kubectl.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
-    child.stdin.take().unwrap().write_all(json!(manifest).to_string().as_bytes()).unwrap();
+    kubectl
+        .args([
+            "apply",
+            "--validate=false",
+            "-f",
+            "-",
+            "-n",
+            &setup.cluster.namespace,
+        ])
+        .args(flags);
+    let mut child = kubectl
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
+    child
+        .stdin
+        .take()
+        .unwrap()
+        .write_all(json!(manifest).to_string().as_bytes())
+        .unwrap();
     assert!(child.wait().unwrap().success());
 }
 
 fn managers(object: &impl ResourceExt) -> Vec<String> {
-    let mut managers: Vec<_> = object.managed_fields().iter().map(|entry| entry.manager.clone().unwrap()).collect();
+    let mut managers: Vec<_> = object
+        .managed_fields()
+        .iter()
+        .map(|entry| entry.manager.clone().unwrap())
+        .collect();
     managers.sort();
     managers
 }
 
 #[tokio::test]
 async fn one_call_removes_what_kubectl_applied_and_keeps_its_annotation() {
-    for (flags, value) in [(&[][..], "1"), (&["--field-manager=deployer"][..], "changed")] {
+    for (flags, value) in [
+        (&[][..], "1"),
+        (&["--field-manager=deployer"][..], "changed"),
+    ] {
         let setup = Setup::new().await;
-        kubectl_apply(&setup, &config_map(json!({"keep": "1", "drop": "1"})), flags);
+        kubectl_apply(
+            &setup,
+            &config_map(json!({"keep": "1", "drop": "1"})),
+            flags,
+        );
         let before: ConfigMap = setup.update(json!({"data": {"theirs": "1"}})).await;
         let mine = config_map(json!({"keep": value}));
 
-        setup.me.apply(&mine).migrate(Migration::client_side_apply()).dry_run().await.unwrap();
+        setup
+            .me
+            .apply(&mine)
+            .migrate(Migration::client_side_apply())
+            .dry_run()
+            .await
+            .unwrap();
         assert_eq!(setup.get::<ConfigMap>().await, before);
         let after = setup
             .me
@@ -51,15 +86,27 @@ async fn one_call_removes_what_kubectl_applied_and_keeps_its_annotation() {
             .unwrap()
             .object;
         assert_eq!(json!(after.data), json!({"keep": value, "theirs": "1"}));
-        assert_eq!(after.annotations()[LAST_APPLIED], before.annotations()[LAST_APPLIED]);
+        assert_eq!(
+            after.annotations()[LAST_APPLIED],
+            before.annotations()[LAST_APPLIED]
+        );
         assert_eq!(managers(&after), ["editor", "kubectl-last-applied", "me"]);
         let editors = |object: &ConfigMap| {
-            object.managed_fields().iter().find(|entry| entry.manager.as_deref() == Some("editor")).cloned()
+            object
+                .managed_fields()
+                .iter()
+                .find(|entry| entry.manager.as_deref() == Some("editor"))
+                .cloned()
         };
         assert_eq!(editors(&after), editors(&before));
 
         setup.proxy.take();
-        setup.me.apply(&mine).migrate(Migration::client_side_apply()).await.unwrap();
+        setup
+            .me
+            .apply(&mine)
+            .migrate(Migration::client_side_apply())
+            .await
+            .unwrap();
         assert_eq!(setup.proxy.take_methods(), ["PATCH"]);
     }
 }
@@ -69,11 +116,24 @@ async fn if_changed_does_not_skip_while_there_is_something_to_migrate() {
     let (setup, mine) = (Setup::new().await, config_map(json!({"keep": "1"})));
     kubectl_apply(&setup, &config_map(json!({"keep": "1", "drop": "1"})), &[]);
     let live = setup.me.apply(&mine).await.unwrap().object;
-    let live =
-        setup.me.apply(&mine).migrate(Migration::client_side_apply()).if_changed(Some(&live)).await.unwrap().object;
+    let live = setup
+        .me
+        .apply(&mine)
+        .migrate(Migration::client_side_apply())
+        .if_changed(Some(&live))
+        .await
+        .unwrap()
+        .object;
     assert_eq!(json!(live.data), json!({"keep": "1"}));
     assert_eq!(
-        setup.me.apply(&mine).migrate(Migration::client_side_apply()).if_changed(Some(&live)).await.unwrap().outcome,
+        setup
+            .me
+            .apply(&mine)
+            .migrate(Migration::client_side_apply())
+            .if_changed(Some(&live))
+            .await
+            .unwrap()
+            .outcome,
         Outcome::Skipped
     );
 }
@@ -83,7 +143,11 @@ async fn a_conflict_with_anybody_else_stays_an_error_and_moves_nothing() {
     let setup = Setup::new().await;
     kubectl_apply(&setup, &config_map(json!({"a": "1"})), &[]);
     let before: ConfigMap = setup.update(json!({"data": {"b": "1"}})).await;
-    let result = setup.me.apply(&config_map(json!({"a": "2", "b": "2"}))).migrate(Migration::client_side_apply()).await;
+    let result = setup
+        .me
+        .apply(&config_map(json!({"a": "2", "b": "2"})))
+        .migrate(Migration::client_side_apply())
+        .await;
     assert_fails!(result, ApplyError::Conflict { conflicts, .. } if conflicts.len() == 1 && conflicts[0].owner.manager == "editor");
     assert_eq!(setup.get::<ConfigMap>().await, before);
 }
@@ -93,8 +157,8 @@ async fn migration_is_tried_before_a_recreate() {
     let setup = Setup::new().await;
     kubectl_apply(&setup, &deployment(json!({})), &[]);
     let before: Deployment = setup.get().await;
-    let wanted =
-        deployment(json!({"strategy": {"type": "Recreate"}})).with_resource_version(before.resource_version().unwrap());
+    let wanted = deployment(json!({"strategy": {"type": "Recreate"}}))
+        .with_resource_version(before.resource_version().unwrap());
     let applied = setup
         .me
         .apply(&wanted)
@@ -103,7 +167,10 @@ async fn migration_is_tried_before_a_recreate() {
         .recreate(Recreate::default())
         .await
         .unwrap();
-    assert_eq!((applied.outcome, applied.object.uid()), (Outcome::Applied, before.uid()));
+    assert_eq!(
+        (applied.outcome, applied.object.uid()),
+        (Outcome::Applied, before.uid())
+    );
 }
 
 #[tokio::test]
@@ -112,29 +179,64 @@ async fn a_renamed_controller_takes_its_fields_but_no_finalizer_and_no_other_sub
     let status = |fields| web::<DeploymentApply>(json!({"status": fields}));
     setup
         .applier("old")
-        .apply(&deployment(json!({"replicas": 2, "minReadySeconds": 1})).with_finalizers(["example.com/hold"]))
+        .apply(
+            &deployment(json!({"replicas": 2, "minReadySeconds": 1}))
+                .with_finalizers(["example.com/hold"]),
+        )
         .await
         .unwrap();
-    setup.applier("old").apply_status(&status(json!({"replicas": 1, "readyReplicas": 1}))).await.unwrap();
+    setup
+        .applier("old")
+        .apply_status(&status(json!({"replicas": 1, "readyReplicas": 1})))
+        .await
+        .unwrap();
 
-    let after = setup.me.apply(&deployment(json!({"replicas": 3}))).migrate(from_old.clone()).await.unwrap().object;
+    let after = setup
+        .me
+        .apply(&deployment(json!({"replicas": 3})))
+        .migrate(from_old.clone())
+        .await
+        .unwrap()
+        .object;
     assert_eq!(
-        (after.spec.as_ref().unwrap().min_ready_seconds, owners(&after, ".spec.replicas")),
+        (
+            after.spec.as_ref().unwrap().min_ready_seconds,
+            owners(&after, ".spec.replicas")
+        ),
         (None, vec!["me".to_owned()])
     );
     assert_eq!(
-        [owners(&after, r#".metadata.finalizers[="example.com/hold"]"#), owners(&after, ".status.replicas")],
+        [
+            owners(&after, r#".metadata.finalizers[="example.com/hold"]"#),
+            owners(&after, ".status.replicas")
+        ],
         [["old"], ["old"]]
     );
-    let after = setup.me.apply_status(&status(json!({"replicas": 2}))).migrate(from_old).await.unwrap().object;
+    let after = setup
+        .me
+        .apply_status(&status(json!({"replicas": 2})))
+        .migrate(from_old)
+        .await
+        .unwrap()
+        .object;
     assert_eq!(json!(after.status), json!({"replicas": 2}));
 }
 
 #[tokio::test]
 async fn fields_from_before_the_first_apply_are_taken() {
     let setup = Setup::new().await;
-    setup.me.apply(&web::<ConfigMapApply>(json!({}))).await.unwrap();
-    assert!(setup.update::<ConfigMap>(json!({"data": {"a": "1", "b": "1"}})).await.managed_fields().is_empty());
+    setup
+        .me
+        .apply(&web::<ConfigMapApply>(json!({})))
+        .await
+        .unwrap();
+    assert!(
+        setup
+            .update::<ConfigMap>(json!({"data": {"a": "1", "b": "1"}}))
+            .await
+            .managed_fields()
+            .is_empty()
+    );
     let after = setup
         .me
         .apply(&config_map(json!({"a": "2"})))
@@ -142,7 +244,10 @@ async fn fields_from_before_the_first_apply_are_taken() {
         .await
         .unwrap()
         .object;
-    assert_eq!((json!(after.data), managers(&after)), (json!({"a": "2"}), vec!["me".to_owned()]));
+    assert_eq!(
+        (json!(after.data), managers(&after)),
+        (json!({"a": "2"}), vec!["me".to_owned()])
+    );
 }
 
 #[tokio::test]
@@ -154,6 +259,15 @@ async fn an_old_manager_at_another_api_version_is_taken() {
     setup.applier("old").apply(&old).await.unwrap();
     let new = |max| web::<v2::HorizontalPodAutoscalerApply>(json!({"spec": spec(max)}));
     setup.me.apply(&new(3)).await.unwrap();
-    let after = setup.me.apply(&new(4)).migrate(Migration::from_managers(["old"])).await.unwrap().object;
-    assert_eq!((&json!(after)["spec"]["minReplicas"], managers(&after)), (&json!(1), vec!["me".to_owned()]));
+    let after = setup
+        .me
+        .apply(&new(4))
+        .migrate(Migration::from_managers(["old"]))
+        .await
+        .unwrap()
+        .object;
+    assert_eq!(
+        (&json!(after)["spec"]["minReplicas"], managers(&after)),
+        (&json!(1), vec!["me".to_owned()])
+    );
 }

@@ -20,10 +20,26 @@ fn set(key: &str, value: &str) -> impl FnMut(&mut ConfigMapApply) + Send + use<>
 #[tokio::test]
 async fn only_a_change_is_sent_and_it_keeps_the_managers_other_fields() {
     let setup = Setup::new().await;
-    let live = setup.applier("me").apply(&config_map(json!({"a": "1"}))).await.unwrap().object;
-    assert_eq!(setup.me.modify(&live, set("a", "1")).await.unwrap().outcome, Outcome::Skipped);
-    setup.me.modify(&live, set("dry", "1")).dry_run().await.unwrap();
-    assert_eq!(setup.me.modify(&live, set("b", "1")).await.unwrap().outcome, Outcome::Applied);
+    let live = setup
+        .applier("me")
+        .apply(&config_map(json!({"a": "1"})))
+        .await
+        .unwrap()
+        .object;
+    assert_eq!(
+        setup.me.modify(&live, set("a", "1")).await.unwrap().outcome,
+        Outcome::Skipped
+    );
+    setup
+        .me
+        .modify(&live, set("dry", "1"))
+        .dry_run()
+        .await
+        .unwrap();
+    assert_eq!(
+        setup.me.modify(&live, set("b", "1")).await.unwrap().outcome,
+        Outcome::Applied
+    );
     assert_eq!(
         (setup.data().await, setup.proxy.take_methods()),
         (json!({"a": "1", "b": "1"}), vec!["PATCH".to_owned(); 2])
@@ -33,33 +49,72 @@ async fn only_a_change_is_sent_and_it_keeps_the_managers_other_fields() {
 #[tokio::test]
 async fn a_stale_copy_reverts_nothing() {
     let setup = Setup::new().await;
-    let shows_one = setup.me.apply(&config_map(json!({"a": "1"}))).await.unwrap().object;
+    let shows_one = setup
+        .me
+        .apply(&config_map(json!({"a": "1"})))
+        .await
+        .unwrap()
+        .object;
     setup.me.modify(&shows_one, set("a", "2")).await.unwrap();
-    setup.applier("me").modify(&shows_one, set("b", "1")).await.unwrap();
+    setup
+        .applier("me")
+        .modify(&shows_one, set("b", "1"))
+        .await
+        .unwrap();
     assert_eq!(setup.data().await, json!({"a": "2", "b": "1"}));
     // On the copy this changes nothing.
-    assert_eq!(setup.me.modify(&shows_one, set("a", "1")).await.unwrap().outcome, Outcome::Applied);
+    assert_eq!(
+        setup
+            .me
+            .modify(&shows_one, set("a", "1"))
+            .await
+            .unwrap()
+            .outcome,
+        Outcome::Applied
+    );
     assert_eq!(setup.data().await, json!({"a": "1", "b": "1"}));
 }
 
 #[tokio::test]
 async fn a_conflict_is_reported_only_if_a_fresh_copy_has_it_too() {
     let setup = Setup::new().await;
-    let stale = setup.me.apply(&config_map(json!({"a": "1"}))).await.unwrap().object;
-    setup.update::<ConfigMap>(json!({"data": {"a": "taken"}})).await;
+    let stale = setup
+        .me
+        .apply(&config_map(json!({"a": "1"})))
+        .await
+        .unwrap()
+        .object;
+    setup
+        .update::<ConfigMap>(json!({"data": {"a": "taken"}}))
+        .await;
     let fresh = setup.me.modify(&stale, set("b", "1")).await.unwrap().object;
     assert_eq!(json!(fresh.data), json!({"a": "taken", "b": "1"}));
-    assert_fails!(setup.me.modify(&fresh, set("a", "2")).await, ApplyError::Conflict { .. });
-    setup.me.modify(&fresh, set("a", "2")).force(true).await.unwrap();
+    assert_fails!(
+        setup.me.modify(&fresh, set("a", "2")).await,
+        ApplyError::Conflict { .. }
+    );
+    setup
+        .me
+        .modify(&fresh, set("a", "2"))
+        .force(true)
+        .await
+        .unwrap();
 }
 
 #[tokio::test]
 async fn a_copy_without_managed_fields_is_fetched() {
     let setup = Setup::new().await;
-    let mut stripped = setup.me.apply(&config_map(json!({"a": "1"}))).await.unwrap().object;
+    let mut stripped = setup
+        .me
+        .apply(&config_map(json!({"a": "1"})))
+        .await
+        .unwrap()
+        .object;
     stripped.managed_fields_mut().clear();
     setup.me.modify(&stripped, set("b", "1")).await.unwrap();
-    let untracked: ConfigMap = setup.update(json!({"metadata": {"managedFields": [{}]}})).await;
+    let untracked: ConfigMap = setup
+        .update(json!({"metadata": {"managedFields": [{}]}}))
+        .await;
     assert!(untracked.managed_fields().is_empty());
     setup.me.modify(&untracked, set("c", "1")).await.unwrap();
     assert_eq!(setup.data().await, json!({"a": "1", "b": "1", "c": "1"}));
@@ -68,16 +123,29 @@ async fn a_copy_without_managed_fields_is_fetched() {
 #[tokio::test]
 async fn a_deleted_or_replaced_object_is_gone_and_never_written() {
     let setup = Setup::with_gadgets().await;
-    let old = setup.me.apply(&gadget(json!({"image": "old"}))).await.unwrap().object;
+    let old = setup
+        .me
+        .apply(&gadget(json!({"image": "old"})))
+        .await
+        .unwrap()
+        .object;
     let (spec, status) = (
         |mine: &mut GadgetApply| mine.spec_mut().size = Some(7),
         |mine: &mut GadgetApply| mine.status_mut().size = Some(7),
     );
     setup.delete::<Gadget>().await;
     assert_fails!(setup.me.modify(&old, spec).await, ApplyError::Gone { .. });
-    let replacement = setup.applier("other").apply(&gadget(json!({"image": "new"}))).await.unwrap().object;
+    let replacement = setup
+        .applier("other")
+        .apply(&gadget(json!({"image": "new"})))
+        .await
+        .unwrap()
+        .object;
     assert_fails!(setup.me.modify(&old, spec).await, ApplyError::Gone { .. });
-    assert_fails!(setup.me.modify_status(&old, status).await, ApplyError::Gone { .. });
+    assert_fails!(
+        setup.me.modify_status(&old, status).await,
+        ApplyError::Gone { .. }
+    );
     assert_eq!(setup.get::<Gadget>().await, replacement);
 }
 
@@ -87,24 +155,45 @@ async fn retries_are_bounded() {
     let live = setup.me.apply(&config_map(json!({}))).await.unwrap().object;
     let stale = json!({"code": 409, "message": "the object has been modified"});
     let proxy = Proxy::new(&setup.cluster.client, move |seen| {
-        seen.last().unwrap().is_write().then(|| Fault::Refuse(stale.clone()))
+        seen.last()
+            .unwrap()
+            .is_write()
+            .then(|| Fault::Refuse(stale.clone()))
     });
     assert_fails!(
-        Applier::new(proxy.client.clone(), "me").unwrap().modify(&live, set("a", "1")).await,
+        Applier::new(proxy.client.clone(), "me")
+            .unwrap()
+            .modify(&live, set("a", "1"))
+            .await,
         ApplyError::Stale { .. }
     );
-    assert_eq!(proxy.take().iter().filter(|seen| seen.is_write()).count(), 30);
+    assert_eq!(
+        proxy.take().iter().filter(|seen| seen.is_write()).count(),
+        30
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn fifty_tasks_that_each_add_a_key_lose_none() {
     let setup = Setup::new().await;
-    let live = setup.me.apply(&config_map(json!({"first": "1"}))).await.unwrap().object;
+    let live = setup
+        .me
+        .apply(&config_map(json!({"first": "1"})))
+        .await
+        .unwrap()
+        .object;
     let spawn = |index: u32| {
         let (applier, live) = (setup.me.clone(), live.clone());
-        tokio::spawn(async move { applier.modify(&live, set(&index.to_string(), "1")).await.unwrap() })
+        tokio::spawn(async move {
+            applier
+                .modify(&live, set(&index.to_string(), "1"))
+                .await
+                .unwrap()
+        })
     };
-    futures::future::try_join_all((0..50).map(spawn)).await.unwrap();
+    futures::future::try_join_all((0..50).map(spawn))
+        .await
+        .unwrap();
     assert_eq!(setup.data().await.as_object().unwrap().len(), 51);
 }
 
@@ -113,7 +202,12 @@ async fn the_last_entry_of_a_custom_resources_map_or_list_can_be_removed() {
     let setup = Setup::with_gadgets().await;
     let full = json!({"settings": {"a": "1"}, "storage": {"gigabytes": 1}, "ports": [{"number": 1}], "nodeLabels": {"a": "1"}});
     setup.me.apply(&gadget(full)).await.unwrap();
-    let live = setup.me.apply_status(&web::<GadgetApply>(json!({"status": {"size": 1}}))).await.unwrap().object;
+    let live = setup
+        .me
+        .apply_status(&web::<GadgetApply>(json!({"status": {"size": 1}})))
+        .await
+        .unwrap()
+        .object;
     let empty_all = |mine: &mut GadgetApply| {
         let spec = mine.spec_mut();
         spec.settings_mut().clear();
@@ -122,10 +216,27 @@ async fn the_last_entry_of_a_custom_resources_map_or_list_can_be_removed() {
         spec.node_labels_mut().clear();
     };
     let live = setup.me.modify(&live, empty_all).await.unwrap().object;
-    assert_eq!((live.spec.settings.len(), &live.spec.storage, live.spec.ports.len()), (0, &None, 0));
-    assert_eq!(live.spec.node_labels, Some(Default::default()), "an atomic map stays, empty");
-    let live =
-        setup.me.modify_status(&live, |mine: &mut GadgetApply| mine.status_mut().size = None).await.unwrap().object;
+    assert_eq!(
+        (
+            live.spec.settings.len(),
+            &live.spec.storage,
+            live.spec.ports.len()
+        ),
+        (0, &None, 0)
+    );
+    assert_eq!(
+        live.spec.node_labels,
+        Some(Default::default()),
+        "an atomic map stays, empty"
+    );
+    let live = setup
+        .me
+        .modify_status(&live, |mine: &mut GadgetApply| {
+            mine.status_mut().size = None
+        })
+        .await
+        .unwrap()
+        .object;
     assert_eq!(live.status, None);
 }
 
@@ -134,12 +245,21 @@ async fn a_required_map_can_be_emptied_too() {
     let setup = Setup::new().await;
     let map = json!({"type": "object", "additionalProperties": {"type": "string"}});
     let spec = json!({"type": "object", "required": ["m"], "properties": {"m": map, "other": {"type": "string"}}});
-    let rules = setup.install(json!({"type": "object", "required": ["spec"], "properties": {"spec": spec}})).await;
+    let rules = setup
+        .install(json!({"type": "object", "required": ["spec"], "properties": {"spec": spec}}))
+        .await;
     for emptied in [json!({"m": {}}), json!({"m": {}, "other": "new"})] {
-        let live = setup.me.apply(&dynamic(&rules, json!({"spec": {"m": {"a": "1"}}}))).await.unwrap().object;
+        let live = setup
+            .me
+            .apply(&dynamic(&rules, json!({"spec": {"m": {"a": "1"}}})))
+            .await
+            .unwrap()
+            .object;
         let edited = setup
             .me
-            .modify_dynamic(&live, &rules, |mine| mine.data_mut()["spec"] = emptied.clone())
+            .modify_dynamic(&live, &rules, |mine| {
+                mine.data_mut()["spec"] = emptied.clone()
+            })
             .await
             .unwrap()
             .object;
@@ -151,9 +271,16 @@ async fn a_required_map_can_be_emptied_too() {
 async fn an_empty_selector_keeps_its_meaning() {
     let setup = Setup::new().await;
     let policy = json!({"spec": {"ingress": [{"from": [{"namespaceSelector": {"matchLabels": {"a": "b"}}}]}]}});
-    let live = setup.me.apply(&web::<NetworkPolicyApply>(policy)).await.unwrap().object;
+    let live = setup
+        .me
+        .apply(&web::<NetworkPolicyApply>(policy))
+        .await
+        .unwrap()
+        .object;
     let select_all = |mine: &mut NetworkPolicyApply| {
-        mine.spec_mut().ingress_mut()[0].from_mut()[0].namespace_selector_mut().match_labels = None
+        mine.spec_mut().ingress_mut()[0].from_mut()[0]
+            .namespace_selector_mut()
+            .match_labels = None
     };
     assert_eq!(
         json!(setup.me.modify(&live, select_all).await.unwrap().object)["spec"]["ingress"],
@@ -167,15 +294,24 @@ async fn an_edit_that_the_server_does_not_store_settles_and_blocks_nobody() {
     let mut live = setup.me.apply(&deployment(json!({}))).await.unwrap().object;
     let edit = |mine: &mut DeploymentApply| {
         mine.spec_mut().paused = Some(false);
-        mine.spec_mut().template_mut().metadata_mut().annotations_mut().remove("absent");
+        mine.spec_mut()
+            .template_mut()
+            .metadata_mut()
+            .annotations_mut()
+            .remove("absent");
     };
     for _ in 0..2 {
         live = setup.me.modify(&live, edit).await.unwrap().object;
     }
-    assert_eq!(setup.me.modify(&live, edit).await.unwrap().outcome, Outcome::Skipped);
+    assert_eq!(
+        setup.me.modify(&live, edit).await.unwrap().outcome,
+        Outcome::Skipped
+    );
     setup
         .applier("other")
-        .apply(&deployment(json!({"template": {"metadata": {"annotations": {"a": "b"}}}})))
+        .apply(&deployment(
+            json!({"template": {"metadata": {"annotations": {"a": "b"}}}}),
+        ))
         .await
         .unwrap();
 }

@@ -30,21 +30,36 @@ async fn with_a_website() -> Setup {
     let setup = Setup::new().await;
     setup.cluster.install(&Website::crd()).await;
     let spec = json!({"image": "web:1", "port": 8080, "resources": {"limits": {"cpu": "1000m"}}});
-    setup.applier("user").apply(&web::<WebsiteApply>(json!({"spec": spec}))).await.unwrap();
+    setup
+        .applier("user")
+        .apply(&web::<WebsiteApply>(json!({"spec": spec})))
+        .await
+        .unwrap();
     setup
 }
 
 async fn until<K: Namespaced + serde::Serialize>(setup: &Setup, pointer: &str, expected: Value) {
     let holds = async || {
-        (json!(setup.cluster.api::<K>().get_opt("web").await.unwrap()).pointer(pointer) == Some(&expected))
-            .then_some(())
+        (json!(setup.cluster.api::<K>().get_opt("web").await.unwrap()).pointer(pointer)
+            == Some(&expected))
+        .then_some(())
     };
     eventually(&format!("{pointer} is {expected}"), holds).await;
 }
 
 async fn until_converged(setup: &Setup, image: &str) {
-    until::<Website>(setup, "/metadata/finalizers/0", json!(controller::FINALIZER)).await;
-    until::<Deployment>(setup, "/spec/template/spec/containers/0/image", json!(image)).await;
+    until::<Website>(
+        setup,
+        "/metadata/finalizers/0",
+        json!(controller::FINALIZER),
+    )
+    .await;
+    until::<Deployment>(
+        setup,
+        "/spec/template/spec/containers/0/image",
+        json!(image),
+    )
+    .await;
     until::<Service>(setup, "/spec/ports/0/targetPort", json!(8080)).await;
     until::<Website>(
         setup,
@@ -64,11 +79,19 @@ async fn it_converges_then_writes_nothing_and_repairs_drift() {
     let setup = with_a_website().await;
     let _operator = start(&setup.proxy.client);
     until_converged(&setup, "web:1").await;
-    eventually("it is quiet", async || (writes_within_a_second(&setup.proxy).await == 0).then_some(())).await;
+    eventually("it is quiet", async || {
+        (writes_within_a_second(&setup.proxy).await == 0).then_some(())
+    })
+    .await;
     let touch = json!({"metadata": {"annotations": {"causes": "a reconcile"}}});
     setup.update::<Website>(touch.clone()).await;
     setup.update::<Deployment>(touch).await;
-    setup.applier("autoscaler").apply_scale(&web::<DeploymentApply>(json!({})), 5).force(true).await.unwrap();
+    setup
+        .applier("autoscaler")
+        .apply_scale(&web::<DeploymentApply>(json!({})), 5)
+        .force(true)
+        .await
+        .unwrap();
     assert_eq!(writes_within_a_second(&setup.proxy).await, 0);
 
     setup
@@ -78,12 +101,21 @@ async fn it_converges_then_writes_nothing_and_repairs_drift() {
         .await;
     setup.delete::<Service>().await;
     until_converged(&setup, "web:1").await;
-    setup.update::<Website>(json!({"spec": {"image": "web:2"}})).await;
+    setup
+        .update::<Website>(json!({"spec": {"image": "web:2"}}))
+        .await;
     until_converged(&setup, "web:2").await;
-    assert_eq!(setup.get::<Deployment>().await.spec.unwrap().replicas, Some(5));
+    assert_eq!(
+        setup.get::<Deployment>().await.spec.unwrap().replicas,
+        Some(5)
+    );
 
     let available = json!({"status": {"replicas": 1, "readyReplicas": 1, "availableReplicas": 1}});
-    setup.applier("kubelet").apply_status(&web::<DeploymentApply>(available)).await.unwrap();
+    setup
+        .applier("kubelet")
+        .apply_status(&web::<DeploymentApply>(available))
+        .await
+        .unwrap();
     until::<Website>(&setup, "/status/conditions/0/status", json!("True")).await;
 }
 
@@ -99,18 +131,32 @@ async fn a_duplicate_event_after_deletion_brings_nothing_back() {
     let terminating = setup.get::<Website>().await;
 
     let applier = Applier::new(setup.cluster.client.clone(), controller::MANAGER).unwrap();
-    let context =
-        Arc::new(controller::Context { applier, deployments: reflector::store().0, services: reflector::store().0 });
-    controller::reconcile(Arc::new(terminating.clone()), context.clone()).await.unwrap();
+    let context = Arc::new(controller::Context {
+        applier,
+        deployments: reflector::store().0,
+        services: reflector::store().0,
+    });
+    controller::reconcile(Arc::new(terminating.clone()), context.clone())
+        .await
+        .unwrap();
     // No garbage collector runs here.
     setup.delete::<Deployment>().await;
     setup.delete::<Service>().await;
-    controller::reconcile(Arc::new(terminating), context.clone()).await.unwrap();
+    controller::reconcile(Arc::new(terminating), context.clone())
+        .await
+        .unwrap();
     for old in [new, converged] {
-        assert_fails!(controller::reconcile(Arc::new(old), context.clone()).await, ApplyError::Gone { .. });
+        assert_fails!(
+            controller::reconcile(Arc::new(old), context.clone()).await,
+            ApplyError::Gone { .. }
+        );
     }
     assert_eq!(
-        [setup.exists::<Website>().await, setup.exists::<Deployment>().await, setup.exists::<Service>().await],
+        [
+            setup.exists::<Website>().await,
+            setup.exists::<Deployment>().await,
+            setup.exists::<Service>().await
+        ],
         [false; 3]
     );
 }
@@ -121,11 +167,15 @@ async fn killed_at_any_write_and_restarted_it_converges() {
         let setup = with_a_website().await;
         let (reached, is_reached) = std::sync::mpsc::channel();
         let proxy = Proxy::new(&setup.cluster.client, move |seen| {
-            let is_fatal = seen.last()?.is_write() && seen.iter().filter(|seen| seen.is_write()).count() == write;
+            let is_fatal = seen.last()?.is_write()
+                && seen.iter().filter(|seen| seen.is_write()).count() == write;
             is_fatal.then(|| reached.send(()).map(|()| Fault::HangAfter).unwrap())
         });
         let operator = start(&proxy.client);
-        eventually("the write is on its way", async || is_reached.try_recv().ok()).await;
+        eventually("the write is on its way", async || {
+            is_reached.try_recv().ok()
+        })
+        .await;
         drop(operator);
 
         let _restarted = start(&setup.cluster.client);

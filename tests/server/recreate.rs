@@ -21,20 +21,48 @@ use testbed::{Fault, Proxy, eventually};
 use crate::fixtures::*;
 use crate::support::{parse, read_json};
 
-async fn assert_recreates<A: ApplyConfiguration>(setup: &Setup, old: &A, new: &A, options: Recreate) {
+async fn assert_recreates<A: ApplyConfiguration>(
+    setup: &Setup,
+    old: &A,
+    new: &A,
+    options: Recreate,
+) {
     let old = setup.me.apply(old).await.unwrap().object;
     setup.me.apply(new).await.unwrap_err();
-    let dry = setup.me.apply(new).recreate(options.clone()).dry_run().await.unwrap();
-    assert_eq!((dry.outcome, dry.object.meta()), (Outcome::Recreated, old.meta()));
+    let dry = setup
+        .me
+        .apply(new)
+        .recreate(options.clone())
+        .dry_run()
+        .await
+        .unwrap();
+    assert_eq!(
+        (dry.outcome, dry.object.meta()),
+        (Outcome::Recreated, old.meta())
+    );
     // With the uid of the object that the dry run must have left there.
-    let pinned = new.clone().with_uid(old.uid().unwrap()).with_resource_version(old.resource_version().unwrap());
-    let applied = setup.me.apply(&pinned).recreate(options.clone()).await.unwrap();
+    let pinned = new
+        .clone()
+        .with_uid(old.uid().unwrap())
+        .with_resource_version(old.resource_version().unwrap());
+    let applied = setup
+        .me
+        .apply(&pinned)
+        .recreate(options.clone())
+        .await
+        .unwrap();
     assert_eq!(applied.outcome, Outcome::Recreated);
     assert_ne!(applied.object.uid(), old.uid());
-    assert_eq!(setup.me.apply(new).recreate(options).await.unwrap().outcome, Outcome::Applied);
+    assert_eq!(
+        setup.me.apply(new).recreate(options).await.unwrap().outcome,
+        Outcome::Applied
+    );
 }
 
-async fn error_without_a_delete(setup: &Setup, new: &impl ApplyConfiguration) -> Result<(), ApplyError> {
+async fn error_without_a_delete(
+    setup: &Setup,
+    new: &impl ApplyConfiguration,
+) -> Result<(), ApplyError> {
     setup.proxy.take();
     let result = setup.me.apply(new).recreate(Recreate::default()).await;
     assert!(!setup.proxy.take_methods().contains(&"DELETE".to_owned()));
@@ -51,19 +79,52 @@ async fn what_cannot_change_in_place_is_recreated() {
     };
     let tier = json!({"tier": "a"});
     let strategy = deployment(json!({"strategy": {"type": "Recreate"}}));
-    let selector = deployment(json!({"selector": {"matchLabels": tier}, "template": {"metadata": {"labels": tier}}}));
-    assert_recreates(&setup, &deployment(json!({})), &strategy, Recreate::default()).await;
+    let selector = deployment(
+        json!({"selector": {"matchLabels": tier}, "template": {"metadata": {"labels": tier}}}),
+    );
+    assert_recreates(
+        &setup,
+        &deployment(json!({})),
+        &strategy,
+        Recreate::default(),
+    )
+    .await;
     assert_recreates(&setup, &strategy, &selector, Recreate::default()).await;
     assert_recreates(&setup, &job("a"), &job("b"), Recreate::default()).await;
-    assert_recreates(&setup, &immutable("1"), &immutable("2"), Recreate::default()).await;
+    assert_recreates(
+        &setup,
+        &immutable("1"),
+        &immutable("2"),
+        Recreate::default(),
+    )
+    .await;
 }
 
 #[tokio::test]
 async fn a_strategy_can_also_be_changed_by_owning_rolling_update_first() {
     let setup = Setup::new().await;
-    let uid = setup.me.apply(&deployment(json!({}))).await.unwrap().object.uid();
-    setup.me.apply(&deployment(json!({"strategy": {"rollingUpdate": {}}}))).await.unwrap();
-    assert_eq!(setup.me.apply(&deployment(json!({"strategy": {"type": "Recreate"}}))).await.unwrap().object.uid(), uid);
+    let uid = setup
+        .me
+        .apply(&deployment(json!({})))
+        .await
+        .unwrap()
+        .object
+        .uid();
+    setup
+        .me
+        .apply(&deployment(json!({"strategy": {"rollingUpdate": {}}})))
+        .await
+        .unwrap();
+    assert_eq!(
+        setup
+            .me
+            .apply(&deployment(json!({"strategy": {"type": "Recreate"}})))
+            .await
+            .unwrap()
+            .object
+            .uid(),
+        uid
+    );
 }
 
 #[tokio::test]
@@ -83,7 +144,10 @@ async fn a_cel_rule_leads_to_a_recreate_and_an_emptied_map_does_not() {
         Recreate::default(),
     )
     .await;
-    assert_fails!(error_without_a_delete(&setup, &rule(1, json!({}), json!(["a"]))).await, ApplyError::Invalid { .. });
+    assert_fails!(
+        error_without_a_delete(&setup, &rule(1, json!({}), json!(["a"]))).await,
+        ApplyError::Invalid { .. }
+    );
     assert_fails!(
         error_without_a_delete(&setup, &rule(1, json!({"a": "b"}), json!([]))).await,
         ApplyError::Invalid { .. }
@@ -96,7 +160,10 @@ async fn an_admission_denial_leads_to_a_recreate_only_if_its_text_says_so() {
     let frozen = |key: &str, message, reason| json!({"expression": format!("object.data.{key} == oldObject.data.{key}"), "message": message, "reason": reason});
     let rule = json!({"apiGroups": [""], "apiVersions": ["v1"], "operations": ["UPDATE"], "resources": ["configmaps"]});
     let constraints = json!({"resourceRules": [rule], "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": setup.cluster.namespace}}});
-    let validations = [frozen("a", "a is Immutable", "Forbidden"), frozen("b", "b is frozen", "Invalid")];
+    let validations = [
+        frozen("a", "a is Immutable", "Forbidden"),
+        frozen("b", "b is frozen", "Invalid"),
+    ];
     let name = format!("immutable-{}", setup.cluster.namespace);
     let policy: ValidatingAdmissionPolicyApply =
         parse(json!({"spec": {"matchConstraints": constraints, "validations": validations}}));
@@ -106,12 +173,29 @@ async fn an_admission_denial_leads_to_a_recreate_only_if_its_text_says_so() {
     setup.me.apply(&binding.with_name(&name)).await.unwrap();
     let settings = |a, b| config_map(json!({"a": a, "b": b}));
     setup.me.apply(&settings("1", "1")).await.unwrap();
-    eventually("the policy holds", async || setup.me.apply(&settings("2", "1")).dry_run().await.err()).await;
+    eventually("the policy holds", async || {
+        setup.me.apply(&settings("2", "1")).dry_run().await.err()
+    })
+    .await;
 
-    assert_recreates(&setup, &settings("1", "1"), &settings("2", "1"), Recreate::default()).await;
-    assert_fails!(error_without_a_delete(&setup, &settings("2", "2")).await, ApplyError::Invalid { .. });
-    assert_recreates(&setup, &settings("2", "1"), &settings("2", "2"), Recreate::default().denial_pattern("Frozen"))
-        .await;
+    assert_recreates(
+        &setup,
+        &settings("1", "1"),
+        &settings("2", "1"),
+        Recreate::default(),
+    )
+    .await;
+    assert_fails!(
+        error_without_a_delete(&setup, &settings("2", "2")).await,
+        ApplyError::Invalid { .. }
+    );
+    assert_recreates(
+        &setup,
+        &settings("2", "1"),
+        &settings("2", "2"),
+        Recreate::default().denial_pattern("Frozen"),
+    )
+    .await;
 }
 
 #[tokio::test]
@@ -121,20 +205,37 @@ async fn other_errors_delete_nothing() {
         error_without_a_delete(&setup, &config_map(json!({"bad key": ""}))).await,
         ApplyError::Invalid { .. }
     );
-    setup.me.apply(&immutable("1").with_finalizers(["example.com/hold"])).await.unwrap();
+    setup
+        .me
+        .apply(&immutable("1").with_finalizers(["example.com/hold"]))
+        .await
+        .unwrap();
     assert_fails!(
         error_without_a_delete(&setup, &immutable("2").with_data([("bad key", "")])).await,
         ApplyError::Invalid { .. }
     );
-    assert_fails!(error_without_a_delete(&setup, &immutable("2").with_uid("other")).await, ApplyError::Gone { .. });
+    assert_fails!(
+        error_without_a_delete(&setup, &immutable("2").with_uid("other")).await,
+        ApplyError::Gone { .. }
+    );
     assert_fails!(
         error_without_a_delete(&setup, &immutable("2").with_resource_version("1")).await,
         ApplyError::Stale { .. }
     );
-    let unknown = dynamic(&ConfigMapApply::default().api_resource(), json!({"bogus": 1}));
-    assert_fails!(error_without_a_delete(&setup, &unknown).await, ApplyError::Invalid { .. });
+    let unknown = dynamic(
+        &ConfigMapApply::default().api_resource(),
+        json!({"bogus": 1}),
+    );
     assert_fails!(
-        setup.applier("other").apply(&immutable("2")).recreate(Recreate::default()).await,
+        error_without_a_delete(&setup, &unknown).await,
+        ApplyError::Invalid { .. }
+    );
+    assert_fails!(
+        setup
+            .applier("other")
+            .apply(&immutable("2"))
+            .recreate(Recreate::default())
+            .await,
         ApplyError::Conflict { .. }
     );
     setup.delete::<ConfigMap>().await;
@@ -148,10 +249,22 @@ async fn other_errors_delete_nothing() {
 async fn a_webhook_or_a_server_error_that_says_immutable_is_told_apart() {
     let setup = Setup::new().await;
     for (code, message, is_considered) in [
-        (400, "admission webhook \"a.example.com\" denied the request: spec is immutable", true),
-        (422, "admission webhook \"immutable.example.com\" denied the request: no", false),
+        (
+            400,
+            "admission webhook \"a.example.com\" denied the request: spec is immutable",
+            true,
+        ),
+        (
+            422,
+            "admission webhook \"immutable.example.com\" denied the request: no",
+            false,
+        ),
         (403, "user \"immutable\" cannot patch", false),
-        (500, "admission webhook \"a.example.com\" denied the request: immutable", false),
+        (
+            500,
+            "admission webhook \"a.example.com\" denied the request: immutable",
+            false,
+        ),
     ] {
         let proxy = Proxy::new(&setup.cluster.client, move |seen| {
             (seen.len() == 1).then(|| Fault::Refuse(json!({"code": code, "message": message})))
@@ -170,34 +283,75 @@ async fn a_webhook_or_a_server_error_that_says_immutable_is_told_apart() {
 async fn a_caller_who_may_not_create_deletes_nothing() {
     let setup = Setup::new().await;
     let rules = json!([{"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get", "patch", "delete"]}]);
-    let binding =
-        json!({"roleRef": {"kind": "Role", "name": "web"}, "subjects": [{"kind": "User", "name": "limited"}]});
-    setup.me.apply(&web::<RoleApply>(json!({"rules": rules}))).await.unwrap();
-    setup.me.apply(&web::<RoleBindingApply>(binding)).await.unwrap();
+    let binding = json!({"roleRef": {"kind": "Role", "name": "web"}, "subjects": [{"kind": "User", "name": "limited"}]});
+    setup
+        .me
+        .apply(&web::<RoleApply>(json!({"rules": rules})))
+        .await
+        .unwrap();
+    setup
+        .me
+        .apply(&web::<RoleBindingApply>(binding))
+        .await
+        .unwrap();
     setup.me.apply(&immutable("1")).await.unwrap();
     let limited = Applier::new(setup.cluster.client_of("limited").await, "me").unwrap();
-    eventually("the role holds", async || limited.apply(&immutable("1")).await.ok()).await;
-    let result = limited.apply(&immutable("2")).recreate(Recreate::default()).await;
-    assert_fails!(result, ApplyError::RecreateRefused { reason: RecreateRefusal::NotCreatable, .. });
+    eventually("the role holds", async || {
+        limited.apply(&immutable("1")).await.ok()
+    })
+    .await;
+    let result = limited
+        .apply(&immutable("2"))
+        .recreate(Recreate::default())
+        .await;
+    assert_fails!(
+        result,
+        ApplyError::RecreateRefused {
+            reason: RecreateRefusal::NotCreatable,
+            ..
+        }
+    );
     assert_eq!(setup.data().await, json!({"a": "1"}));
 }
 
 #[tokio::test]
 async fn a_crd_and_a_subresource_are_never_recreated() {
-    let (setup, anything) = (Setup::new().await, Recreate::default().allow_partial().allow_stateful_kinds());
+    let (setup, anything) = (
+        Setup::new().await,
+        Recreate::default().allow_partial().allow_stateful_kinds(),
+    );
     let manifest = read_json("tests/data/kinds.json")["CustomResourceDefinition"]
         .to_string()
         .replace("UNIQUE", &setup.cluster.namespace);
     let mut crd: CustomResourceDefinitionApply = serde_json::from_str(&manifest).unwrap();
     setup.cluster.install(&crd).await;
     crd.spec_mut().scope = Some("Namespaced".into());
-    let result = setup.applier("testbed").apply(&crd).recreate(anything.clone()).await;
-    assert_fails!(result, ApplyError::RecreateRefused { reason: RecreateRefusal::CustomResourceDefinition, .. });
+    let result = setup
+        .applier("testbed")
+        .apply(&crd)
+        .recreate(anything.clone())
+        .await;
+    assert_fails!(
+        result,
+        ApplyError::RecreateRefused {
+            reason: RecreateRefusal::CustomResourceDefinition,
+            ..
+        }
+    );
 
     setup.me.apply(&pod()).await.unwrap();
-    let result =
-        setup.me.apply_status(&web::<PodApply>(json!({"status": {"podIP": "no address"}}))).recreate(anything).await;
-    assert_fails!(result, ApplyError::RecreateRefused { reason: RecreateRefusal::Subresource, .. });
+    let result = setup
+        .me
+        .apply_status(&web::<PodApply>(json!({"status": {"podIP": "no address"}})))
+        .recreate(anything)
+        .await;
+    assert_fails!(
+        result,
+        ApplyError::RecreateRefused {
+            reason: RecreateRefusal::Subresource,
+            ..
+        }
+    );
 }
 
 #[tokio::test]
@@ -208,11 +362,20 @@ async fn a_claim_needs_its_own_option_and_a_time_out_names_the_finalizers() {
             json!({"spec": {"accessModes": [mode], "resources": {"requests": {"storage": "1Gi"}}}}),
         )
     };
-    let uid = setup.me.apply(&claim("ReadWriteOnce")).await.unwrap().object.uid();
+    let uid = setup
+        .me
+        .apply(&claim("ReadWriteOnce"))
+        .await
+        .unwrap()
+        .object
+        .uid();
     let new = claim("ReadWriteMany");
     assert_fails!(
         error_without_a_delete(&setup, &new).await,
-        ApplyError::RecreateRefused { reason: RecreateRefusal::StatefulKind, .. }
+        ApplyError::RecreateRefused {
+            reason: RecreateRefusal::StatefulKind,
+            ..
+        }
     );
 
     let options = Recreate::default()
@@ -221,35 +384,66 @@ async fn a_claim_needs_its_own_option_and_a_time_out_names_the_finalizers() {
         .timeout(Duration::from_secs(2));
     let result = setup.me.apply(&new).recreate(options).await;
     let error = assert_fails!(result, ApplyError::RecreateUnfinished { stage: RecreateStage::Waiting { .. }, last_state, .. } if last_state.uid() == uid);
-    assert!(error.to_string().contains(r#"["kubernetes.io/pvc-protection", "foregroundDeletion"]"#), "{error}");
+    assert!(
+        error
+            .to_string()
+            .contains(r#"["kubernetes.io/pvc-protection", "foregroundDeletion"]"#),
+        "{error}"
+    );
 }
 
 #[tokio::test]
 async fn a_part_of_an_object_needs_its_own_option() {
     let setup = Setup::new().await;
-    let (old, new) = (deployment(json!({})), deployment(json!({"strategy": {"type": "Recreate"}})));
+    let (old, new) = (
+        deployment(json!({})),
+        deployment(json!({"strategy": {"type": "Recreate"}})),
+    );
     let port = json!({"template": {"spec": {"containers": [{"name": "web", "ports": [{"containerPort": 80}]}]}}});
     setup.me.apply(&old).await.unwrap();
-    setup.applier("reporter").apply_status(&old.clone().with_status(parse(json!({"replicas": 1})))).await.unwrap();
     setup
-        .update::<k8s_openapi::api::apps::v1::Deployment>(json!({"metadata": {"annotations": {"revision": "1"}}}))
+        .applier("reporter")
+        .apply_status(&old.clone().with_status(parse(json!({"replicas": 1}))))
+        .await
+        .unwrap();
+    setup
+        .update::<k8s_openapi::api::apps::v1::Deployment>(
+            json!({"metadata": {"annotations": {"revision": "1"}}}),
+        )
         .await;
-    setup.applier("other").apply(&old.clone().with_spec(parse(port))).await.unwrap();
+    setup
+        .applier("other")
+        .apply(&old.clone().with_spec(parse(port)))
+        .await
+        .unwrap();
     let error = assert_fails!(
         error_without_a_delete(&setup, &new).await,
-        ApplyError::RecreateRefused { reason: RecreateRefusal::Partial { .. }, .. }
+        ApplyError::RecreateRefused {
+            reason: RecreateRefusal::Partial { .. },
+            ..
+        }
     );
     assert!(
-        error.to_string().contains(r#""other" applied .spec.template.spec.containers[name="web"].ports"#),
+        error
+            .to_string()
+            .contains(r#""other" applied .spec.template.spec.containers[name="web"].ports"#),
         "{error}"
     );
     assert_eq!(
-        setup.me.apply(&new).recreate(Recreate::default().allow_partial()).dry_run().await.unwrap().outcome,
+        setup
+            .me
+            .apply(&new)
+            .recreate(Recreate::default().allow_partial())
+            .dry_run()
+            .await
+            .unwrap()
+            .outcome,
         Outcome::Recreated
     );
 
     let mut whole = new;
-    whole.spec_mut().template_mut().spec_mut().containers_mut()[0].ports = parse(json!([{"containerPort": 80}]));
+    whole.spec_mut().template_mut().spec_mut().containers_mut()[0].ports =
+        parse(json!([{"containerPort": 80}]));
     assert_recreates(&setup, &old, &whole, Recreate::default()).await;
 }
 
@@ -261,16 +455,26 @@ async fn a_service_keeps_its_node_port_and_cannot_take_another_address() {
             json!({"type": "LoadBalancer", "loadBalancerClass": class, "clusterIP": address, "ports": [{"port": 80, "nodePort": node_port}]}),
         )
     };
-    setup.me.apply(&balancer("example.com/a", &Value::Null, &Value::Null)).await.unwrap();
+    setup
+        .me
+        .apply(&balancer("example.com/a", &Value::Null, &Value::Null))
+        .await
+        .unwrap();
     let spec = json!(setup.get::<Service>().await.spec);
     let (port, address) = (&spec["ports"][0]["nodePort"], &spec["clusterIP"]);
     let moved = balancer("example.com/a", port, &json!("10.96.0.1"));
     assert_fails!(
         error_without_a_delete(&setup, &moved).await,
-        ApplyError::RecreateRefused { reason: RecreateRefusal::ClusterIp(_), .. }
+        ApplyError::RecreateRefused {
+            reason: RecreateRefusal::ClusterIp(_),
+            ..
+        }
     );
     let headless = service(json!({"clusterIP": "None", "ports": [{"port": 80, "nodePort": port}]}));
-    assert_fails!(error_without_a_delete(&setup, &headless).await, ApplyError::Invalid { .. });
+    assert_fails!(
+        error_without_a_delete(&setup, &headless).await,
+        ApplyError::Invalid { .. }
+    );
     assert_recreates(
         &setup,
         &balancer("example.com/a", port, address),
@@ -283,19 +487,30 @@ async fn a_service_keeps_its_node_port_and_cannot_take_another_address() {
 #[tokio::test]
 async fn a_service_keeps_its_address_in_a_cluster_with_several_ranges() {
     let setup = Setup::new().await;
-    let range =
-        ServiceCIDRApply::new("second").with_spec(ServiceCIDRSpecApply::default().with_cidrs(["10.96.77.0/28"]));
+    let range = ServiceCIDRApply::new("second")
+        .with_spec(ServiceCIDRSpecApply::default().with_cidrs(["10.96.77.0/28"]));
     setup.me.apply(&range).await.unwrap();
     let balancer = |class: &str, address: &Value| {
         service(
             json!({"type": "LoadBalancer", "loadBalancerClass": class, "clusterIP": address, "ports": [{"port": 80}]}),
         )
     };
-    let old = setup.me.apply(&balancer("example.com/a", &Value::Null)).await.unwrap().object;
+    let old = setup
+        .me
+        .apply(&balancer("example.com/a", &Value::Null))
+        .await
+        .unwrap()
+        .object;
     let new = balancer("example.com/b", &json!(old.spec)["clusterIP"]);
     // Each dry run checks the address against one range, which the server picks at random.
     for _ in 0..40 {
-        let applied = setup.me.apply(&new).recreate(Recreate::default()).dry_run().await.unwrap();
+        let applied = setup
+            .me
+            .apply(&new)
+            .recreate(Recreate::default())
+            .dry_run()
+            .await
+            .unwrap();
         assert_eq!(applied.outcome, Outcome::Recreated);
     }
 }

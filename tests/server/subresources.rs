@@ -23,57 +23,135 @@ async fn what_is_applied_to_a_subresource_is_extracted_from_it() {
     setup.me.apply(&sized).await.unwrap();
 
     let debugger = json!({"spec": {"ephemeralContainers": [{"name": "debug", "image": "i"}]}});
-    for (subresource, fields) in
-        [("status", json!({"status": {"message": "m"}})), ("resize", resources("2")), ("ephemeralcontainers", debugger)]
-    {
+    for (subresource, fields) in [
+        ("status", json!({"status": {"message": "m"}})),
+        ("resize", resources("2")),
+        ("ephemeralcontainers", debugger),
+    ] {
         let wanted = web::<PodApply>(fields).with_namespace(&setup.cluster.namespace);
-        let pod = setup.me.apply_subresource(subresource, &wanted).force(true).await.unwrap().object;
+        let pod = setup
+            .me
+            .apply_subresource(subresource, &wanted)
+            .force(true)
+            .await
+            .unwrap()
+            .object;
         assert_eq!(
             PodApply::extract_subresource(&pod, "me", subresource).unwrap(),
             wanted.clone().with_uid(pod.uid().unwrap())
         );
         assert_eq!(
-            setup.me.apply_subresource(subresource, &wanted).if_changed(Some(&pod)).await.unwrap().outcome,
+            setup
+                .me
+                .apply_subresource(subresource, &wanted)
+                .if_changed(Some(&pod))
+                .await
+                .unwrap()
+                .outcome,
             Outcome::Skipped
         );
     }
-    assert_fails!(setup.me.apply_subresource("nothing", &sized).await, ApplyError::NotFound { .. });
+    assert_fails!(
+        setup.me.apply_subresource("nothing", &sized).await,
+        ApplyError::NotFound { .. }
+    );
 }
 
 #[tokio::test]
 async fn a_certificate_request_is_approved() {
     let setup = Setup::new().await;
-    let named = |fields| parse::<CertificateSigningRequestApply>(fields).with_name(&setup.cluster.namespace);
-    setup.me.apply(&named(read_json("tests/data/kinds.json")["CertificateSigningRequest"].take())).await.unwrap();
-    let approval = named(json!({"status": {"conditions": [{"type": "Approved", "status": "True"}]}}));
-    let approved = setup.me.apply_subresource("approval", &approval).await.unwrap().object;
-    assert_eq!(approved.status.unwrap().conditions.unwrap()[0].type_, "Approved");
+    let named = |fields| {
+        parse::<CertificateSigningRequestApply>(fields).with_name(&setup.cluster.namespace)
+    };
+    setup
+        .me
+        .apply(&named(
+            read_json("tests/data/kinds.json")["CertificateSigningRequest"].take(),
+        ))
+        .await
+        .unwrap();
+    let approval =
+        named(json!({"status": {"conditions": [{"type": "Approved", "status": "True"}]}}));
+    let approved = setup
+        .me
+        .apply_subresource("approval", &approval)
+        .await
+        .unwrap()
+        .object;
+    assert_eq!(
+        approved.status.unwrap().conditions.unwrap()[0].type_,
+        "Approved"
+    );
 }
 
 #[tokio::test]
 async fn a_built_in_kind_is_scaled() {
     let (setup, identity) = (Setup::new().await, web::<DeploymentApply>(json!({})));
-    setup.applier("other").apply(&deployment(json!({"replicas": 2}))).await.unwrap();
-    assert_fails!(setup.me.apply_scale(&identity, 0).await, ApplyError::Conflict { .. });
-    setup.me.apply_scale(&identity, 0).force(true).await.unwrap();
-    assert_eq!(setup.me.apply_scale(&identity, 5).dry_run().await.unwrap().object.spec.unwrap().replicas, Some(5));
-    assert_eq!(setup.get::<Deployment>().await.spec.unwrap().replicas, Some(0));
+    setup
+        .applier("other")
+        .apply(&deployment(json!({"replicas": 2})))
+        .await
+        .unwrap();
+    assert_fails!(
+        setup.me.apply_scale(&identity, 0).await,
+        ApplyError::Conflict { .. }
+    );
+    setup
+        .me
+        .apply_scale(&identity, 0)
+        .force(true)
+        .await
+        .unwrap();
+    assert_eq!(
+        setup
+            .me
+            .apply_scale(&identity, 5)
+            .dry_run()
+            .await
+            .unwrap()
+            .object
+            .spec
+            .unwrap()
+            .replicas,
+        Some(5)
+    );
+    assert_eq!(
+        setup.get::<Deployment>().await.spec.unwrap().replicas,
+        Some(0)
+    );
 }
 
 #[tokio::test]
 async fn a_custom_resource_is_scaled_with_its_owners_and_uid_checked() {
     let setup = Setup::with_gadgets().await;
-    let identity =
-        GadgetApply::for_object(&setup.applier("other").apply(&gadget(json!({"size": 2}))).await.unwrap().object);
+    let identity = GadgetApply::for_object(
+        &setup
+            .applier("other")
+            .apply(&gadget(json!({"size": 2})))
+            .await
+            .unwrap()
+            .object,
+    );
     assert_fails!(setup.me.apply_scale(&identity, 3).await, ApplyError::Conflict { conflicts, .. } if conflicts[0].owner.manager == "other");
-    setup.me.apply_scale(&identity, 3).force(true).await.unwrap();
+    setup
+        .me
+        .apply_scale(&identity, 3)
+        .force(true)
+        .await
+        .unwrap();
     setup.me.apply_scale(&identity, 4).await.unwrap();
     setup.me.apply_scale(&identity, 4).await.unwrap();
     setup.me.apply_scale(&identity, 5).await.unwrap();
     setup.me.apply_scale(&identity, 9).dry_run().await.unwrap();
-    assert_fails!(setup.applier("third").apply_scale(&identity, 6).await, ApplyError::Conflict { .. });
     assert_fails!(
-        setup.me.apply_scale(&identity.clone().with_resource_version("1"), 6).await,
+        setup.applier("third").apply_scale(&identity, 6).await,
+        ApplyError::Conflict { .. }
+    );
+    assert_fails!(
+        setup
+            .me
+            .apply_scale(&identity.clone().with_resource_version("1"), 6)
+            .await,
         ApplyError::Stale { .. }
     );
     assert_eq!(setup.get::<Gadget>().await.spec.size, 5);
@@ -84,24 +162,41 @@ async fn a_custom_resource_is_scaled_with_its_owners_and_uid_checked() {
 
     setup.delete::<Gadget>().await;
     setup.me.apply(&gadget(json!({"size": 1}))).await.unwrap();
-    assert_fails!(setup.me.apply_scale(&identity, 7).force(true).await, ApplyError::Gone { .. });
+    assert_fails!(
+        setup.me.apply_scale(&identity, 7).force(true).await,
+        ApplyError::Gone { .. }
+    );
     assert_eq!(setup.get::<Gadget>().await.spec.size, 1);
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn an_owner_who_comes_between_the_check_and_the_patch_is_respected() {
     let setup = Setup::with_gadgets().await;
-    setup.me.apply(&gadget(json!({"image": "i"}))).await.unwrap();
-    setup.me.apply_scale(&gadget(json!({})), 2).force(true).await.unwrap();
+    setup
+        .me
+        .apply(&gadget(json!({"image": "i"})))
+        .await
+        .unwrap();
+    setup
+        .me
+        .apply_scale(&gadget(json!({})), 2)
+        .force(true)
+        .await
+        .unwrap();
     let other = setup.applier("other").force(true);
     let proxy = Proxy::new(&setup.cluster.client, move |seen| {
         // The third request is the merge patch.
-        (seen.len() == 3)
-            .then(|| crate::faults::meanwhile(other.apply(&gadget(json!({"size": 8}))).into_future()).unwrap());
+        (seen.len() == 3).then(|| {
+            crate::faults::meanwhile(other.apply(&gadget(json!({"size": 8}))).into_future())
+                .unwrap()
+        });
         None
     });
     assert_fails!(
-        Applier::new(proxy.client, "me").unwrap().apply_scale(&gadget(json!({})), 3).await,
+        Applier::new(proxy.client, "me")
+            .unwrap()
+            .apply_scale(&gadget(json!({})), 3)
+            .await,
         ApplyError::Conflict { .. }
     );
     assert_eq!(setup.get::<Gadget>().await.spec.size, 8);
@@ -110,17 +205,32 @@ async fn an_owner_who_comes_between_the_check_and_the_patch_is_respected() {
 #[tokio::test]
 async fn only_a_resource_version_guards_a_custom_resources_status() {
     let setup = Setup::with_gadgets().await;
-    let old = setup.me.apply(&gadget(json!({"size": 1}))).await.unwrap().object;
+    let old = setup
+        .me
+        .apply(&gadget(json!({"size": 1})))
+        .await
+        .unwrap()
+        .object;
     setup.delete::<Gadget>().await;
     setup.me.apply(&gadget(json!({"size": 1}))).await.unwrap();
     let status = web::<GadgetApply>(json!({"status": {"size": 1}})).with_uid(old.uid().unwrap());
 
     assert_fails!(
-        setup.me.apply_status(&status.clone().with_resource_version(old.resource_version().unwrap())).await,
+        setup
+            .me
+            .apply_status(
+                &status
+                    .clone()
+                    .with_resource_version(old.resource_version().unwrap())
+            )
+            .await,
         ApplyError::Stale { .. }
     );
     assert_eq!(setup.get::<Gadget>().await.status, None);
-    assert_fails!(setup.me.apply_status(&status).await, ApplyError::Gone { .. });
+    assert_fails!(
+        setup.me.apply_status(&status).await,
+        ApplyError::Gone { .. }
+    );
     assert!(
         setup.get::<Gadget>().await.status.is_some(),
         "the server now checks the uid, so the docs can drop this limit"

@@ -11,7 +11,17 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-#[derive(CustomResource, ApplyConfiguration, KubeSchema, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(
+    CustomResource,
+    ApplyConfiguration,
+    KubeSchema,
+    Clone,
+    Debug,
+    Default,
+    PartialEq,
+    Serialize,
+    Deserialize,
+)]
 #[kube(
     group = "derived.example.com",
     version = "v1",
@@ -20,7 +30,13 @@ use serde_json::Value;
     status = "GadgetStatus",
     shortname = "gd"
 )]
-#[kube(scale(spec_replicas_path = ".spec.size", status_replicas_path = ".status.size"), derive = "PartialEq")]
+#[kube(
+    scale(
+        spec_replicas_path = ".spec.size",
+        status_replicas_path = ".status.size"
+    ),
+    derive = "PartialEq"
+)]
 #[serde(rename_all = "camelCase")]
 pub struct GadgetSpec {
     pub image: Option<String>,
@@ -85,7 +101,9 @@ pub struct GadgetSpec {
     pub absent: NoSuchType,
 }
 
-#[derive(ApplyConfiguration, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    ApplyConfiguration, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema,
+)]
 pub struct GadgetStatus {
     pub size: Option<i32>,
     pub phase: Option<Tier>,
@@ -110,7 +128,9 @@ pub enum Tier {
     Paid,
 }
 
-#[derive(ApplyConfiguration, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    ApplyConfiguration, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "camelCase")]
 pub struct Storage {
     pub class_name: Option<String>,
@@ -148,7 +168,10 @@ pub struct Member {
 #[derive(ApplyConfiguration, Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Source {
-    GitRepo { clone_url: Option<String>, revision: Option<String> },
+    GitRepo {
+        clone_url: Option<String>,
+        revision: Option<String>,
+    },
     Bucket(Storage),
     Inline(String),
 }
@@ -184,7 +207,9 @@ pub struct Tree {
     pub others: Vec<Tree>,
 }
 
-#[derive(ApplyConfiguration, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    ApplyConfiguration, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema,
+)]
 pub struct Common {
     pub team: Option<String>,
     pub priority: Option<i64>,
@@ -225,11 +250,18 @@ mod seconds {
 
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-    pub fn serialize<S: Serializer>(duration: &Option<Duration>, serializer: S) -> Result<S::Ok, S::Error> {
-        duration.map(|duration| duration.as_secs()).serialize(serializer)
+    pub fn serialize<S: Serializer>(
+        duration: &Option<Duration>,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        duration
+            .map(|duration| duration.as_secs())
+            .serialize(serializer)
     }
 
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
+    pub fn deserialize<'de, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<Option<Duration>, D::Error> {
         Ok(Option::deserialize(deserializer)?.map(Duration::from_secs))
     }
 }
@@ -285,7 +317,9 @@ pub fn merge(into: &mut Value, part: &Value) {
         (Value::Object(into), Value::Object(part)) => {
             for (name, value) in part {
                 match (into.get_mut(name), value) {
-                    (Some(Value::Array(items)), Value::Array(more)) => items.extend(more.iter().cloned()),
+                    (Some(Value::Array(items)), Value::Array(more)) => {
+                        items.extend(more.iter().cloned())
+                    }
                     (Some(existing), _) => merge(existing, value),
                     (None, _) => drop(into.insert(name.clone(), value.clone())),
                 }

@@ -10,18 +10,37 @@ use crate::project::{self, Project, SERVER_RELEASE};
 use crate::shell::CommandExt;
 
 pub fn run(folder: &Path) -> Result<()> {
-    let project = Project::new(&[project::bare_kube_apply(), project::k8s_openapi(SERVER_RELEASE)].join("\n"))?;
-    let mut library = String::from("//! Generated code.\n#![deny(warnings, missing_docs, clippy::pedantic)]\n");
-    let (templates, files): (Vec<_>, Vec<_>) = files(folder)?.into_iter().partition(|file| is_template(file));
+    let project = Project::new(
+        &[
+            project::bare_kube_apply(),
+            project::k8s_openapi(SERVER_RELEASE),
+        ]
+        .join("\n"),
+    )?;
+    let mut library =
+        String::from("//! Generated code.\n#![deny(warnings, missing_docs, clippy::pedantic)]\n");
+    let (templates, files): (Vec<_>, Vec<_>) = files(folder)?
+        .into_iter()
+        .partition(|file| is_template(file));
     for template in templates {
         let refusal = Generator::new().input(&template).generate().err();
-        println!("{}", refusal.with_context(|| format!("{} was not refused", template.display()))?);
+        println!(
+            "{}",
+            refusal.with_context(|| format!("{} was not refused", template.display()))?
+        );
     }
-    ensure!(!files.is_empty(), "{} holds no YAML or JSON file to generate from", folder.display());
+    ensure!(
+        !files.is_empty(),
+        "{} holds no YAML or JSON file to generate from",
+        folder.display()
+    );
     for (index, file) in files.iter().enumerate() {
         let generated = Generator::new().input(file).generate()?;
         let (lines, collisions) = (generated.code().lines().count(), generated.notes().len());
-        println!("{}: {lines} lines in file_{index}.rs, {collisions} colliding names", file.display());
+        println!(
+            "{}: {lines} lines in file_{index}.rs, {collisions} colliding names",
+            file.display()
+        );
         generated.write_to(project.path().join(format!("src/file_{index}.rs")))?;
         library += &format!("\n/// One file.\npub mod file_{index};\n");
     }
@@ -29,19 +48,31 @@ pub fn run(folder: &Path) -> Result<()> {
     ["fmt --check", "clippy --quiet", "doc --quiet --no-deps"]
         .iter()
         .try_for_each(|check| project.cargo(check).run())?;
-    println!("rustc, rustfmt, clippy and rustdoc are silent on the code of {} files", files.len());
+    println!(
+        "rustc, rustfmt, clippy and rustdoc are silent on the code of {} files",
+        files.len()
+    );
     Ok(())
 }
 
 /// The YAML and JSON files of a folder, sorted.
 pub fn files(folder: &Path) -> Result<Vec<PathBuf>> {
-    let entries = fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
-    let mut files = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-    files.retain(|file| ["yaml", "yml", "json"].iter().any(|known| file.extension() == Some(known.as_ref())));
+    let entries =
+        fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
+    let mut files = entries
+        .map(|entry| Ok(entry?.path()))
+        .collect::<Result<Vec<_>>>()?;
+    files.retain(|file| {
+        ["yaml", "yml", "json"]
+            .iter()
+            .any(|known| file.extension() == Some(known.as_ref()))
+    });
     files.sort();
     Ok(files)
 }
 
 fn is_template(file: &Path) -> bool {
-    file.with_extension("").extension().is_some_and(|extension| extension == "helm")
+    file.with_extension("")
+        .extension()
+        .is_some_and(|extension| extension == "helm")
 }

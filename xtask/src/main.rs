@@ -54,7 +54,9 @@ enum Task {
 }
 
 fn main() -> ExitCode {
-    let Err(error) = run(Task::parse()) else { return ExitCode::SUCCESS };
+    let Err(error) = run(Task::parse()) else {
+        return ExitCode::SUCCESS;
+    };
     eprintln!("error: {error:#}");
     ExitCode::FAILURE
 }
@@ -62,7 +64,9 @@ fn main() -> ExitCode {
 fn run(task: Task) -> Result<()> {
     match task {
         Task::Test { arguments } => test(&arguments),
-        Task::Demo => shell::cargo("run --quiet --example demo").env_remove(KUBECONFIG_VARIABLE).run(),
+        Task::Demo => shell::cargo("run --quiet --example demo")
+            .env_remove(KUBECONFIG_VARIABLE)
+            .run(),
         Task::Regenerate { check } => regenerate::run(shell::root(), check),
         Task::Import(arguments) => import::run(&arguments),
         Task::Parity { releases } => parity::run(&releases),
@@ -75,5 +79,8 @@ fn run(task: Task) -> Result<()> {
 /// One server serves every test binary. Under plain `cargo test`, each that needs one starts its own.
 fn test(arguments: &[String]) -> Result<()> {
     let server = Server::start()?;
-    shell::cargo("test --workspace --no-fail-fast").args(arguments).env(KUBECONFIG_VARIABLE, server.kubeconfig()).run()
+    shell::cargo("test --workspace --no-fail-fast")
+        .args(arguments)
+        .env(KUBECONFIG_VARIABLE, server.kubeconfig())
+        .run()
 }

@@ -16,7 +16,12 @@ pub fn run(wanted: &[String]) -> Result<()> {
             "newest" => known.last(),
             _ => known.iter().find(|release| *release == name),
         };
-        check(release.with_context(|| format!("there is no release {name}; openapi/ has {}", known.join(", ")))?)?;
+        check(release.with_context(|| {
+            format!(
+                "there is no release {name}; openapi/ has {}",
+                known.join(", ")
+            )
+        })?)?;
     }
     Ok(())
 }
@@ -39,5 +44,8 @@ fn check(release: &str) -> Result<()> {
     ))?;
     // The list of structs is gated as the library is.
     project.write("build.rs", fs::read(shell::root().join("build.rs"))?)?;
-    project.cargo("test --quiet --test parity -- --nocapture").env(RELEASE_VARIABLE, release).run()
+    project
+        .cargo("test --quiet --test parity -- --nocapture")
+        .env(RELEASE_VARIABLE, release)
+        .run()
 }

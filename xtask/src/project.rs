@@ -21,7 +21,10 @@ impl Project {
     pub fn new(dependencies: &str) -> Result<Self> {
         let project = Self(tempfile::tempdir()?);
         let package = "[workspace]\n\n[package]\nname = \"user\"\nedition = \"2024\"";
-        project.write("Cargo.toml", format!("{package}\n\n[dependencies]\n{dependencies}\n"))?;
+        project.write(
+            "Cargo.toml",
+            format!("{package}\n\n[dependencies]\n{dependencies}\n"),
+        )?;
         project.write("src/lib.rs", "")?;
         // So that a new release of some dependency does not change the result.
         project.write("Cargo.lock", fs::read(shell::root().join("Cargo.lock"))?)?;
@@ -44,8 +47,13 @@ impl Project {
 /// Cargo in another folder. What it builds is kept in the checkout's `target/` for the next run.
 pub fn cargo_outside(folder: &Path, arguments: &str) -> Command {
     let mut command = shell::cargo(arguments);
-    command.current_dir(folder).env_remove(RELEASE_VARIABLE).env("CARGO_TARGET_DIR", target());
-    command.env("CARGO_PROFILE_DEV_DEBUG", "false").env("CARGO_INCREMENTAL", "0");
+    command
+        .current_dir(folder)
+        .env_remove(RELEASE_VARIABLE)
+        .env("CARGO_TARGET_DIR", target());
+    command
+        .env("CARGO_PROFILE_DEV_DEBUG", "false")
+        .env("CARGO_INCREMENTAL", "0");
     command
 }
 
@@ -55,10 +63,16 @@ pub fn target() -> PathBuf {
 
 /// The manifest line for the checkout's `kube-apply`, with no feature on.
 pub fn bare_kube_apply() -> String {
-    format!("kube-apply = {{ path = {:?}, default-features = false }}", shell::root())
+    format!(
+        "kube-apply = {{ path = {:?}, default-features = false }}",
+        shell::root()
+    )
 }
 
 /// The manifest line that chooses a release.
 pub fn k8s_openapi(release: &str) -> String {
-    format!("k8s-openapi = {{ version = \"*\", features = [\"v{}\"] }}", release.replace('.', "_"))
+    format!(
+        "k8s-openapi = {{ version = \"*\", features = [\"v{}\"] }}",
+        release.replace('.', "_")
+    )
 }

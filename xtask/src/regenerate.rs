@@ -13,7 +13,11 @@ pub fn run(root: &Path, check: bool) -> Result<()> {
     let mut specs = Vec::new();
     for release in releases(root)? {
         let file = format!("openapi/{release}.json");
-        specs.push(Spec { json: shell::read_json(&root.join(&file))?, release, file });
+        specs.push(Spec {
+            json: shell::read_json(&root.join(&file))?,
+            release,
+            file,
+        });
     }
     let wanted = builtin::generate(&specs)?;
 
@@ -22,16 +26,30 @@ pub fn run(root: &Path, check: bool) -> Result<()> {
     if tree.exists() {
         read_tree(&tree, Path::new(""), &mut present)?;
     }
-    let differs = |file: &&PathBuf| wanted.get(*file).map(String::as_bytes) != present.get(*file).map(Vec::as_slice);
-    let stale: BTreeSet<_> = wanted.keys().chain(present.keys()).filter(differs).collect();
+    let differs = |file: &&PathBuf| {
+        wanted.get(*file).map(String::as_bytes) != present.get(*file).map(Vec::as_slice)
+    };
+    let stale: BTreeSet<_> = wanted
+        .keys()
+        .chain(present.keys())
+        .filter(differs)
+        .collect();
     match stale.first() {
         None => println!("generated/ is up to date"),
         Some(first) if check => {
-            bail!("generated/{} is stale ({} files in all); run `cargo xtask regenerate`", first.display(), stale.len())
+            bail!(
+                "generated/{} is stale ({} files in all); run `cargo xtask regenerate`",
+                first.display(),
+                stale.len()
+            )
         }
         Some(_) => {
             replace_tree(root, &tree, &wanted)?;
-            println!("generated/ has {} files, of which {} changed", wanted.len(), stale.len());
+            println!(
+                "generated/ has {} files, of which {} changed",
+                wanted.len(),
+                stale.len()
+            );
         }
     }
     Ok(())
@@ -42,10 +60,17 @@ pub fn releases(root: &Path) -> Result<Vec<String>> {
     let mut minors = Vec::new();
     for entry in fs::read_dir(root.join("openapi")).context("cannot read openapi/")? {
         if let Some(release) = entry?.file_name().to_string_lossy().strip_suffix(".json") {
-            minors.push(minor(release).with_context(|| format!("openapi/{release}.json is not named for a release"))?);
+            minors.push(
+                minor(release).with_context(|| {
+                    format!("openapi/{release}.json is not named for a release")
+                })?,
+            );
         }
     }
-    ensure!(!minors.is_empty(), "openapi/ holds no spec; run `cargo xtask import`");
+    ensure!(
+        !minors.is_empty(),
+        "openapi/ holds no spec; run `cargo xtask import`"
+    );
     minors.sort_unstable();
     Ok(minors.iter().map(|minor| format!("1.{minor}")).collect())
 }
@@ -74,11 +99,15 @@ fn read_tree(tree: &Path, folder: &Path, files: &mut BTreeMap<PathBuf, Vec<u8>>)
 fn replace_tree(root: &Path, tree: &Path, files: &BTreeMap<PathBuf, String>) -> Result<()> {
     let staging = tempfile::tempdir_in(root)?;
     let (new, old) = (staging.path().join("new"), staging.path().join("old"));
-    files.iter().try_for_each(|(file, code)| shell::write(&new.join(file), code))?;
+    files
+        .iter()
+        .try_for_each(|(file, code)| shell::write(&new.join(file), code))?;
     if tree.exists() {
         fs::rename(tree, &old)?;
     }
-    fs::rename(&new, tree).or_else(|error| fs::rename(&old, tree).and(Err(error))).context("cannot replace generated/")
+    fs::rename(&new, tree)
+        .or_else(|error| fs::rename(&old, tree).and(Err(error)))
+        .context("cannot replace generated/")
 }
 
 #[cfg(test)]
@@ -90,8 +119,13 @@ mod tests {
 
     /// A checkout with only the newest spec, which is enough for every fixup to match.
     fn checkout(edit: impl FnOnce(&mut Value)) -> TempDir {
-        let (root, file) =
-            (tempfile::tempdir().unwrap(), format!("openapi/{}.json", releases(shell::root()).unwrap().pop().unwrap()));
+        let (root, file) = (
+            tempfile::tempdir().unwrap(),
+            format!(
+                "openapi/{}.json",
+                releases(shell::root()).unwrap().pop().unwrap()
+            ),
+        );
         let mut spec = shell::read_json(&shell::root().join(&file)).unwrap();
         edit(&mut spec["components"]["schemas"]);
         shell::write(&root.path().join(file), spec.to_string()).unwrap();
@@ -102,14 +136,23 @@ mod tests {
     fn failure(edit: impl FnOnce(&mut Value)) -> String {
         let root = checkout(edit);
         let error = run(root.path(), false).unwrap_err().to_string();
-        assert_eq!(fs::read_dir(root.path().join("generated")).unwrap().count(), 1, "the old tree must stay as it was");
+        assert_eq!(
+            fs::read_dir(root.path().join("generated")).unwrap().count(),
+            1,
+            "the old tree must stay as it was"
+        );
         error
     }
 
     #[test]
     fn a_stale_tree_fails_the_check_and_is_replaced_whole() {
         let root = checkout(|_| {});
-        assert!(run(root.path(), true).unwrap_err().to_string().contains("is stale"));
+        assert!(
+            run(root.path(), true)
+                .unwrap_err()
+                .to_string()
+                .contains("is stale")
+        );
         run(root.path(), false).unwrap();
         assert!(!root.path().join("generated/left_over.rs").exists());
         run(root.path(), true).unwrap();
@@ -117,12 +160,20 @@ mod tests {
 
     #[test]
     fn a_broken_spec_is_reported_with_its_file_and_path() {
-        for broken in
-            [json!({"type": 7}), json!({"type": "array"}), json!({"$ref": "#/components/schemas/gone"}), json!("text")]
-        {
-            let error = failure(|schemas| schemas["io.k8s.api.core.v1.PodSpec"]["properties"]["hostname"] = broken);
+        for broken in [
+            json!({"type": 7}),
+            json!({"type": "array"}),
+            json!({"$ref": "#/components/schemas/gone"}),
+            json!("text"),
+        ] {
+            let error = failure(|schemas| {
+                schemas["io.k8s.api.core.v1.PodSpec"]["properties"]["hostname"] = broken
+            });
             assert!(error.starts_with("openapi/1."), "{error}");
-            assert!(error.contains("components.schemas.io.k8s.api.core.v1.PodSpec.properties.hostname"), "{error}");
+            assert!(
+                error.contains("components.schemas.io.k8s.api.core.v1.PodSpec.properties.hostname"),
+                "{error}"
+            );
         }
     }
 
@@ -136,6 +187,9 @@ mod tests {
                     .remove("selfLink"),
             )
         });
-        assert!(error.contains("\"server-written metadata\" no longer matches"), "{error}");
+        assert!(
+            error.contains("\"server-written metadata\" no longer matches"),
+            "{error}"
+        );
     }
 }

@@ -17,10 +17,16 @@ struct Storage {
 fn main() {
     let settings = ConfigMapApply::new("settings", "shop").with_data([("mode", "fast")]);
     let route = RouteApply::new("web", "shop").with_spec(RouteSpecApply::default().with_weight(3));
-    assert_eq!((settings.name(), route.name()), (Some("settings"), Some("web")));
+    assert_eq!(
+        (settings.name(), route.name()),
+        (Some("settings"), Some("web"))
+    );
 
     #[cfg(feature = "derive")]
-    assert_eq!(Storage { gigabytes: 1 }.to_apply(), StorageApply::default().with_gigabytes(1));
+    assert_eq!(
+        Storage { gigabytes: 1 }.to_apply(),
+        StorageApply::default().with_gigabytes(1)
+    );
     #[cfg(feature = "client")]
     let _ = async |applier: kube_apply::Applier| applier.apply(&route).await;
 }

@@ -31,7 +31,10 @@ pub(super) const LEAF_TYPES: Fixup = Fixup {
 };
 
 /// The body of the `scale` subresource, which has no resource of its own.
-pub(super) const SCALE: Fixup = Fixup { name: "Scale", targets: &["api.autoscaling.v1.Scale"] };
+pub(super) const SCALE: Fixup = Fixup {
+    name: "Scale",
+    targets: &["api.autoscaling.v1.Scale"],
+};
 
 /// The spec says this only in prose.
 pub(super) const SERVER_WRITTEN_METADATA: Fixup = Fixup {
@@ -64,8 +67,11 @@ pub(super) const NAMES_MADE_REQUIRED: Fixup = Fixup {
 };
 
 /// Fields that k8s-openapi names otherwise than our rule does.
-const FIELD_NAMES: [(&str, &str); 3] =
-    [("$ref", "ref_path"), ("openAPIV3Schema", "open_api_v3_schema"), ("stubPKCS10Request", "stub_pkc_s10_request")];
+const FIELD_NAMES: [(&str, &str); 3] = [
+    ("$ref", "ref_path"),
+    ("openAPIV3Schema", "open_api_v3_schema"),
+    ("stubPKCS10Request", "stub_pkc_s10_request"),
+];
 
 /// Remembers which targets have matched.
 #[derive(Default)]
@@ -75,7 +81,10 @@ pub(super) struct Fixups {
 
 impl Fixups {
     pub fn applies(&mut self, fixup: &Fixup, target: &str) -> bool {
-        let found = fixup.targets.iter().find(|known| target.strip_prefix("io.k8s.") == Some(known));
+        let found = fixup
+            .targets
+            .iter()
+            .find(|known| target.strip_prefix("io.k8s.") == Some(known));
         self.matched.extend(found);
         found.is_some()
     }
@@ -83,7 +92,10 @@ impl Fixups {
     /// The full names of the fixup's schemas, for one that adds to the model.
     pub fn schemas(&mut self, fixup: &Fixup) -> impl Iterator<Item = String> + use<> {
         self.matched.extend(fixup.targets);
-        fixup.targets.iter().map(|target| format!("io.k8s.{target}"))
+        fixup
+            .targets
+            .iter()
+            .map(|target| format!("io.k8s.{target}"))
     }
 
     pub fn field_name(&mut self, wire: &str) -> Option<&'static str> {
@@ -93,8 +105,15 @@ impl Fixups {
     }
 
     pub fn check_all_matched(&self) -> Result<()> {
-        let listed = [LEAF_TYPES, SCALE, SERVER_WRITTEN_METADATA, NAMES_MADE_REQUIRED];
-        let targets = listed.iter().flat_map(|fixup| fixup.targets.iter().map(|target| (fixup.name, target)));
+        let listed = [
+            LEAF_TYPES,
+            SCALE,
+            SERVER_WRITTEN_METADATA,
+            NAMES_MADE_REQUIRED,
+        ];
+        let targets = listed
+            .iter()
+            .flat_map(|fixup| fixup.targets.iter().map(|target| (fixup.name, target)));
         let mut all = targets.chain(FIELD_NAMES.iter().map(|(wire, _)| ("field names", wire)));
         match all.find(|(_, target)| !self.matched.contains(*target)) {
             Some((name, target)) => Err(Error::new(format_args!(

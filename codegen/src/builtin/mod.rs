@@ -26,8 +26,16 @@ pub fn generate(specs: &[Spec]) -> Result<BTreeMap<PathBuf, String>> {
     let mut fixups = fixups::Fixups::default();
     let mut releases = Vec::new();
     for spec in specs {
-        releases.push(spec::read(&spec.json, &mut fixups).map_err(|error| Error::at(&spec.file, error))?);
+        releases.push(
+            spec::read(&spec.json, &mut fixups).map_err(|error| Error::at(&spec.file, error))?,
+        );
     }
     fixups.check_all_matched()?;
-    tree::files(&specs.iter().map(|spec| spec.release.as_str()).collect::<Vec<_>>(), &releases)
+    tree::files(
+        &specs
+            .iter()
+            .map(|spec| spec.release.as_str())
+            .collect::<Vec<_>>(),
+        &releases,
+    )
 }

@@ -16,16 +16,35 @@ pub(super) fn read(json: &Value, fixups: &mut Fixups) -> Result<BTreeMap<String,
     let document = Document(json);
     let mut kinds = BTreeMap::new();
     for served in document.kinds()? {
-        let kind =
-            Kind { api_version: served.gvk.api_version(), kind: served.gvk.kind, resource: Some(served.resource) };
+        let kind = Kind {
+            api_version: served.gvk.api_version(),
+            kind: served.gvk.kind,
+            resource: Some(served.resource),
+        };
         kinds.insert(served.schema_name.to_owned(), kind);
     }
     for name in fixups.schemas(&fixups::SCALE) {
-        kinds.insert(name, Kind { api_version: "autoscaling/v1".to_owned(), kind: "Scale".to_owned(), resource: None });
+        kinds.insert(
+            name,
+            Kind {
+                api_version: "autoscaling/v1".to_owned(),
+                kind: "Scale".to_owned(),
+                resource: None,
+            },
+        );
     }
 
-    let pending = kinds.keys().cloned().chain([OBJECT_META.to_owned()]).collect();
-    let mut reader = Reader { document, fixups, pending, keys: Vec::new() };
+    let pending = kinds
+        .keys()
+        .cloned()
+        .chain([OBJECT_META.to_owned()])
+        .collect();
+    let mut reader = Reader {
+        document,
+        fixups,
+        pending,
+        keys: Vec::new(),
+    };
     let mut structs = BTreeMap::new();
     while let Some(name) = reader.pending.pop() {
         if let Entry::Vacant(unread) = structs.entry(name) {
@@ -34,8 +53,13 @@ pub(super) fn read(json: &Value, fixups: &mut Fixups) -> Result<BTreeMap<String,
         }
     }
     for (item, key) in reader.keys {
-        let fields = structs.get_mut(&item).into_iter().flat_map(|item| &mut item.fields);
-        fields.filter(|field| field.wire == key).for_each(|field| field.is_key = true);
+        let fields = structs
+            .get_mut(&item)
+            .into_iter()
+            .flat_map(|item| &mut item.fields);
+        fields
+            .filter(|field| field.wire == key)
+            .for_each(|field| field.is_key = true);
     }
     Ok(structs)
 }
@@ -52,10 +76,16 @@ impl Reader<'_> {
     fn read_struct(&mut self, id: &str, kind: Option<Kind>) -> Result<Struct> {
         let node = self.document.schema(id)?;
         if node.type_name() != Some("object") || node.additional_properties()?.is_some() {
-            return Err(node.error("expected a struct; if this is a new leaf type, add it to that fixup"));
+            return Err(
+                node.error("expected a struct; if this is a new leaf type, add it to that fixup")
+            );
         }
         let properties = node.properties()?;
-        if kind.is_some() && !["apiVersion", "kind", "metadata"].iter().all(|name| properties.contains_key(name)) {
+        if kind.is_some()
+            && !["apiVersion", "kind", "metadata"]
+                .iter()
+                .all(|name| properties.contains_key(name))
+        {
             return Err(node.error("a kind needs the properties apiVersion, kind and metadata"));
         }
         let mut fields = Vec::new();
@@ -64,11 +94,20 @@ impl Reader<'_> {
             field.server_written |= kind.is_some() && *wire == "status";
             fields.push(field);
         }
-        let mut module = rust_path(id).ok_or_else(|| node.error("the name is not that of a k8s-openapi type"))?;
+        let mut module = rust_path(id)
+            .ok_or_else(|| node.error("the name is not that of a k8s-openapi type"))?;
         let name = module.pop().unwrap_or_default();
         let table = naming::table(&name);
-        let mut read =
-            Struct { id: id.to_owned(), module, name, table, source: Source::BuiltIn, fields, rest: None, kind };
+        let mut read = Struct {
+            id: id.to_owned(),
+            module,
+            name,
+            table,
+            source: Source::BuiltIn,
+            fields,
+            rest: None,
+            kind,
+        };
         read.sort_fields();
         Ok(read)
     }
@@ -80,15 +119,23 @@ impl Reader<'_> {
         }
         let mut field = node.to_field(wire, ty);
         let target = format!("{parent}.{wire}");
-        field.server_written = self.fixups.applies(&fixups::SERVER_WRITTEN_METADATA, &target);
+        field.server_written = self
+            .fixups
+            .applies(&fixups::SERVER_WRITTEN_METADATA, &target);
         field.omits_empty = self.fixups.applies(&fixups::NAMES_MADE_REQUIRED, &target);
         if let Some(ident) = self.fixups.field_name(wire) {
             field.ident = ident.to_owned();
         }
         // Go's zero values stand in the spec as defaults, though the server fills in none of them.
-        field
-            .default
-            .take_if(|default| [Value::from(""), 0.into(), false.into(), serde_json::json!({})].contains(default));
+        field.default.take_if(|default| {
+            [
+                Value::from(""),
+                0.into(),
+                false.into(),
+                serde_json::json!({}),
+            ]
+            .contains(default)
+        });
         Ok(field)
     }
 
@@ -105,32 +152,56 @@ impl Reader<'_> {
             (Some("string"), Some("byte")) => Type::Leaf(vec!["ByteString".to_owned()]),
             (Some("array"), _) => self.read_list(node)?,
             (Some("object"), _) => {
-                let value =
-                    node.additional_properties()?.ok_or_else(|| node.error("an inline object must be a map"))?;
-                Type::Map { value: Box::new(self.read_type(&value)?), atomic: node.is_atomic()? == Some(true) }
+                let value = node
+                    .additional_properties()?
+                    .ok_or_else(|| node.error("an inline object must be a map"))?;
+                Type::Map {
+                    value: Box::new(self.read_type(&value)?),
+                    atomic: node.is_atomic()? == Some(true),
+                }
             }
             (name, format) => {
-                return Err(node.error(format_args!("no Rust type is known for type {name:?} with format {format:?}")));
+                return Err(node.error(format_args!(
+                    "no Rust type is known for type {name:?} with format {format:?}"
+                )));
             }
         })
     }
 
     fn read_list(&mut self, node: &Node<'_>) -> Result<Type> {
-        let item = self.read_type(&node.items()?.ok_or_else(|| node.error("an array needs `items`"))?)?;
+        let item = self.read_type(
+            &node
+                .items()?
+                .ok_or_else(|| node.error("an array needs `items`"))?,
+        )?;
         let merge = node.list_merge()?;
         if let ListMerge::Keyed(keys) = &merge {
-            let id = item.struct_id().ok_or_else(|| node.error("the items of a keyed list must be structs"))?;
+            let id = item
+                .struct_id()
+                .ok_or_else(|| node.error("the items of a keyed list must be structs"))?;
             let properties = self.document.schema(id)?.properties()?;
-            if let Some(key) = keys.iter().find(|key| !properties.contains_key(key.as_str())) {
-                return Err(node.error(format_args!("the list key {key:?} is not a property of {id}")));
+            if let Some(key) = keys
+                .iter()
+                .find(|key| !properties.contains_key(key.as_str()))
+            {
+                return Err(node.error(format_args!(
+                    "the list key {key:?} is not a property of {id}"
+                )));
             }
-            self.keys.extend(keys.iter().map(|key| (id.to_owned(), key.clone())));
+            self.keys
+                .extend(keys.iter().map(|key| (id.to_owned(), key.clone())));
         }
-        Ok(Type::List { item: Box::new(item), merge })
+        Ok(Type::List {
+            item: Box::new(item),
+            merge,
+        })
     }
 
     fn read_reference(&mut self, name: &str, field: &Node<'_>) -> Result<Type> {
-        let target = self.document.schema(name).map_err(|error| field.error(format_args!("it refers to {error}")))?;
+        let target = self
+            .document
+            .schema(name)
+            .map_err(|error| field.error(format_args!("it refers to {error}")))?;
         if name == OBJECT_META {
             return Ok(Type::ObjectMeta);
         }
@@ -140,13 +211,24 @@ impl Reader<'_> {
         self.pending.push(name.to_owned());
         // A marker on the field beats the one on its type.
         let atomic = field.is_atomic()?.or(target.is_atomic()?) == Some(true);
-        Ok(Type::Struct { id: name.to_owned(), atomic, boxed: false })
+        Ok(Type::Struct {
+            id: name.to_owned(),
+            atomic,
+            boxed: false,
+        })
     }
 }
 
 /// A schema's path in k8s-openapi, ending in the type's name.
 fn rust_path(schema_name: &str) -> Option<Vec<String>> {
-    let path: Vec<_> =
-        schema_name.strip_prefix("io.k8s.")?.split('.').map(|segment| segment.replace('-', "_")).collect();
-    (path.len() > 1 && path.iter().all(|segment| syn::parse_str::<syn::Ident>(segment).is_ok())).then_some(path)
+    let path: Vec<_> = schema_name
+        .strip_prefix("io.k8s.")?
+        .split('.')
+        .map(|segment| segment.replace('-', "_"))
+        .collect();
+    (path.len() > 1
+        && path
+            .iter()
+            .all(|segment| syn::parse_str::<syn::Ident>(segment).is_ok()))
+    .then_some(path)
 }

@@ -11,11 +11,14 @@ use crate::error::{Error, Result};
 use crate::model::{Resource, Struct};
 use crate::openapi::{Document, Gvk, Node};
 
-pub(super) const HELM_HINT: &str =
-    "this is a Helm template that has not been rendered; run `helm template` first, and pass its output";
+pub(super) const HELM_HINT: &str = "this is a Helm template that has not been rendered; run `helm template` first, and pass its output";
 
 /// Schemas with these prefixes are the ones that kube-apply has built in.
-const BUILT_IN: [&str; 3] = ["io.k8s.api.", "io.k8s.apiextensions-apiserver.", "io.k8s.kube-aggregator."];
+const BUILT_IN: [&str; 3] = [
+    "io.k8s.api.",
+    "io.k8s.apiextensions-apiserver.",
+    "io.k8s.kube-aggregator.",
+];
 
 /// One served version of one kind.
 pub(crate) struct Definition {
@@ -39,7 +42,8 @@ pub(crate) struct Definitions {
 impl Definitions {
     pub fn add(&mut self, input: &Input) -> Result<()> {
         for document in input.documents()? {
-            self.add_document(&document, &input.name).map_err(|error| Error::at(&input.name, error))?;
+            self.add_document(&document, &input.name)
+                .map_err(|error| Error::at(&input.name, error))?;
         }
         Ok(())
     }
@@ -51,20 +55,30 @@ impl Definitions {
 
     fn add_document(&mut self, document: &Value, file: &str) -> Result<()> {
         let kind = document["kind"].as_str().unwrap_or_default();
-        let items = document.as_array().or_else(|| document["items"].as_array().filter(|_| kind.ends_with("List")));
+        let items = document.as_array().or_else(|| {
+            document["items"]
+                .as_array()
+                .filter(|_| kind.ends_with("List"))
+        });
         match items {
             // The server leaves out the type of each item of a typed list.
-            Some(items) if kind == "CustomResourceDefinitionList" => {
-                items.iter().try_for_each(|crd| self.add_crd(crd, &document["apiVersion"], file))
+            Some(items) if kind == "CustomResourceDefinitionList" => items
+                .iter()
+                .try_for_each(|crd| self.add_crd(crd, &document["apiVersion"], file)),
+            Some(items) => items
+                .iter()
+                .try_for_each(|item| self.add_document(item, file)),
+            None if kind == "CustomResourceDefinition" => {
+                self.add_crd(document, &document["apiVersion"], file)
             }
-            Some(items) => items.iter().try_for_each(|item| self.add_document(item, file)),
-            None if kind == "CustomResourceDefinition" => self.add_crd(document, &document["apiVersion"], file),
-            None if document["openapi"].is_string() && document["components"]["schemas"].is_object() => {
+            None if document["openapi"].is_string()
+                && document["components"]["schemas"].is_object() =>
+            {
                 self.add_openapi(Document(document), file)
             }
-            None if document["swagger"].is_string() => {
-                Err(Error::new("this is an OpenAPI v2 document; fetch /openapi/v3/apis/GROUP/VERSION instead"))
-            }
+            None if document["swagger"].is_string() => Err(Error::new(
+                "this is an OpenAPI v2 document; fetch /openapi/v3/apis/GROUP/VERSION instead",
+            )),
             None => Ok(()),
         }
     }
@@ -76,7 +90,10 @@ impl Definitions {
             Some("apiextensions.k8s.io/v1beta1") => Err(Error::new(
                 "apiextensions.k8s.io/v1beta1 was removed in Kubernetes 1.22; use the project's apiextensions.k8s.io/v1 manifest",
             )),
-            _ => Err(Error::at("apiVersion", format_args!("expected apiextensions.k8s.io/v1, found {api_version}"))),
+            _ => Err(Error::at(
+                "apiVersion",
+                format_args!("expected apiextensions.k8s.io/v1, found {api_version}"),
+            )),
         };
         added.map_err(|error| Error::at(format_args!("CRD {name}"), error))
     }
@@ -98,15 +115,24 @@ impl Definitions {
         // Only a CRD that was created as v1beta1 can have this, and only such a one may lack a schema.
         let preserves_everything = spec["preserveUnknownFields"] == true;
         let anything = json!({"type": "object"});
-        let versions = spec["versions"].as_array().filter(|versions| !versions.is_empty());
-        for (index, version) in
-            versions.ok_or_else(|| Error::at("spec.versions", "expected a list of versions"))?.iter().enumerate()
+        let versions = spec["versions"]
+            .as_array()
+            .filter(|versions| !versions.is_empty());
+        for (index, version) in versions
+            .ok_or_else(|| Error::at("spec.versions", "expected a list of versions"))?
+            .iter()
+            .enumerate()
         {
             let path = format!("spec.versions[{index}]");
             match version["served"] {
                 Value::Bool(true) => {}
                 Value::Bool(false) => continue,
-                _ => return Err(Error::at(format_args!("{path}.served"), "expected true or false")),
+                _ => {
+                    return Err(Error::at(
+                        format_args!("{path}.served"),
+                        "expected true or false",
+                    ));
+                }
             }
             let name = dns_label(&version["name"], &format!("{path}.name"))?;
             let path = format!("{path}.schema.openAPIV3Schema");
@@ -115,26 +141,46 @@ impl Definitions {
                 Value::Null => return Err(Error::at(path, "a served version needs a schema")),
                 schema => schema,
             };
-            let subresources = ["scale", "status"].into_iter().filter(|name| version["subresources"][name].is_object());
+            let subresources = ["scale", "status"]
+                .into_iter()
+                .filter(|name| version["subresources"][name].is_object());
             let resource = Resource {
                 plural: plural.to_owned(),
                 namespaced,
                 subresources: subresources.map(str::to_owned).collect(),
                 object: None,
             };
-            let gvk = Gvk { group: group.to_owned(), version: name.to_owned(), kind: kind.to_owned() };
-            let structs = Lowering::new(None, preserves_everything).kind(&gvk, resource, &Node::new(schema, path)?)?;
-            self.insert(Definition { gvk, structs, origin: file.to_owned() })?;
+            let gvk = Gvk {
+                group: group.to_owned(),
+                version: name.to_owned(),
+                kind: kind.to_owned(),
+            };
+            let structs = Lowering::new(None, preserves_everything).kind(
+                &gvk,
+                resource,
+                &Node::new(schema, path)?,
+            )?;
+            self.insert(Definition {
+                gvk,
+                structs,
+                origin: file.to_owned(),
+            })?;
         }
         Ok(())
     }
 
     fn add_openapi(&mut self, document: Document<'_>, file: &str) -> Result<()> {
         for served in document.kinds()? {
-            if BUILT_IN.iter().any(|prefix| served.schema_name.starts_with(prefix)) {
+            if BUILT_IN
+                .iter()
+                .any(|prefix| served.schema_name.starts_with(prefix))
+            {
                 continue;
             }
-            let (gvk, place) = (served.gvk, format!("components.schemas.{}", served.schema_name));
+            let (gvk, place) = (
+                served.gvk,
+                format!("components.schemas.{}", served.schema_name),
+            );
             dns_name(&gvk.group.as_str().into(), &place, ".-")?;
             for label in [&gvk.version, &gvk.kind, &served.resource.plural] {
                 dns_label(&label.as_str().into(), &place)?;
@@ -144,7 +190,11 @@ impl Definitions {
                 served.resource,
                 &document.schema(served.schema_name)?,
             )?;
-            self.insert(Definition { gvk, structs, origin: file.to_owned() })?;
+            self.insert(Definition {
+                gvk,
+                structs,
+                origin: file.to_owned(),
+            })?;
         }
         Ok(())
     }
@@ -154,7 +204,14 @@ impl Definitions {
             Entry::Vacant(vacant) => drop(vacant.insert(definition)),
             Entry::Occupied(known) if known.get().structs == definition.structs => {}
             Entry::Occupied(known) => {
-                let (Gvk { group, version, kind }, origin) = (known.key(), &known.get().origin);
+                let (
+                    Gvk {
+                        group,
+                        version,
+                        kind,
+                    },
+                    origin,
+                ) = (known.key(), &known.get().origin);
                 return Err(Error::new(format_args!(
                     "{origin} has a different definition of {kind} in {group}/{version}; keep only one of the two"
                 )));
@@ -167,7 +224,10 @@ impl Definitions {
 fn dns_label<'a>(json: &'a Value, place: &str) -> Result<&'a str> {
     match dns_name(json, place, "-")? {
         label if label.starts_with(|first: char| first.is_ascii_alphabetic()) => Ok(label),
-        label => Err(Error::at(place, format_args!("{label:?} must start with a letter"))),
+        label => Err(Error::at(
+            place,
+            format_args!("{label:?} must start with a letter"),
+        )),
     }
 }
 
@@ -177,12 +237,15 @@ fn dns_name<'a>(json: &'a Value, place: &str, punctuation: &str) -> Result<&'a s
         Some(name) if name.contains("{{") => Err(Error::at(place, HELM_HINT)),
         Some(name)
             if !name.is_empty()
-                && name.chars().all(|char| char.is_ascii_alphanumeric() || punctuation.contains(char)) =>
+                && name
+                    .chars()
+                    .all(|char| char.is_ascii_alphanumeric() || punctuation.contains(char)) =>
         {
             Ok(name)
         }
-        _ => {
-            Err(Error::at(place, format_args!("expected a name of letters, digits and {punctuation:?}, found {json}")))
-        }
+        _ => Err(Error::at(
+            place,
+            format_args!("expected a name of letters, digits and {punctuation:?}, found {json}"),
+        )),
     }
 }

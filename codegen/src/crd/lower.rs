@@ -42,7 +42,10 @@ impl Place {
     }
 
     fn element(&self) -> Self {
-        Self { path: format!("{}[*]", self.path), ..self.clone() }
+        Self {
+            path: format!("{}[*]", self.path),
+            ..self.clone()
+        }
     }
 
     fn undeclared(&self) -> Self {
@@ -57,7 +60,13 @@ impl Place {
 
 impl<'a> Lowering<'a> {
     pub fn new(document: Option<Document<'a>>, preserves_everything: bool) -> Self {
-        Self { document, preserves_everything, structs: Vec::new(), expanding: Vec::new(), expansions: 0 }
+        Self {
+            document,
+            preserves_everything,
+            structs: Vec::new(),
+            expanding: Vec::new(),
+            expansions: 0,
+        }
     }
 
     /// The kind, and then its nested structs.
@@ -72,8 +81,11 @@ impl<'a> Lowering<'a> {
             type_name: naming::kind_type(&gvk.kind),
         };
         let index = self.lower_struct(schema, &place, true, false)?;
-        self.structs[index].kind =
-            Some(Kind { api_version: gvk.api_version(), kind: gvk.kind.clone(), resource: Some(resource) });
+        self.structs[index].kind = Some(Kind {
+            api_version: gvk.api_version(),
+            kind: gvk.kind.clone(),
+            resource: Some(resource),
+        });
         Ok(self.structs)
     }
 
@@ -83,12 +95,18 @@ impl<'a> Lowering<'a> {
             Some(name) => self.lower_reference(name, node, place)?,
             None => self.lower_inline(node, place, preserves || node.flag(PRESERVE_UNKNOWN)?)?,
         };
-        Ok(if node.data.nullable && !matches!(ty, Type::Nullable(_)) { Type::Nullable(Box::new(ty)) } else { ty })
+        Ok(if node.data.nullable && !matches!(ty, Type::Nullable(_)) {
+            Type::Nullable(Box::new(ty))
+        } else {
+            ty
+        })
     }
 
     fn lower_inline(&mut self, node: &Node<'a>, place: &Place, preserves: bool) -> Result<Type> {
         let format = node.shape.format.as_deref();
-        if node.flag("x-kubernetes-int-or-string")? || (format == Some("int-or-string") && self.document.is_some()) {
+        if node.flag("x-kubernetes-int-or-string")?
+            || (format == Some("int-or-string") && self.document.is_some())
+        {
             return Ok(Type::IntOrString64);
         }
         Ok(match node.type_name() {
@@ -120,11 +138,18 @@ impl<'a> Lowering<'a> {
             for key in keys {
                 match item.fields.iter_mut().find(|field| field.wire == *key) {
                     Some(field) => field.is_key = true,
-                    None => return Err(node.error(format_args!("the list key {key:?} is not a property of the items"))),
+                    None => {
+                        return Err(node.error(format_args!(
+                            "the list key {key:?} is not a property of the items"
+                        )));
+                    }
                 }
             }
         }
-        Ok(Type::List { item: Box::new(item), merge })
+        Ok(Type::List {
+            item: Box::new(item),
+            merge,
+        })
     }
 
     fn lower_object(&mut self, node: &Node<'a>, place: &Place, preserves: bool) -> Result<Type> {
@@ -132,18 +157,31 @@ impl<'a> Lowering<'a> {
         let atomic = node.is_atomic()? == Some(true);
         if !is_resource && node.properties()?.is_empty() {
             if let Some(value) = node.additional_properties()? {
-                return Ok(Type::Map { value: Box::new(self.lower_type(&value, &place.element(), false)?), atomic });
+                return Ok(Type::Map {
+                    value: Box::new(self.lower_type(&value, &place.element(), false)?),
+                    atomic,
+                });
             }
             if preserves || self.preserves_everything {
                 return free_form(node);
             }
         }
         self.lower_struct(node, place, is_resource, preserves)?;
-        Ok(Type::Struct { id: place.id.clone(), atomic, boxed: false })
+        Ok(Type::Struct {
+            id: place.id.clone(),
+            atomic,
+            boxed: false,
+        })
     }
 
     /// Returns the struct's index, which is before those of its nested structs.
-    fn lower_struct(&mut self, node: &Node<'a>, place: &Place, is_resource: bool, preserves: bool) -> Result<usize> {
+    fn lower_struct(
+        &mut self,
+        node: &Node<'a>,
+        place: &Place,
+        is_resource: bool,
+        preserves: bool,
+    ) -> Result<usize> {
         let index = self.structs.len();
         self.structs.push(Struct {
             id: place.id.clone(),
@@ -164,7 +202,11 @@ impl<'a> Lowering<'a> {
         let mut fields = Vec::new();
         if is_resource {
             // The server gives a resource these three, whatever its schema says of them.
-            for (wire, ty) in [("apiVersion", Type::String), ("kind", Type::String), ("metadata", Type::ObjectMeta)] {
+            for (wire, ty) in [
+                ("apiVersion", Type::String),
+                ("kind", Type::String),
+                ("metadata", Type::ObjectMeta),
+            ] {
                 properties.remove(wire);
                 fields.push(Field::new(wire, ty));
             }
@@ -181,13 +223,23 @@ impl<'a> Lowering<'a> {
 
         let lowered = &mut self.structs[index];
         lowered.fields = fields;
-        lowered.rest = undeclared.map(|value| Field::new("extra", Type::Map { value: Box::new(value), atomic: false }));
+        lowered.rest = undeclared.map(|value| {
+            Field::new(
+                "extra",
+                Type::Map {
+                    value: Box::new(value),
+                    atomic: false,
+                },
+            )
+        });
         lowered.sort_fields();
         Ok(index)
     }
 
     fn lower_reference(&mut self, name: &'a str, node: &Node<'a>, place: &Place) -> Result<Type> {
-        let document = self.document.ok_or_else(|| node.error("a CRD cannot use $ref"))?;
+        let document = self
+            .document
+            .ok_or_else(|| node.error("a CRD cannot use $ref"))?;
         if name == OBJECT_META {
             return Ok(Type::ObjectMeta);
         }
@@ -200,12 +252,19 @@ impl<'a> Lowering<'a> {
                 "references expand past the limit of {MAX_EXPANSIONS} uses or {MAX_REFERENCE_DEPTH} levels"
             )));
         }
-        let target = document.schema(name).map_err(|error| node.error(format_args!("it refers to {error}")))?;
+        let target = document
+            .schema(name)
+            .map_err(|error| node.error(format_args!("it refers to {error}")))?;
         self.expanding.push(name);
         // In a Go type's schema, an object with no properties is a `RawExtension` or its like.
-        let is_bare =
-            target.type_name() == Some("object") && !target.has("properties") && !target.has("additionalProperties");
-        let mut ty = if is_bare { Type::Json(JsonMerge::Unknown) } else { self.lower_type(&target, place, false)? };
+        let is_bare = target.type_name() == Some("object")
+            && !target.has("properties")
+            && !target.has("additionalProperties");
+        let mut ty = if is_bare {
+            Type::Json(JsonMerge::Unknown)
+        } else {
+            self.lower_type(&target, place, false)?
+        };
         self.expanding.pop();
         if let (Type::Struct { atomic, .. }, Some(on_field)) = (&mut ty, node.is_atomic()?) {
             *atomic = on_field;
@@ -216,7 +275,9 @@ impl<'a> Lowering<'a> {
 
 fn free_form(node: &Node<'_>) -> Result<Type> {
     let describes_parts = node.type_name().is_none()
-        && ["properties", "additionalProperties", "items"].iter().any(|keyword| node.has(keyword));
+        && ["properties", "additionalProperties", "items"]
+            .iter()
+            .any(|keyword| node.has(keyword));
     Ok(Type::Json(match node.is_atomic()? {
         Some(true) => JsonMerge::Atomic,
         _ if describes_parts => JsonMerge::Unknown,

@@ -49,14 +49,20 @@ fn resolve(
         while !take(name) {
             *name = suffixed(name, &suffix);
         }
-        notes.push(format!("{} collides with another name, so it is called {}", claim.shown, occupies(name)[0]));
+        notes.push(format!(
+            "{} collides with another name, so it is called {}",
+            claim.shown,
+            occupies(name)[0]
+        ));
     }
     names
 }
 
 /// Written out because the result is part of users' code, and so must never change.
 fn fnv1a(text: &str) -> u32 {
-    text.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
+    text.bytes().fold(0x811c_9dc5, |hash, byte| {
+        (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)
+    })
 }
 
 fn snake_suffixed(name: &str, suffix: &str) -> String {
@@ -64,14 +70,22 @@ fn snake_suffixed(name: &str, suffix: &str) -> String {
 }
 
 /// The module for each group, or for each version of a group.
-pub(super) fn modules<'a>(names: impl Iterator<Item = &'a String>, notes: &mut Vec<String>) -> Vec<String> {
+pub(super) fn modules<'a>(
+    names: impl Iterator<Item = &'a String>,
+    notes: &mut Vec<String>,
+) -> Vec<String> {
     let claim = |name: &String| Claim {
         rank: (0, 0),
         identity: name.clone(),
         shown: name.clone(),
         plain: naming::snake_identifier(name),
     };
-    resolve(&names.map(claim).collect::<Vec<_>>(), snake_suffixed, &|name| vec![name.to_owned()], notes)
+    resolve(
+        &names.map(claim).collect::<Vec<_>>(),
+        snake_suffixed,
+        &|name| vec![name.to_owned()],
+        notes,
+    )
 }
 
 /// Gives the structs of one module, and their fields, their final names.
@@ -79,7 +93,10 @@ pub(super) fn assign(structs: &mut [Struct], notes: &mut Vec<String>) {
     let claim = |lowered: &Struct| Claim {
         // A kind goes before a nested type, and a shallow type before a deep one.
         rank: match &lowered.source {
-            Source::Crd { steps, .. } => (steps.len(), steps.iter().filter(|step| !is_conventional(step)).count()),
+            Source::Crd { steps, .. } => (
+                steps.len(),
+                steps.iter().filter(|step| !is_conventional(step)).count(),
+            ),
             Source::BuiltIn => (0, 0),
         },
         identity: lowered.id.clone(),
@@ -87,8 +104,12 @@ pub(super) fn assign(structs: &mut [Struct], notes: &mut Vec<String>) {
         plain: lowered.name.clone(),
     };
     let claims: Vec<_> = structs.iter().map(claim).collect();
-    let names =
-        resolve(&claims, |name, suffix| format!("{name}X{suffix}"), &|name| vec![naming::apply_type(name)], notes);
+    let names = resolve(
+        &claims,
+        |name, suffix| format!("{name}X{suffix}"),
+        &|name| vec![naming::apply_type(name)],
+        notes,
+    );
     let mut tables = HashSet::new();
     for (lowered, name) in structs.iter_mut().zip(names) {
         // Tables are private, so any unique name will do.
@@ -123,10 +144,20 @@ fn assign_fields(owner: &mut Struct, notes: &mut Vec<String>) {
         plain: rest.ident.clone(),
     });
     let claims: Vec<_> = declared.chain(rest).collect();
-    let occupies =
-        |name: &str| vec![name.to_owned(), naming::builder(name, has_metadata) + "()", naming::editor(name) + "()"];
+    let occupies = |name: &str| {
+        vec![
+            name.to_owned(),
+            naming::builder(name, has_metadata) + "()",
+            naming::editor(name) + "()",
+        ]
+    };
     let names = resolve(&claims, snake_suffixed, &occupies, notes);
-    owner.fields.iter_mut().chain(&mut owner.rest).zip(names).for_each(|(field, name)| field.ident = name);
+    owner
+        .fields
+        .iter_mut()
+        .chain(&mut owner.rest)
+        .zip(names)
+        .for_each(|(field, name)| field.ident = name);
 }
 
 /// Whether a name is the plain camelCase of its words: `proxyUrl`, and not `proxyURL`.

@@ -21,7 +21,10 @@ pub(super) fn too_deep() -> String {
 
 pub(super) fn documents(text: &str) -> Result<Vec<Value>> {
     match serde_saphyr::from_multiple_with_options::<Json>(text, options()) {
-        Ok(documents) => Ok(documents.into_iter().map(|Json(document)| document).collect()),
+        Ok(documents) => Ok(documents
+            .into_iter()
+            .map(|Json(document)| document)
+            .collect()),
         Err(error) => Err(explain(text, &error)),
     }
 }
@@ -51,7 +54,9 @@ fn options() -> Options {
 }
 
 fn explain(text: &str, error: &serde_saphyr::Error) -> Error {
-    let line = error.location().map_or(0, |location| location.line() as usize);
+    let line = error
+        .location()
+        .map_or(0, |location| location.line() as usize);
     // Descriptions quote templates too, so only look where the parser stumbled.
     let mut near = text.lines().zip(1..).skip(line.saturating_sub(3)).take(4);
     if let Some((_, line)) = near.find(|(text, _)| text.contains("{{")) {
@@ -64,18 +69,27 @@ fn explain(text: &str, error: &serde_saphyr::Error) -> Error {
 }
 
 fn broken_limit(error: &serde_saphyr::Error) -> Option<String> {
-    use BudgetBreach::{Aliases, Anchors, Depth, RecordedAnchorBytes, RecordedAnchorEvents, ScalarBytes};
+    use BudgetBreach::{
+        Aliases, Anchors, Depth, RecordedAnchorBytes, RecordedAnchorEvents, ScalarBytes,
+    };
     use serde_saphyr::Error::{AliasError, AliasReplayLimitExceeded, Budget};
     match error {
         AliasError { error, .. } => broken_limit(error),
-        Budget { breach: Depth { .. }, .. } => Some(too_deep()),
+        Budget {
+            breach: Depth { .. },
+            ..
+        } => Some(too_deep()),
         AliasReplayLimitExceeded { .. }
-        | Budget { breach: Aliases { .. } | Anchors { .. } | RecordedAnchorEvents { .. }, .. } => {
-            Some(format!("its anchors and aliases expand past the limit of {MAX_EXPANDED_EVENTS} nodes"))
-        }
-        Budget { breach: RecordedAnchorBytes { .. } | ScalarBytes { .. }, .. } => {
-            Some("its anchors and aliases expand past the limit of 64 MiB".to_owned())
-        }
+        | Budget {
+            breach: Aliases { .. } | Anchors { .. } | RecordedAnchorEvents { .. },
+            ..
+        } => Some(format!(
+            "its anchors and aliases expand past the limit of {MAX_EXPANDED_EVENTS} nodes"
+        )),
+        Budget {
+            breach: RecordedAnchorBytes { .. } | ScalarBytes { .. },
+            ..
+        } => Some("its anchors and aliases expand past the limit of 64 MiB".to_owned()),
         _ => None,
     }
 }
@@ -124,7 +138,9 @@ impl<'de> Visitor<'de> for JsonVisitor {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
-        std::iter::from_fn(|| access.next_element().transpose()).map(|item| item.map(|Json(item)| item)).collect()
+        std::iter::from_fn(|| access.next_element().transpose())
+            .map(|item| item.map(|Json(item)| item))
+            .collect()
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
@@ -133,10 +149,15 @@ impl<'de> Visitor<'de> for JsonVisitor {
             let key = match key {
                 Value::String(key) => key,
                 Value::Bool(key) => key.to_string(),
-                Value::Number(key) => {
-                    key.as_f64().filter(|_| key.is_f64()).map_or_else(|| key.to_string(), |key| key.to_string())
+                Value::Number(key) => key
+                    .as_f64()
+                    .filter(|_| key.is_f64())
+                    .map_or_else(|| key.to_string(), |key| key.to_string()),
+                _ => {
+                    return Err(de::Error::custom(
+                        "a key must be a string, a number or a boolean",
+                    ));
                 }
-                _ => return Err(de::Error::custom("a key must be a string, a number or a boolean")),
             };
             map.insert(key, access.next_value::<Json>()?.0);
         }

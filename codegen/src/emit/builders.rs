@@ -10,7 +10,11 @@ use crate::model::{Field, Kind, ListMerge, Struct, Type};
 use crate::naming;
 
 pub(super) fn constructor(kind: &Kind) -> TokenStream {
-    if kind.resource.as_ref().is_none_or(|resource| resource.namespaced) {
+    if kind
+        .resource
+        .as_ref()
+        .is_none_or(|resource| resource.namespaced)
+    {
         return quote! {
             #[doc = " A configuration that holds only `apiVersion`, `kind`, the name and the namespace."]
             pub fn new(name: impl IntoField<String>, namespace: impl IntoField<String>) -> Self {
@@ -27,7 +31,12 @@ pub(super) fn constructor(kind: &Kind) -> TokenStream {
 }
 
 impl Emitter<'_> {
-    pub(super) fn builders(&self, field: &Field, owner: &Struct, gate: Option<&TokenStream>) -> TokenStream {
+    pub(super) fn builders(
+        &self,
+        field: &Field,
+        owner: &Struct,
+        gate: Option<&TokenStream>,
+    ) -> TokenStream {
         let name = ident(&field.ident);
         let is_nullable = matches!(field.ty, Type::Nullable(_));
         let merge = |function: TokenStream, arguments: TokenStream| match is_nullable {
@@ -43,10 +52,14 @@ impl Emitter<'_> {
             Type::List { item, merge: rule } => {
                 let item = self.argument(item, owner);
                 let (doc, body) = match rule {
-                    ListMerge::Atomic => (format!("Replaces `{name}`."), merge(quote!(replace), quote!(items))),
-                    ListMerge::Set => {
-                        (format!("Adds the items that `{name}` lacks."), merge(quote!(add_missing), quote!(items)))
-                    }
+                    ListMerge::Atomic => (
+                        format!("Replaces `{name}`."),
+                        merge(quote!(replace), quote!(items)),
+                    ),
+                    ListMerge::Set => (
+                        format!("Adds the items that `{name}` lacks."),
+                        merge(quote!(add_missing), quote!(items)),
+                    ),
                     ListMerge::Keyed(keys) => (
                         format!(
                             "Replaces the items of `{name}` that have the same {}, and appends the others.",
@@ -59,11 +72,22 @@ impl Emitter<'_> {
             }
             _ => {
                 let argument = self.argument(&field.ty, owner);
-                let value = if is_taken_as_it_is(&field.ty) { quote!(value) } else { quote!(value.into_field()) };
-                (format!("Sets `{name}`."), quote!(value: #argument), quote!(self.#name = Some(#value)))
+                let value = if is_taken_as_it_is(&field.ty) {
+                    quote!(value)
+                } else {
+                    quote!(value.into_field())
+                };
+                (
+                    format!("Sets `{name}`."),
+                    quote!(value: #argument),
+                    quote!(self.#name = Some(#value)),
+                )
             }
         };
-        let (doc, builder) = (docs::line(&doc), ident(&naming::builder(&field.ident, owner.has_metadata())));
+        let (doc, builder) = (
+            docs::line(&doc),
+            ident(&naming::builder(&field.ident, owner.has_metadata())),
+        );
         let inline = is_taken_as_it_is(&field.ty).then(|| quote!(#[inline]));
         let editor = self.editor(field, owner, gate);
         quote! {
@@ -80,9 +104,17 @@ impl Emitter<'_> {
     }
 
     pub(super) fn rest_builder(&self, rest: &Field, owner: &Struct) -> TokenStream {
-        let Type::Map { value, .. } = &rest.ty else { return TokenStream::new() };
-        let (name, builder) = (ident(&rest.ident), ident(&naming::builder(&rest.ident, owner.has_metadata())));
-        let (doc, entries) = (docs::line(&format!("Inserts each entry into `{name}`.")), self.entries(value, owner));
+        let Type::Map { value, .. } = &rest.ty else {
+            return TokenStream::new();
+        };
+        let (name, builder) = (
+            ident(&rest.ident),
+            ident(&naming::builder(&rest.ident, owner.has_metadata())),
+        );
+        let (doc, entries) = (
+            docs::line(&format!("Inserts each entry into `{name}`.")),
+            self.entries(value, owner),
+        );
         quote! {
             #doc
             pub fn #builder(mut self, #entries) -> Self {
@@ -92,15 +124,29 @@ impl Emitter<'_> {
         }
     }
 
-    fn editor(&self, field: &Field, owner: &Struct, gate: Option<&TokenStream>) -> Option<TokenStream> {
+    fn editor(
+        &self,
+        field: &Field,
+        owner: &Struct,
+        gate: Option<&TokenStream>,
+    ) -> Option<TokenStream> {
         let inner = field.ty.non_null();
-        if !matches!(inner, Type::ObjectMeta | Type::Struct { .. } | Type::Map { .. } | Type::List { .. }) {
+        if !matches!(
+            inner,
+            Type::ObjectMeta | Type::Struct { .. } | Type::Map { .. } | Type::List { .. }
+        ) {
             return None;
         }
-        let (name, editor, ty) =
-            (ident(&field.ident), ident(&naming::editor(&field.ident)), self.rust_type(inner, owner));
-        let doc = docs::line(&format!("`{name}` to edit in place, started empty if it is unset."));
-        let through_null = matches!(field.ty, Type::Nullable(_)).then(|| quote!(.get_or_insert_default()));
+        let (name, editor, ty) = (
+            ident(&field.ident),
+            ident(&naming::editor(&field.ident)),
+            self.rust_type(inner, owner),
+        );
+        let doc = docs::line(&format!(
+            "`{name}` to edit in place, started empty if it is unset."
+        ));
+        let through_null =
+            matches!(field.ty, Type::Nullable(_)).then(|| quote!(.get_or_insert_default()));
         Some(quote! {
             #doc
             #gate
@@ -118,11 +164,23 @@ impl Emitter<'_> {
 
     fn argument(&self, ty: &Type, owner: &Struct) -> TokenStream {
         let rust = self.rust_type(ty, owner);
-        if is_taken_as_it_is(ty) { rust } else { quote!(impl IntoField<#rust>) }
+        if is_taken_as_it_is(ty) {
+            rust
+        } else {
+            quote!(impl IntoField<#rust>)
+        }
     }
 }
 
 /// Types with no conversions, whose builders can infer `Default::default()` and `[]`.
 fn is_taken_as_it_is(ty: &Type) -> bool {
-    matches!(ty, Type::Bool | Type::I32 | Type::I64 | Type::F64 | Type::ObjectMeta | Type::Struct { boxed: false, .. })
+    matches!(
+        ty,
+        Type::Bool
+            | Type::I32
+            | Type::I64
+            | Type::F64
+            | Type::ObjectMeta
+            | Type::Struct { boxed: false, .. }
+    )
 }

@@ -9,34 +9,62 @@ use crate::model::{Field, JsonMerge, ListMerge, Source, Struct, Type};
 const WIDTH: usize = 96;
 
 pub(super) fn line(text: &str) -> TokenStream {
-    let text = if text.is_empty() { String::new() } else { format!(" {text}") };
+    let text = if text.is_empty() {
+        String::new()
+    } else {
+        format!(" {text}")
+    };
     quote!(#[doc = #text])
 }
 
 pub(super) fn of_struct(owner: &Struct) -> TokenStream {
     let (subject, description) = match &owner.source {
-        Source::BuiltIn => (format!("[`{0}`](k8s_openapi::{1}::{0})", owner.name, owner.module.join("::")), None),
-        Source::Crd { path, description, .. } => (code(path), description.as_deref()),
+        Source::BuiltIn => (
+            format!(
+                "[`{0}`](k8s_openapi::{1}::{0})",
+                owner.name,
+                owner.module.join("::")
+            ),
+            None,
+        ),
+        Source::Crd {
+            path, description, ..
+        } => (code(path), description.as_deref()),
     };
     let mut facts = vec![format!("The apply configuration of {subject}.")];
     if let Some(kind) = &owner.kind {
         facts.push(String::new());
         facts.push(match &kind.resource {
-            Some(resource) if resource.namespaced => format!("A namespaced kind of {}.", code(&kind.api_version)),
+            Some(resource) if resource.namespaced => {
+                format!("A namespaced kind of {}.", code(&kind.api_version))
+            }
             Some(_) => format!("A cluster-scoped kind of {}.", code(&kind.api_version)),
             None => "The body of an apply to the `scale` subresource.".to_owned(),
         });
-        let subresources =
-            kind.resource.iter().flat_map(|resource| &resource.subresources).map(|name| code(name)).collect::<Vec<_>>();
-        facts.extend((!subresources.is_empty()).then(|| format!("Subresources: {}.", subresources.join(", "))));
+        let subresources = kind
+            .resource
+            .iter()
+            .flat_map(|resource| &resource.subresources)
+            .map(|name| code(name))
+            .collect::<Vec<_>>();
+        facts.extend(
+            (!subresources.is_empty())
+                .then(|| format!("Subresources: {}.", subresources.join(", "))),
+        );
     }
     render(facts, description)
 }
 
 pub(super) fn of_field(field: &Field) -> TokenStream {
     let nature = match field.ty.non_null() {
-        Type::List { merge: ListMerge::Keyed(keys), .. } => format!(", a list keyed by {}", key_names(keys)),
-        Type::List { merge: ListMerge::Set, .. } => ", a set".to_owned(),
+        Type::List {
+            merge: ListMerge::Keyed(keys),
+            ..
+        } => format!(", a list keyed by {}", key_names(keys)),
+        Type::List {
+            merge: ListMerge::Set,
+            ..
+        } => ", a set".to_owned(),
         Type::List { .. }
         | Type::Map { atomic: true, .. }
         | Type::Struct { atomic: true, .. }
@@ -49,9 +77,17 @@ pub(super) fn of_field(field: &Field) -> TokenStream {
         details.push("`Some(None)` is `null`.".to_owned());
     }
     if !field.values.is_empty() {
-        details.push(format!("Known values: {}.", field.values.iter().map(json).collect::<Vec<_>>().join(", ")));
+        details.push(format!(
+            "Known values: {}.",
+            field.values.iter().map(json).collect::<Vec<_>>().join(", ")
+        ));
     }
-    details.extend(field.default.as_ref().map(|default| format!("The server defaults it to {}.", json(default))));
+    details.extend(
+        field
+            .default
+            .as_ref()
+            .map(|default| format!("The server defaults it to {}.", json(default))),
+    );
     if !details.is_empty() {
         facts.extend([String::new(), details.join(" ")]);
     }
@@ -59,14 +95,24 @@ pub(super) fn of_field(field: &Field) -> TokenStream {
 }
 
 pub(super) fn key_names(keys: &[String]) -> String {
-    keys.iter().map(|key| code(key)).collect::<Vec<_>>().join(" and ")
+    keys.iter()
+        .map(|key| code(key))
+        .collect::<Vec<_>>()
+        .join(" and ")
 }
 
 fn render(mut lines: Vec<String>, description: Option<&str>) -> TokenStream {
-    if let Some(description) = description.map(str::trim).filter(|description| !description.is_empty()) {
+    if let Some(description) = description
+        .map(str::trim)
+        .filter(|description| !description.is_empty())
+    {
         let fence = backticks_beyond(description, 3);
         lines.extend([String::new(), format!("{fence}text")]);
-        lines.extend(description.lines().flat_map(|line| wrapped(&printable(&line.replace('\t', "    ")))));
+        lines.extend(
+            description
+                .lines()
+                .flat_map(|line| wrapped(&printable(&line.replace('\t', "    ")))),
+        );
         lines.push(fence);
     }
     lines.iter().map(|text| line(text)).collect()
@@ -79,12 +125,20 @@ fn json(value: &Value) -> String {
 /// A code span that nothing in `text` can close.
 fn code(text: &str) -> String {
     let (ticks, text) = (backticks_beyond(text, 1), printable(text));
-    let padding = if text.is_empty() || ticks.len() > 1 { " " } else { "" };
+    let padding = if text.is_empty() || ticks.len() > 1 {
+        " "
+    } else {
+        ""
+    };
     format!("{ticks}{padding}{text}{padding}{ticks}")
 }
 
 fn backticks_beyond(text: &str, at_least: usize) -> String {
-    let longest = text.split(|char| char != '`').map(str::len).max().unwrap_or_default();
+    let longest = text
+        .split(|char| char != '`')
+        .map(str::len)
+        .max()
+        .unwrap_or_default();
     "`".repeat(at_least.max(longest + 1))
 }
 
@@ -96,7 +150,11 @@ fn printable(text: &str) -> String {
     };
     let mut shown = String::with_capacity(text.len());
     for char in text.chars() {
-        if is_hidden(char) { shown.extend(char.escape_default()) } else { shown.push(char) }
+        if is_hidden(char) {
+            shown.extend(char.escape_default())
+        } else {
+            shown.push(char)
+        }
     }
     shown
 }
@@ -111,5 +169,9 @@ fn wrapped(line: &str) -> Vec<String> {
         }
         current += word;
     }
-    lines.into_iter().chain([current]).map(|line| line.trim_end().to_owned()).collect()
+    lines
+        .into_iter()
+        .chain([current])
+        .map(|line| line.trim_end().to_owned())
+        .collect()
 }

@@ -45,7 +45,10 @@ pub(crate) struct Emitter<'a> {
 
 impl<'a> Emitter<'a> {
     pub fn new(structs: impl Iterator<Item = &'a Struct>, release_names: &'a [&'a str]) -> Self {
-        Self { structs: structs.map(|known| (known.id.as_str(), known)).collect(), release_names }
+        Self {
+            structs: structs.map(|known| (known.id.as_str(), known)).collect(),
+            release_names,
+        }
     }
 
     pub fn all_releases(&self) -> Releases {
@@ -62,11 +65,18 @@ impl<'a> Emitter<'a> {
         let mut fields = variants.distinct(|variant| &variant.fields);
         fields.sort_by_key(|(_, field)| field.order());
         let gated = |emit: &dyn Fn(&Field, Option<TokenStream>) -> TokenStream| -> Vec<_> {
-            fields.iter().map(|(has_it, field)| emit(field, self.gate(*has_it, releases))).collect()
+            fields
+                .iter()
+                .map(|(has_it, field)| emit(field, self.gate(*has_it, releases)))
+                .collect()
         };
 
         let declarations = gated(&|field, gate| {
-            let (docs, name, ty) = (docs::of_field(field), ident(&field.ident), self.rust_type(&field.ty, owner));
+            let (docs, name, ty) = (
+                docs::of_field(field),
+                ident(&field.ident),
+                self.rust_type(&field.ty, owner),
+            );
             quote!(#docs #gate pub #name: Option<#ty>,)
         });
         let rest = owner.rest.as_ref().map(|rest| {
@@ -77,21 +87,43 @@ impl<'a> Emitter<'a> {
             }
         });
         let mut methods = gated(&|field, gate| self.builders(field, owner, gate.as_ref()));
-        methods.extend(owner.rest.as_ref().map(|rest| self.rest_builder(rest, owner)));
+        methods.extend(
+            owner
+                .rest
+                .as_ref()
+                .map(|rest| self.rest_builder(rest, owner)),
+        );
         let mut entries = gated(&|field, gate| {
             let entry = self.table_entry(field, owner);
             quote!(#gate #entry)
         });
         entries.extend(
-            owner.rest.as_ref().map(|rest| self.table_entry(rest, owner)).map(|entry| quote!(#entry.flatten())),
+            owner
+                .rest
+                .as_ref()
+                .map(|rest| self.table_entry(rest, owner))
+                .map(|entry| quote!(#entry.flatten())),
         );
 
-        let (gate, docs, apply_name) = (self.gate(releases, module), docs::of_struct(owner), owner.apply_name());
+        let (gate, docs, apply_name) = (
+            self.gate(releases, module),
+            docs::of_struct(owner),
+            owner.apply_name(),
+        );
         let (apply, table) = (ident(&apply_name), ident(&owner.table));
         let constructor = owner.kind.as_ref().map(builders::constructor);
-        let derives = if owner.kind.is_some() { quote!(Clone) } else { quote!(Clone, Default) };
-        let type_meta = owner.kind.as_ref().map(|Kind { api_version, kind, .. }| quote!(.kind(#api_version, #kind)));
-        let methods = (!methods.is_empty()).then(|| quote!(#gate impl #apply { #constructor #(#methods)* }));
+        let derives = if owner.kind.is_some() {
+            quote!(Clone)
+        } else {
+            quote!(Clone, Default)
+        };
+        let type_meta = owner.kind.as_ref().map(
+            |Kind {
+                 api_version, kind, ..
+             }| quote!(.kind(#api_version, #kind)),
+        );
+        let methods =
+            (!methods.is_empty()).then(|| quote!(#gate impl #apply { #constructor #(#methods)* }));
         let visibility = match (&owner.source, owner.id == crate::openapi::OBJECT_META) {
             (_, true) => quote!(#[doc(hidden)] pub),
             (Source::BuiltIn, _) => quote!(pub(crate)),
@@ -116,7 +148,12 @@ impl<'a> Emitter<'a> {
 
     fn table_entry(&self, field: &Field, owner: &Struct) -> TokenStream {
         let (wire, name, schema) = (&field.wire, &field.ident, self.schema(&field.ty, owner));
-        let default = field.default.as_ref().filter(|_| field.is_key).map(ToString::to_string).into_iter();
+        let default = field
+            .default
+            .as_ref()
+            .filter(|_| field.is_key)
+            .map(ToString::to_string)
+            .into_iter();
         let server_written = field.server_written.then(|| quote!(.server_written()));
         let omits_empty = field.omits_empty.then(|| quote!(.omits_empty()));
         quote!(Field::new(#wire, #name, #schema) #(.key_default(#default))* #server_written #omits_empty)
@@ -126,10 +163,18 @@ impl<'a> Emitter<'a> {
         let owner = variants.newest();
         let mut calls = Vec::new();
         // A field's index is its place in the table, which differs between releases.
-        for (releases, fields) in
-            variants.distinct(|variant| [variant.fields.iter().map(|field| field.ident.as_str()).collect::<Vec<_>>()])
-        {
-            calls.extend(field_macros(owner, &fields).into_iter().map(|call| (releases, call)));
+        for (releases, fields) in variants.distinct(|variant| {
+            [variant
+                .fields
+                .iter()
+                .map(|field| field.ident.as_str())
+                .collect::<Vec<_>>()]
+        }) {
+            calls.extend(
+                field_macros(owner, &fields)
+                    .into_iter()
+                    .map(|call| (releases, call)),
+            );
         }
         for (releases, kind) in variants.distinct(|variant| &variant.kind) {
             calls.extend(kind_macro(owner, kind).map(|call| (releases, call)));
@@ -157,34 +202,61 @@ fn field_macros(owner: &Struct, fields: &[&str]) -> Vec<TokenStream> {
     });
 
     let marker = owner.kind.as_ref().map(|_| quote!(kind));
-    let mut calls = vec![quote!(apply_struct!(#marker #apply, #table; #(#indexes #names)* #rest_entry))];
+    let mut calls = vec![quote!(
+        apply_struct!(#marker #apply, #table; #(#indexes #names)* #rest_entry)
+    )];
     let type_meta_fields = if owner.kind.is_some() { 2 } else { 0 };
     let (indexes, names) = (&indexes[type_meta_fields..], &names[type_meta_fields..]);
-    if let Some(Kind { api_version, kind, .. }) = &owner.kind {
-        calls.push(quote!(type_meta!(#apply, #api_version, #kind; #(#names)* #rest)));
+    if let Some(Kind {
+        api_version, kind, ..
+    }) = &owner.kind
+    {
+        calls.push(quote!(
+            type_meta!(#apply, #api_version, #kind; #(#names)* #rest)
+        ));
     }
     if owner.source == Source::BuiltIn {
         let full = full_type(owner);
-        calls.push(quote!(full_struct!(#full => #apply, #table; #(#indexes #names)*)));
+        calls.push(quote!(
+            full_struct!(#full => #apply, #table; #(#indexes #names)*)
+        ));
     }
     calls
 }
 
 fn kind_macro(owner: &Struct, kind: &Kind) -> Option<TokenStream> {
     let resource = kind.resource.as_ref()?;
-    let (apply, table, plural) = (ident(&owner.apply_name()), ident(&owner.table), &resource.plural);
-    let scope = ident(if resource.namespaced { "Namespaced" } else { "Cluster" });
+    let (apply, table, plural) = (
+        ident(&owner.apply_name()),
+        ident(&owner.table),
+        &resource.plural,
+    );
+    let scope = ident(if resource.namespaced {
+        "Namespaced"
+    } else {
+        "Cluster"
+    });
     let (origin, live, object) = match (&owner.source, &resource.object) {
         (Source::BuiltIn, _) => ("BuiltIn", "Typed", full_type(owner)),
         (_, Some(path)) => ("Generated", "Foreign", path.parse().ok()?),
         (_, None) => ("Generated", "Dynamic", quote!(rt::DynamicObject)),
     };
     let (origin, live) = (ident(origin), ident(live));
-    let status = resource.subresources.iter().any(|name| name == "status").then(|| quote!(, status));
-    Some(quote!(apply_kind!(#apply, #origin #table, #plural, #scope, #live #object #status)))
+    let status = resource
+        .subresources
+        .iter()
+        .any(|name| name == "status")
+        .then(|| quote!(, status));
+    Some(quote!(
+        apply_kind!(#apply, #origin #table, #plural, #scope, #live #object #status)
+    ))
 }
 
 fn full_type(owner: &Struct) -> TokenStream {
-    let path = owner.module.iter().chain([&owner.name]).map(|segment| ident(segment));
+    let path = owner
+        .module
+        .iter()
+        .chain([&owner.name])
+        .map(|segment| ident(segment));
     quote!(k8s_openapi::#(#path)::*)
 }

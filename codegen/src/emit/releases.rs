@@ -29,13 +29,20 @@ impl Releases {
         if self == parent {
             return None;
         }
-        let starts =
-            (0..names.len()).filter(|&index| self.contains(index) && (index == 0 || !self.contains(index - 1)));
+        let starts = (0..names.len())
+            .filter(|&index| self.contains(index) && (index == 0 || !self.contains(index - 1)));
         let ranges: Vec<_> = starts
             .map(|start| {
                 let since = (start > 0).then(|| names[start]);
-                match (since, (start..names.len()).find(|&index| !self.contains(index)).map(|index| names[index])) {
-                    (Some(since), Some(until)) => quote!(all(k8s_since = #since, not(k8s_since = #until))),
+                match (
+                    since,
+                    (start..names.len())
+                        .find(|&index| !self.contains(index))
+                        .map(|index| names[index]),
+                ) {
+                    (Some(since), Some(until)) => {
+                        quote!(all(k8s_since = #since, not(k8s_since = #until)))
+                    }
                     (None, Some(until)) => quote!(not(k8s_since = #until)),
                     (since, None) => quote!(k8s_since = #since),
                 }
@@ -85,7 +92,10 @@ impl<'a> Variants<'a> {
             // The parts of one release differ already, which keeps a CRD's single variant linear.
             let earlier = distinct.len();
             for part in parts(variant) {
-                match distinct[..earlier].iter_mut().find(|(_, known)| *known == part) {
+                match distinct[..earlier]
+                    .iter_mut()
+                    .find(|(_, known)| *known == part)
+                {
                     Some((releases, _)) => *releases |= release,
                     None => distinct.push((release, part)),
                 }

@@ -23,8 +23,12 @@ impl Emitter<'_> {
                 let path = path.iter().map(|segment| ident(segment));
                 quote!(k8s_openapi::#(#path)::*)
             }
-            Type::Struct { id, boxed: false, .. } => self.path_to(id, from, Struct::apply_name),
-            Type::Struct { id, boxed: true, .. } => wrap("Box", self.path_to(id, from, Struct::apply_name)),
+            Type::Struct {
+                id, boxed: false, ..
+            } => self.path_to(id, from, Struct::apply_name),
+            Type::Struct {
+                id, boxed: true, ..
+            } => wrap("Box", self.path_to(id, from, Struct::apply_name)),
             Type::Map { value, .. } => {
                 let value = inner(value);
                 quote!(BTreeMap<String, #value>)
@@ -39,16 +43,27 @@ impl Emitter<'_> {
             Type::Json(JsonMerge::Deduced) => quote!(Schema::Deduced),
             Type::Json(JsonMerge::Unknown) => quote!(Schema::Unknown),
             Type::ObjectMeta => quote!(Schema::Struct(&rt::OBJECT_META)),
-            Type::Struct { id, atomic: false, .. } => {
+            Type::Struct {
+                id, atomic: false, ..
+            } => {
                 let table = self.path_to(id, from, |target| target.table.clone());
                 quote!(Schema::Struct(&#table))
             }
-            Type::Map { value, atomic: false } => {
+            Type::Map {
+                value,
+                atomic: false,
+            } => {
                 let value = self.schema(value, from);
                 quote!(Schema::Map(&#value))
             }
-            Type::List { merge: ListMerge::Set, .. } => quote!(Schema::Set),
-            Type::List { item, merge: ListMerge::Keyed(keys) } => {
+            Type::List {
+                merge: ListMerge::Set,
+                ..
+            } => quote!(Schema::Set),
+            Type::List {
+                item,
+                merge: ListMerge::Keyed(keys),
+            } => {
                 let item = self.schema(item, from);
                 quote!(Schema::Keyed(&[#(#keys),*], &#item))
             }

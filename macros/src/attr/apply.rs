@@ -28,7 +28,9 @@ impl Apply {
         let mut apply = Self::default();
         for attr in attrs.iter().filter(|attr| attr.path().is_ident("apply")) {
             match super::settings_of(attr) {
-                Some(settings) => settings.into_iter().for_each(|setting| apply.add(setting, place, errors)),
+                Some(settings) => settings
+                    .into_iter()
+                    .for_each(|setting| apply.add(setting, place, errors)),
                 None => errors.at(attr, "expected a list of options, as in `#[apply(as_is)]`"),
             }
         }
@@ -46,12 +48,17 @@ impl Apply {
             }
             ("as_is", _) => return self.as_is = true,
             ("list_keys", Place::Field) => {
-                match setting.list.and_then(|list| Punctuated::<LitStr, Token![,]>::parse_terminated.parse2(list).ok())
-                {
+                match setting.list.and_then(|list| {
+                    Punctuated::<LitStr, Token![,]>::parse_terminated
+                        .parse2(list)
+                        .ok()
+                }) {
                     Some(keys) if !keys.is_empty() => {
                         return self.list_keys = Some((setting.name, keys.into_iter().collect()));
                     }
-                    _ => r#"expected the keys' names on the wire, as in `#[apply(list_keys("name"))]`"#,
+                    _ => {
+                        r#"expected the keys' names on the wire, as in `#[apply(list_keys("name"))]`"#
+                    }
                 }
             }
             ("list_keys", _) => "`list_keys` goes on the field that holds the list",

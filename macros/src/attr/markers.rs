@@ -26,16 +26,27 @@ pub enum Marker {
 }
 
 pub fn parse(attrs: &[Attribute]) -> Vec<Marker> {
-    let relevant = extensions(attrs).into_iter().filter(|(name, _)| RELEVANT.contains(&name.value().as_str()));
-    let mut markers: Vec<_> = relevant.map(|(name, value)| Marker::Extension(name, value)).collect();
-    if settings(attrs, "schemars")
-        .iter()
-        .any(|setting| ["schema_with", "with", "transform"].iter().any(|name| setting.name == name))
-    {
+    let relevant = extensions(attrs)
+        .into_iter()
+        .filter(|(name, _)| RELEVANT.contains(&name.value().as_str()));
+    let mut markers: Vec<_> = relevant
+        .map(|(name, value)| Marker::Extension(name, value))
+        .collect();
+    if settings(attrs, "schemars").iter().any(|setting| {
+        ["schema_with", "with", "transform"]
+            .iter()
+            .any(|name| setting.name == name)
+    }) {
         markers.push(Marker::HandWritten);
     }
-    let strategies = settings(attrs, "x_kube").into_iter().filter(|setting| setting.name == "merge_strategy");
-    markers.extend(strategies.filter_map(|setting| setting.parsed()).map(Marker::MergeStrategy));
+    let strategies = settings(attrs, "x_kube")
+        .into_iter()
+        .filter(|setting| setting.name == "merge_strategy");
+    markers.extend(
+        strategies
+            .filter_map(|setting| setting.parsed())
+            .map(Marker::MergeStrategy),
+    );
     markers
 }
 
@@ -53,5 +64,7 @@ pub fn extensions(attrs: &[Attribute]) -> Vec<(LitStr, TokenStream)> {
         .into_iter()
         .filter(|setting| setting.name == "extend")
         .filter_map(|setting| setting.list);
-    lists.flat_map(|list| entries.parse2(list).unwrap_or_default()).collect()
+    lists
+        .flat_map(|list| entries.parse2(list).unwrap_or_default())
+        .collect()
 }

@@ -24,7 +24,10 @@ impl Setting {
 
     /// The value, which may also be written inside a string.
     pub fn parsed<T: Parse>(&self) -> Option<T> {
-        self.string().map_or_else(|| syn::parse2(self.value.clone()?).ok(), |string| string.parse().ok())
+        self.string().map_or_else(
+            || syn::parse2(self.value.clone()?).ok(),
+            |string| string.parse().ok(),
+        )
     }
 
     /// `name`, or `name = true`.
@@ -33,7 +36,10 @@ impl Setting {
     }
 
     pub fn nested(&self) -> Vec<Self> {
-        self.list.clone().and_then(|list| parse_settings.parse2(list).ok()).unwrap_or_default()
+        self.list
+            .clone()
+            .and_then(|list| parse_settings.parse2(list).ok())
+            .unwrap_or_default()
     }
 }
 
@@ -60,12 +66,18 @@ fn parse_settings(input: ParseStream<'_>) -> syn::Result<Vec<Setting>> {
         let has_value = input.parse::<Option<Token![=]>>()?.is_some();
         let rest = until_comma(input)?;
         let list = match rest.clone().into_iter().next() {
-            Some(TokenTree::Group(group)) if !has_value && group.delimiter() == Delimiter::Parenthesis => {
+            Some(TokenTree::Group(group))
+                if !has_value && group.delimiter() == Delimiter::Parenthesis =>
+            {
                 Some(group.stream())
             }
             _ => None,
         };
-        settings.push(Setting { name, value: has_value.then_some(rest), list });
+        settings.push(Setting {
+            name,
+            value: has_value.then_some(rest),
+            list,
+        });
     }
     Ok(settings)
 }
@@ -73,9 +85,14 @@ fn parse_settings(input: ParseStream<'_>) -> syn::Result<Vec<Setting>> {
 /// The tokens before the next comma that is not part of an expression, as the one in `f::<A, B>()` is.
 fn until_comma(input: ParseStream<'_>) -> syn::Result<TokenStream> {
     let after_expression = input.fork();
-    let end = after_expression.parse::<Expr>().is_ok().then(|| after_expression.cursor());
+    let end = after_expression
+        .parse::<Expr>()
+        .is_ok()
+        .then(|| after_expression.cursor());
     let mut tokens = TokenStream::new();
-    while !input.is_empty() && (!input.peek(Token![,]) || end.is_some_and(|end| input.cursor() < end)) {
+    while !input.is_empty()
+        && (!input.peek(Token![,]) || end.is_some_and(|end| input.cursor() < end))
+    {
         tokens.extend([input.parse::<TokenTree>()?]);
     }
     input.parse::<Option<Token![,]>>()?;

@@ -33,7 +33,9 @@ pub struct Serde {
 impl Serde {
     pub fn parse(attrs: &[Attribute], errors: &mut Errors) -> Self {
         let mut serde = Self::default();
-        settings(attrs, "serde").iter().for_each(|setting| serde.add(setting, errors));
+        settings(attrs, "serde")
+            .iter()
+            .for_each(|setting| serde.add(setting, errors));
         serde
     }
 
@@ -70,22 +72,50 @@ impl Serde {
     }
 
     /// The name on the wire, and the other names that are read. `cased` applies a `rename_all` rule.
-    pub fn names(&self, name: &str, rule: &Both, cased: fn(&str, Option<&str>) -> String) -> (String, Vec<String>) {
-        let written = self.rename.serialize.clone().unwrap_or_else(|| cased(name, rule.serialize.as_deref()));
-        let read = self.rename.deserialize.clone().unwrap_or_else(|| cased(name, rule.deserialize.as_deref()));
-        let aliases = self.aliases.iter().cloned().chain([read]).filter(|alias| *alias != written).collect();
+    pub fn names(
+        &self,
+        name: &str,
+        rule: &Both,
+        cased: fn(&str, Option<&str>) -> String,
+    ) -> (String, Vec<String>) {
+        let written = self
+            .rename
+            .serialize
+            .clone()
+            .unwrap_or_else(|| cased(name, rule.serialize.as_deref()));
+        let read = self
+            .rename
+            .deserialize
+            .clone()
+            .unwrap_or_else(|| cased(name, rule.deserialize.as_deref()));
+        let aliases = self
+            .aliases
+            .iter()
+            .cloned()
+            .chain([read])
+            .filter(|alias| *alias != written)
+            .collect();
         (written, aliases)
     }
 }
 
 pub fn default_function(setting: &Setting) -> Expr {
-    setting.parsed().unwrap_or_else(|| parse_quote!(::core::default::Default::default))
+    setting
+        .parsed()
+        .unwrap_or_else(|| parse_quote!(::core::default::Default::default))
 }
 
 impl Both {
     fn add(&mut self, setting: &Setting) {
-        let half =
-            |name: &str| setting.string().or_else(|| setting.nested().iter().find(|half| half.name == name)?.string());
+        let half = |name: &str| {
+            setting.string().or_else(|| {
+                setting
+                    .nested()
+                    .iter()
+                    .find(|half| half.name == name)?
+                    .string()
+            })
+        };
         *self = Self {
             serialize: half("serialize").map(|text| text.value()),
             deserialize: half("deserialize").map(|text| text.value()),
@@ -94,7 +124,16 @@ impl Both {
     }
 
     pub fn or(&self, fallback: &Self) -> Self {
-        let (Self { serialize, deserialize }, fallback) = (self.clone(), fallback.clone());
-        Self { serialize: serialize.or(fallback.serialize), deserialize: deserialize.or(fallback.deserialize) }
+        let (
+            Self {
+                serialize,
+                deserialize,
+            },
+            fallback,
+        ) = (self.clone(), fallback.clone());
+        Self {
+            serialize: serialize.or(fallback.serialize),
+            deserialize: deserialize.or(fallback.deserialize),
+        }
     }
 }

@@ -24,8 +24,14 @@ pub(super) fn expand(cx: &Context<'_>, variants: &[Variant], markers: &[Marker])
             let cloned = convert(cx, variants, false);
             quote!(fn clone(&self) -> Self { #cloned })
         }),
-        cx.implement_build(apply, quote!(#rt::build_variant(&__VARIANTS, __source, Self::__build_variant))),
-        cx.implement_flatten(apply, quote!(#rt::offer_variant(__field, __offer, &__VARIANTS, Self::__build_variant))),
+        cx.implement_build(
+            apply,
+            quote!(#rt::build_variant(&__VARIANTS, __source, Self::__build_variant)),
+        ),
+        cx.implement_flatten(
+            apply,
+            quote!(#rt::offer_variant(__field, __offer, &__VARIANTS, Self::__build_variant)),
+        ),
         cx.implement_deserialize(),
         cx.implement_walked_traits(),
     ];
@@ -34,24 +40,33 @@ pub(super) fn expand(cx: &Context<'_>, variants: &[Variant], markers: &[Marker])
 }
 
 fn define(cx: &Context<'_>, variants: &[Variant]) -> TokenStream {
-    let variants = variants.iter().map(|Variant { ident, docs, content, .. }| {
-        let content = match content {
-            Content::Unit => quote!(),
-            Content::Newtype(field) => {
-                let ty = content_type(cx, field);
-                quote!((#ty))
-            }
-            Content::Tuple(types) => quote!((#(#types),*)),
-            Content::Struct(fields) => {
-                let (docs, members) =
-                    (fields.iter().map(|field| cx.field_docs(field)), fields.iter().map(|field| &field.member));
-                let types = fields.iter().map(|field| cx.field_type(field));
-                quote!({ #(#docs #members: #types,)* })
-            }
-        };
-        let name = docs.is_empty().then(|| format!(" `{ident}`.")).into_iter();
-        quote!(#(#[doc = #name])* #(#docs)* #ident #content,)
-    });
+    let variants = variants.iter().map(
+        |Variant {
+             ident,
+             docs,
+             content,
+             ..
+         }| {
+            let content = match content {
+                Content::Unit => quote!(),
+                Content::Newtype(field) => {
+                    let ty = content_type(cx, field);
+                    quote!((#ty))
+                }
+                Content::Tuple(types) => quote!((#(#types),*)),
+                Content::Struct(fields) => {
+                    let (docs, members) = (
+                        fields.iter().map(|field| cx.field_docs(field)),
+                        fields.iter().map(|field| &field.member),
+                    );
+                    let types = fields.iter().map(|field| cx.field_type(field));
+                    quote!({ #(#docs #members: #types,)* })
+                }
+            };
+            let name = docs.is_empty().then(|| format!(" `{ident}`.")).into_iter();
+            quote!(#(#[doc = #name])* #(#docs)* #ident #content,)
+        },
+    );
     let (header, vis, Side { ident, generics }) = (cx.header(), cx.vis, &cx.apply);
     let bounds = &generics.where_clause;
     quote!(#header #vis enum #ident #generics #bounds { #(#variants)* })
@@ -59,7 +74,11 @@ fn define(cx: &Context<'_>, variants: &[Variant]) -> TokenStream {
 
 fn content_type(cx: &Context<'_>, field: &Field) -> TokenStream {
     let (rt, ty) = (cx.rt_at(field), &field.ty);
-    if field.codec.is_some() { quote!(#ty) } else { quote!(<#ty as #rt::HasApply>::Apply) }
+    if field.codec.is_some() {
+        quote!(#ty)
+    } else {
+        quote!(<#ty as #rt::HasApply>::Apply)
+    }
 }
 
 fn table_of(index: usize) -> Ident {
@@ -72,11 +91,16 @@ fn binding(field: &Field) -> TokenStream {
 }
 
 fn tuple_bindings(count: usize) -> Vec<Ident> {
-    (0..count).map(|index| format_ident!("__field_{index}")).collect()
+    (0..count)
+        .map(|index| format_ident!("__field_{index}"))
+        .collect()
 }
 
 /// `match self`, with each variant's fields bound.
-fn for_each_variant(variants: &[Variant], arm: impl Fn(usize, &Variant) -> TokenStream) -> TokenStream {
+fn for_each_variant(
+    variants: &[Variant],
+    arm: impl Fn(usize, &Variant) -> TokenStream,
+) -> TokenStream {
     let arms = variants.iter().enumerate().map(|(index, variant)| {
         let (ident, body) = (&variant.ident, arm(index, variant));
         match &variant.content {
@@ -96,7 +120,12 @@ fn for_each_variant(variants: &[Variant], arm: impl Fn(usize, &Variant) -> Token
 fn tables(cx: &Context<'_>, variants: &[Variant]) -> TokenStream {
     let rt = &cx.rt;
     let entries = variants.iter().map(|Variant { wire, aliases, .. }| quote!(#rt::Field::derived(#wire, #wire, ::core::option::Option::None).aliases(&[#(#aliases),*])));
-    let mut tables = cx.table(quote!(__VARIANTS), &cx.apply.ident.to_string(), entries, &[]);
+    let mut tables = cx.table(
+        quote!(__VARIANTS),
+        &cx.apply.ident.to_string(),
+        entries,
+        &[],
+    );
     for (index, variant) in variants.iter().enumerate() {
         if let Content::Struct(fields) = &variant.content {
             let table = table_of(index);
@@ -129,7 +158,10 @@ fn read<'a>(
         let node = match content {
             Content::Unit => quote!(#rt::Node::ABSENT),
             Content::Newtype(field) => {
-                let (node, declared) = (cx.read_value(field, &binding(field)), cx.schema(&field.markers));
+                let (node, declared) = (
+                    cx.read_value(field, &binding(field)),
+                    cx.schema(&field.markers),
+                );
                 quote!(#node.or_null().declaring(#declared))
             }
             Content::Tuple(types) => {
@@ -141,14 +173,20 @@ fn read<'a>(
         quote!((#wire, #node))
     });
     let table = for_each_variant(variants, |index, variant| {
-        let table =
-            if matches!(variant.content, Content::Struct(_)) { table_of(index) } else { format_ident!("__VARIANTS") };
+        let table = if matches!(variant.content, Content::Struct(_)) {
+            table_of(index)
+        } else {
+            format_ident!("__VARIANTS")
+        };
         quote!(&#table)
     });
     let field = for_each_variant(variants, |_, variant| match &variant.content {
-        Content::Struct(fields) => {
-            by_index(fields.iter().map(|field| Some(read_field(cx, field, &binding(field)))), quote!(#rt::Node::ABSENT))
-        }
+        Content::Struct(fields) => by_index(
+            fields
+                .iter()
+                .map(|field| Some(read_field(cx, field, &binding(field)))),
+            quote!(#rt::Node::ABSENT),
+        ),
         _ => quote!(#rt::Node::ABSENT),
     });
     let impls = [
@@ -218,7 +256,10 @@ fn build_variant(cx: &Context<'_>, variants: &[Variant]) -> TokenStream {
             }
         })
     });
-    let body = by_index(arms, quote!(::core::result::Result::Err(#rt::Error::unknown_field())));
+    let body = by_index(
+        arms,
+        quote!(::core::result::Result::Err(#rt::Error::unknown_field())),
+    );
     let (ty, (params, _, bounds)) = (cx.apply.ty(), cx.apply.generics.split_for_impl());
     quote! {
         impl #params #ty #bounds {

@@ -18,7 +18,10 @@ impl Field {
     /// For a field that keeps its type: the content of that type, if it is an `Option` already.
     fn own_option(&self) -> Option<&Type> {
         let flattens_through_functions = self.flatten
-            && self.codec.as_ref().is_some_and(|codec| codec.serialize.is_some() || codec.deserialize.is_some());
+            && self
+                .codec
+                .as_ref()
+                .is_some_and(|codec| codec.serialize.is_some() || codec.deserialize.is_some());
         types::option_content(&self.ty).filter(|_| !flattens_through_functions)
     }
 }
@@ -53,21 +56,26 @@ impl Context<'_> {
 
     pub(super) fn field_docs(&self, field: &Field) -> TokenStream {
         let (docs, name) = (&field.docs, format!(" `{}`.", field.name()));
-        if docs.is_empty() { quote!(#[doc = #name]) } else { quote!(#(#docs)*) }
+        if docs.is_empty() {
+            quote!(#[doc = #name])
+        } else {
+            quote!(#(#docs)*)
+        }
     }
 
     /// The apply type's field for the full type's.
     pub(super) fn to_apply(&self, field: &Field, place: &TokenStream) -> TokenStream {
         let (rt, ty, value) = (self.rt_at(field), &field.ty, self.value_type(field));
-        let member =
-            quote_spanned!(field.type_span()=> #rt::Member::into_member(<#ty as #rt::HasApply>::to_apply(#place)));
+        let member = quote_spanned!(field.type_span()=> #rt::Member::into_member(<#ty as #rt::HasApply>::to_apply(#place)));
         match (&field.codec, field.own_option()) {
             (None, _) if field.flatten => {
                 quote_spanned!(field.type_span()=> #rt::Flattened::<#value>::from_option(#member))
             }
             (None, _) => member,
             (Some(_), Some(_)) => quote!(::core::clone::Clone::clone(#place)),
-            (Some(_), None) => quote!(::core::option::Option::Some(::core::clone::Clone::clone(#place))),
+            (Some(_), None) => {
+                quote!(::core::option::Option::Some(::core::clone::Clone::clone(#place)))
+            }
         }
     }
 
@@ -76,7 +84,9 @@ impl Context<'_> {
         let (rt, ty) = (self.rt_at(field), &field.ty);
         match field.own_option() {
             _ if !field.is_read => quote!(#rt::Node::ABSENT),
-            _ if field.codec.is_none() => quote_spanned!(field.type_span()=> <#ty as #rt::HasApply>::__read(#place)),
+            _ if field.codec.is_none() => {
+                quote_spanned!(field.type_span()=> <#ty as #rt::HasApply>::__read(#place))
+            }
             Some(_) => self.read_apply(field, place),
             None => self.read_value(field, place),
         }
@@ -89,7 +99,14 @@ impl Context<'_> {
         }
         let (rt, value) = (
             &self.rt,
-            self.read_value(field, &if field.own_option().is_some() { place.clone() } else { quote!(__value) }),
+            self.read_value(
+                field,
+                &if field.own_option().is_some() {
+                    place.clone()
+                } else {
+                    quote!(__value)
+                },
+            ),
         );
         quote!(match #place {
             ::core::option::Option::Some(__value) => #value,
@@ -122,8 +139,11 @@ impl Context<'_> {
             return quote_spanned!(field.type_span()=> #rt::Slot::fill(#place, __source));
         };
         let built = self.build_through(codec, &field.ty);
-        let value =
-            if field.own_option().is_some() { quote!(#built?) } else { quote!(::core::option::Option::Some(#built?)) };
+        let value = if field.own_option().is_some() {
+            quote!(#built?)
+        } else {
+            quote!(::core::option::Option::Some(#built?))
+        };
         quote!({
             *#place = if __source.is_unset() { ::core::option::Option::None } else { #value };
             ::core::result::Result::Ok(())
@@ -161,24 +181,38 @@ impl Context<'_> {
 
     pub(super) fn table_entry(&self, field: &Field) -> TokenStream {
         let (rt, wire, name, aliases) = (&self.rt, &field.wire, field.name(), &field.aliases);
-        let (declared, flatten) = (self.declared(&field.markers), field.flatten.then(|| quote!(.flatten())));
-        let aliases = (!aliases.is_empty() && !field.flatten).then(|| quote!(.aliases(&[#(#aliases),*])));
-        let default = self.key_default(field).map(|default| quote!(.computed_default(|| #default)));
+        let (declared, flatten) = (
+            self.declared(&field.markers),
+            field.flatten.then(|| quote!(.flatten())),
+        );
+        let aliases =
+            (!aliases.is_empty() && !field.flatten).then(|| quote!(.aliases(&[#(#aliases),*])));
+        let default = self
+            .key_default(field)
+            .map(|default| quote!(.computed_default(|| #default)));
         quote!(#rt::Field::derived(#wire, #name, #declared) #aliases #flatten #default)
     }
 
     fn key_default(&self, field: &Field) -> Option<TokenStream> {
         let (rt, ty) = (&self.rt, &field.ty);
         let default = match field.default.as_ref()? {
-            SchemaDefault::Json(json) => quote!(::core::option::Option::Some(#rt::serde_json::json!(#json))),
+            SchemaDefault::Json(json) => {
+                quote!(::core::option::Option::Some(#rt::serde_json::json!(#json)))
+            }
             SchemaDefault::Value(value) => {
                 let node = self.read_value(field, &quote!(&__value));
                 quote!({ let __value: #ty = #value; #rt::default_json(&#node) })
             }
         };
         // A static cannot use generic parameters. Keys are scalars, so little is lost.
-        let is_generic = self.full.generics.params.iter().any(|param| types::mentions(&default, generics::name(param)));
-        let is_no_key = field.flatten || types::is_named(ty, &["Vec", "BTreeMap", "BTreeSet", "HashMap", "HashSet"]);
+        let is_generic = self
+            .full
+            .generics
+            .params
+            .iter()
+            .any(|param| types::mentions(&default, generics::name(param)));
+        let is_no_key = field.flatten
+            || types::is_named(ty, &["Vec", "BTreeMap", "BTreeSet", "HashMap", "HashSet"]);
         (!is_generic && !is_no_key).then_some(default)
     }
 }

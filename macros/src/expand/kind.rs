@@ -12,32 +12,53 @@ use crate::attr::kube::Kube;
 pub(super) fn expand(spec: &Context<'_>, container: &Container, kube: &Kube) -> TokenStream {
     let cx = Context {
         docs: &[],
-        ..Context::new(spec.rt.clone(), container, &kube.root, Generics::default(), Generics::default())
+        ..Context::new(
+            spec.rt.clone(),
+            container,
+            &kube.root,
+            Generics::default(),
+            Generics::default(),
+        )
     };
     let (rt, root, apply, spec_type) = (&cx.rt, &kube.root, &cx.apply.ident, spec.full.ty());
     let mut fields = vec![
-        Field::plain("api_version", "apiVersion", parse_quote!(::std::string::String)),
+        Field::plain(
+            "api_version",
+            "apiVersion",
+            parse_quote!(::std::string::String),
+        ),
         Field::plain("kind", "kind", parse_quote!(::std::string::String)),
         Field::plain("metadata", "metadata", parse_quote!(#rt::ObjectMeta)),
-        Field { flatten: kube.no_spec, ..Field::plain("spec", "spec", parse_quote!(#spec_type)) },
+        Field {
+            flatten: kube.no_spec,
+            ..Field::plain("spec", "spec", parse_quote!(#spec_type))
+        },
     ];
-    fields.extend(
-        kube.status
-            .clone()
-            .map(|status| Field::plain("status", "status", parse_quote!(::core::option::Option<#status>))),
-    );
+    fields.extend(kube.status.clone().map(|status| {
+        Field::plain(
+            "status",
+            "status",
+            parse_quote!(::core::option::Option<#status>),
+        )
+    }));
     let stored = &fields[2..];
-    let [api_version, kind] =
-        [quote!(api_version), quote!(kind)].map(|name| quote!(<#root as #rt::Resource>::#name(&())));
+    let [api_version, kind] = [quote!(api_version), quote!(kind)]
+        .map(|name| quote!(<#root as #rt::Resource>::#name(&())));
 
     let entries = fields.iter().map(|field| match field.wire.as_str() {
-        "metadata" => quote!(#rt::Field::new("metadata", "metadata", #rt::Schema::Struct(&#rt::OBJECT_META))),
+        "metadata" => {
+            quote!(#rt::Field::new("metadata", "metadata", #rt::Schema::Struct(&#rt::OBJECT_META)))
+        }
         _ => cx.table_entry(field),
     });
     let table = cx.table(quote!(__TABLE), &apply.to_string(), entries, &[]);
-    let constants = [&api_version, &kind].into_iter().map(|text| quote!(#rt::Node::serialized(&#text)));
-    let full =
-        cx.implement_struct(&cx.full, constants.chain(stored.iter().map(|field| cx.read_full(field, &own(field)))));
+    let constants = [&api_version, &kind]
+        .into_iter()
+        .map(|text| quote!(#rt::Node::serialized(&#text)));
+    let full = cx.implement_struct(
+        &cx.full,
+        constants.chain(stored.iter().map(|field| cx.read_full(field, &own(field)))),
+    );
     // The status, which comes last, is the server's to report and not part of a configuration.
     let converted = initializers(&stored[..2], |field| cx.to_apply(field, &own(field)));
     let has_apply = cx.implement_has_apply(
@@ -47,7 +68,11 @@ pub(super) fn expand(spec: &Context<'_>, container: &Container, kube: &Kube) -> 
     );
 
     let (namespaced, members) = (kube.namespaced, stored.iter().map(|field| &field.member));
-    let schema = if kube.schema_is_hand_written { quote!(Unknown) } else { quote!(Deduced) };
+    let schema = if kube.schema_is_hand_written {
+        quote!(Unknown)
+    } else {
+        quote!(Deduced)
+    };
     let status = kube.status.as_ref().map(|_| quote!(, status));
     let (definition, common, methods) = (
         cx.define_struct(&fields),
@@ -64,7 +89,8 @@ pub(super) fn expand(spec: &Context<'_>, container: &Container, kube: &Kube) -> 
 
 fn constructor(rt: &TokenStream, namespaced: bool) -> TokenStream {
     let text = quote!(impl #rt::IntoField<::std::string::String>);
-    let named = quote!(#rt::WithMetadata::with_name(<Self as ::core::default::Default>::default(), name));
+    let named =
+        quote!(#rt::WithMetadata::with_name(<Self as ::core::default::Default>::default(), name));
     if namespaced {
         return quote! {
             /// A configuration that holds only `apiVersion`, `kind`, the name and the namespace.

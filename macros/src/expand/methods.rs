@@ -12,13 +12,20 @@ impl Context<'_> {
     /// The fields' entries are in the static `__TABLE`.
     pub(super) fn methods(&self, fields: &[Field], constructor: TokenStream) -> TokenStream {
         let has_metadata = fields.iter().any(Field::is_object_meta);
-        let methods = fields.iter().enumerate().filter(|(_, field)| field.has_methods).map(|(index, field)| {
-            let (builder, editor) = (self.builder(field, index, has_metadata), self.editor(field));
-            quote!(#builder #editor)
-        });
+        let methods = fields
+            .iter()
+            .enumerate()
+            .filter(|(_, field)| field.has_methods)
+            .map(|(index, field)| {
+                let (builder, editor) =
+                    (self.builder(field, index, has_metadata), self.editor(field));
+                quote!(#builder #editor)
+            });
         let (ty, (params, _, bounds)) = (self.apply.ty(), self.apply.generics.split_for_impl());
-        let metadata =
-            fields.iter().find(|field| field.is_object_meta()).map(|field| self.implement_with_metadata(field));
+        let metadata = fields
+            .iter()
+            .find(|field| field.is_object_meta())
+            .map(|field| self.implement_with_metadata(field));
         quote! {
             impl #params #ty #bounds { #constructor #(#methods)* }
             #metadata
@@ -26,7 +33,12 @@ impl Context<'_> {
     }
 
     fn builder(&self, field: &Field, index: usize, has_metadata: bool) -> TokenStream {
-        let (rt, member, ty, value) = (self.rt_at(field), &field.member, &field.ty, self.value_type(field));
+        let (rt, member, ty, value) = (
+            self.rt_at(field),
+            &field.member,
+            &field.ty,
+            self.value_type(field),
+        );
         let name = format_ident!("{}", naming::builder(&field.name(), has_metadata));
         if field.codec.is_some() {
             let doc = format!(" Sets `{}`.", field.name());
@@ -39,7 +51,10 @@ impl Context<'_> {
                 }
             };
         }
-        let doc = format!(" Sets `{}`; or adds to it, if it is a map, a set or a keyed list.", field.name());
+        let doc = format!(
+            " Sets `{}`; or adds to it, if it is a map, a set or a keyed list.",
+            field.name()
+        );
         let assign = |field_option: TokenStream| {
             quote_spanned! {field.type_span()=>
                 #rt::Assign::assign(#field_option, __value, __TABLE.declared_of(#index).or_else(<#ty as #rt::HasApply>::__builder_schema));
@@ -67,9 +82,15 @@ impl Context<'_> {
     }
 
     fn editor(&self, field: &Field) -> Option<TokenStream> {
-        let (member, value, name) =
-            (&field.member, self.value_type(field), format_ident!("{}", naming::editor(&field.name())));
-        let doc = format!(" `{}` to edit in place, started empty if it is unset.", field.name());
+        let (member, value, name) = (
+            &field.member,
+            self.value_type(field),
+            format_ident!("{}", naming::editor(&field.name())),
+        );
+        let doc = format!(
+            " `{}` to edit in place, started empty if it is unset.",
+            field.name()
+        );
         if field.flatten && field.codec.is_none() {
             let ty = self.field_type(field);
             return Some(
@@ -89,7 +110,12 @@ impl Context<'_> {
 
     /// Holds only if the field's type is k8s-openapi's `ObjectMeta`, and not another of that name.
     fn implement_with_metadata(&self, field: &Field) -> TokenStream {
-        let (rt, ty, (params, bounds), value) = (&self.rt, self.apply.ty(), self.apply.parts(), self.value_type(field));
+        let (rt, ty, (params, bounds), value) = (
+            &self.rt,
+            self.apply.ty(),
+            self.apply.parts(),
+            self.value_type(field),
+        );
         quote! {
             #[automatically_derived]
             impl<#params> #rt::WithMetadata for #ty where #bounds for<'__a> #value: #rt::IsObjectMeta {

@@ -22,14 +22,25 @@ pub fn container(container: &Container) -> TokenStream {
     let rt = quote!(#krate::__private::v1);
     let full_generics = generics::bounded(container, &rt);
     let apply_generics = generics::of_apply_type(container, &full_generics);
-    let cx = Context::new(rt, container, &container.ident, full_generics, apply_generics);
+    let cx = Context::new(
+        rt,
+        container,
+        &container.ident,
+        full_generics,
+        apply_generics,
+    );
     let mut expansion = match &container.shape {
         Shape::Struct(fields) => structs::expand(&cx, fields, &container.markers),
         Shape::Enum(variants) => enums::expand(&cx, variants, &container.markers),
         Shape::Newtype(field) => values::newtype(&cx, field, &container.markers),
         Shape::Whole => values::whole(&cx, &container.markers),
     };
-    expansion.extend(container.kube.as_ref().map(|kube| kind::expand(&cx, container, kube)));
+    expansion.extend(
+        container
+            .kube
+            .as_ref()
+            .map(|kube| kind::expand(&cx, container, kube)),
+    );
     expansion
 }
 
@@ -91,20 +102,37 @@ impl<'a> Context<'a> {
             rt,
             vis: &container.vis,
             docs: &container.docs,
-            full: Side { ident: full.clone(), generics: full_generics },
-            apply: Side { ident: apply, generics: apply_generics },
+            full: Side {
+                ident: full.clone(),
+                generics: full_generics,
+            },
+            apply: Side {
+                ident: apply,
+                generics: apply_generics,
+            },
         }
     }
 
     /// The attributes of the apply type's definition.
     fn header(&self) -> TokenStream {
-        let (summary, docs, lints) =
-            (format!(" The apply configuration of [`{}`].", self.full.ident.unraw()), self.docs, allowed_lints());
+        let (summary, docs, lints) = (
+            format!(
+                " The apply configuration of [`{}`].",
+                self.full.ident.unraw()
+            ),
+            self.docs,
+            allowed_lints(),
+        );
         let separator = (!docs.is_empty()).then(|| quote!(#[doc = ""]));
         quote!(#[doc = #summary] #separator #(#docs)* #lints)
     }
 
-    fn implement_has_apply(&self, apply: &TokenStream, to_apply: TokenStream, more: TokenStream) -> TokenStream {
+    fn implement_has_apply(
+        &self,
+        apply: &TokenStream,
+        to_apply: TokenStream,
+        more: TokenStream,
+    ) -> TokenStream {
         let rt = &self.rt;
         self.full.implement(
             quote!(#rt::HasApply),
@@ -120,7 +148,10 @@ impl<'a> Context<'a> {
 
     fn implement_read(&self, side: &Side, node: TokenStream) -> TokenStream {
         let rt = &self.rt;
-        side.implement(quote!(#rt::Read), quote!(fn read(&self) -> #rt::Node<'_> { #node }))
+        side.implement(
+            quote!(#rt::Read),
+            quote!(fn read(&self) -> #rt::Node<'_> { #node }),
+        )
     }
 
     fn implement_build(&self, side: &Side, built: TokenStream) -> TokenStream {
@@ -171,7 +202,9 @@ impl<'a> Context<'a> {
             Marker::MergeStrategy(strategy) => {
                 quote!(merge_strategy({ use #rt::{ListMerge, MapMerge, StructMerge}; #strategy }))
             }
-            Marker::Extension(name, value) => quote!(extension(#name, #rt::serde_json::json!(#value))),
+            Marker::Extension(name, value) => {
+                quote!(extension(#name, #rt::serde_json::json!(#value)))
+            }
             Marker::ListKeys(keys) => quote!(list_keys(&[#(#keys),*])),
             Marker::HandWritten => quote!(hand_written()),
         });

@@ -9,19 +9,37 @@ use crate::attr::markers::Marker;
 
 pub(super) fn expand(cx: &Context<'_>, fields: &[Field], markers: &[Marker]) -> TokenStream {
     let (rt, apply) = (&cx.rt, &cx.apply.ident);
-    let table =
-        cx.table(quote!(__TABLE), &apply.to_string(), fields.iter().map(|field| cx.table_entry(field)), markers);
-    let full = cx.implement_struct(&cx.full, fields.iter().map(|field| cx.read_full(field, &own(field))));
+    let table = cx.table(
+        quote!(__TABLE),
+        &apply.to_string(),
+        fields.iter().map(|field| cx.table_entry(field)),
+        markers,
+    );
+    let full = cx.implement_struct(
+        &cx.full,
+        fields.iter().map(|field| cx.read_full(field, &own(field))),
+    );
     let converted = initializers(fields, |field| cx.to_apply(field, &own(field)));
     let has_apply = cx.implement_has_apply(&cx.apply.ty(), quote!(#apply { #converted }), quote!());
-    let unset = initializers(fields, |field| quote_spanned!(field.type_span()=> ::core::default::Default::default()));
-    let default =
-        cx.apply.implement(quote!(::core::default::Default), quote!(fn default() -> Self { Self { #unset } }));
-    let (build, deserialize) =
-        (cx.implement_build(&cx.apply, quote!(#rt::build_default(__source))), cx.implement_deserialize());
-    let (definition, common, methods) =
-        (cx.define_struct(fields), cx.implement_apply_struct(fields), cx.methods(fields, quote!()));
-    let impls = scoped(quote!(#table #full #has_apply #default #build #deserialize #common #methods));
+    let unset = initializers(
+        fields,
+        |field| quote_spanned!(field.type_span()=> ::core::default::Default::default()),
+    );
+    let default = cx.apply.implement(
+        quote!(::core::default::Default),
+        quote!(fn default() -> Self { Self { #unset } }),
+    );
+    let (build, deserialize) = (
+        cx.implement_build(&cx.apply, quote!(#rt::build_default(__source))),
+        cx.implement_deserialize(),
+    );
+    let (definition, common, methods) = (
+        cx.define_struct(fields),
+        cx.implement_apply_struct(fields),
+        cx.methods(fields, quote!()),
+    );
+    let impls =
+        scoped(quote!(#table #full #has_apply #default #build #deserialize #common #methods));
     quote!(#definition #impls)
 }
 
@@ -31,13 +49,21 @@ pub(super) fn own(field: &Field) -> TokenStream {
 }
 
 pub(super) fn initializers(fields: &[Field], value: impl Fn(&Field) -> TokenStream) -> TokenStream {
-    let (members, values) = (fields.iter().map(|field| &field.member), fields.iter().map(value));
+    let (members, values) = (
+        fields.iter().map(|field| &field.member),
+        fields.iter().map(value),
+    );
     quote!(#(#members: #values,)*)
 }
 
 /// `match __index`, over the arms that are `Some`.
-pub(super) fn by_index(arms: impl Iterator<Item = Option<TokenStream>>, otherwise: TokenStream) -> TokenStream {
-    let arms = arms.enumerate().filter_map(|(index, arm)| arm.map(|arm| quote!(#index => #arm,)));
+pub(super) fn by_index(
+    arms: impl Iterator<Item = Option<TokenStream>>,
+    otherwise: TokenStream,
+) -> TokenStream {
+    let arms = arms
+        .enumerate()
+        .filter_map(|(index, arm)| arm.map(|arm| quote!(#index => #arm,)));
     quote!(match __index { #(#arms)* _ => #otherwise })
 }
 
@@ -55,24 +81,45 @@ impl Context<'_> {
 
     pub(super) fn define_struct(&self, fields: &[Field]) -> TokenStream {
         let declarations = fields.iter().map(|field| {
-            let (docs, member, ty) = (self.field_docs(field), &field.member, self.field_type(field));
+            let (docs, member, ty) = (
+                self.field_docs(field),
+                &field.member,
+                self.field_type(field),
+            );
             quote!(#docs pub #member: #ty,)
         });
-        let (header, vis, ident, generics) = (self.header(), self.vis, &self.apply.ident, &self.apply.generics);
+        let (header, vis, ident, generics) = (
+            self.header(),
+            self.vis,
+            &self.apply.ident,
+            &self.apply.generics,
+        );
         let bounds = &generics.where_clause;
         quote!(#header #vis struct #ident #generics #bounds { #(#declarations)* })
     }
 
     /// `Read` and `Struct`, from the node of each field.
-    pub(super) fn implement_struct(&self, side: &Side, nodes: impl Iterator<Item = TokenStream>) -> TokenStream {
+    pub(super) fn implement_struct(
+        &self,
+        side: &Side,
+        nodes: impl Iterator<Item = TokenStream>,
+    ) -> TokenStream {
         let rt = &self.rt;
         let read = self.implement_read(side, quote!(#rt::Node::Borrowed(#rt::View::Struct(self))));
-        let fields =
-            self.implement_fields(side, quote!(&__TABLE), by_index(nodes.map(Some), quote!(#rt::Node::ABSENT)));
+        let fields = self.implement_fields(
+            side,
+            quote!(&__TABLE),
+            by_index(nodes.map(Some), quote!(#rt::Node::ABSENT)),
+        );
         quote!(#read #fields)
     }
 
-    pub(super) fn implement_fields(&self, side: &Side, table: TokenStream, field: TokenStream) -> TokenStream {
+    pub(super) fn implement_fields(
+        &self,
+        side: &Side,
+        table: TokenStream,
+        field: TokenStream,
+    ) -> TokenStream {
         let rt = &self.rt;
         side.implement(
             quote!(#rt::Struct),
@@ -85,9 +132,17 @@ impl Context<'_> {
     }
 
     /// The bodies of `fill` and `offer`. `place` gives a mutable reference to a field.
-    pub(super) fn fill_and_offer(&self, fields: &[Field], place: impl Fn(&Field) -> TokenStream) -> [TokenStream; 2] {
-        let fills = fields.iter().map(|field| (!field.flatten).then(|| self.fill(field, &place(field))));
-        let offers = fields.iter().map(|field| field.flatten.then(|| self.offer(field, &place(field))));
+    pub(super) fn fill_and_offer(
+        &self,
+        fields: &[Field],
+        place: impl Fn(&Field) -> TokenStream,
+    ) -> [TokenStream; 2] {
+        let fills = fields
+            .iter()
+            .map(|field| (!field.flatten).then(|| self.fill(field, &place(field))));
+        let offers = fields
+            .iter()
+            .map(|field| field.flatten.then(|| self.offer(field, &place(field))));
         [
             by_index(fills, quote!(::core::result::Result::Ok(()))),
             by_index(offers, quote!(::core::result::Result::Ok(false))),
@@ -109,7 +164,12 @@ impl Context<'_> {
 
     /// What every apply struct has, a kind or not.
     pub(super) fn implement_apply_struct(&self, fields: &[Field]) -> TokenStream {
-        let read = self.implement_struct(&self.apply, fields.iter().map(|field| self.read_apply(field, &own(field))));
+        let read = self.implement_struct(
+            &self.apply,
+            fields
+                .iter()
+                .map(|field| self.read_apply(field, &own(field))),
+        );
         let fill = self.implement_fill(self.fill_and_offer(fields, |field| {
             let member = &field.member;
             quote_spanned!(field.type_span()=> &mut self.#member)
@@ -119,8 +179,10 @@ impl Context<'_> {
             let place = own(field);
             quote_spanned!(field.type_span()=> ::core::clone::Clone::clone(#place))
         });
-        let clone =
-            self.apply.implement(quote!(::core::clone::Clone), quote!(fn clone(&self) -> Self { Self { #cloned } }));
+        let clone = self.apply.implement(
+            quote!(::core::clone::Clone),
+            quote!(fn clone(&self) -> Self { Self { #cloned } }),
+        );
         let walked = self.implement_walked_traits();
         quote!(#read #fill #clone #walked)
     }

@@ -13,7 +13,10 @@ pub(super) fn newtype(cx: &Context<'_>, field: &Field, markers: &[Marker]) -> To
     let (rt, ty, place) = (cx.rt_at(field), &field.ty, own(field));
     let apply = quote!(<#ty as #rt::HasApply>::Apply);
     let (on_type, on_field) = (cx.schema(markers), cx.schema(&field.markers));
-    let read = cx.implement_read(&cx.full, quote!(#rt::Read::read(#place).declaring(__declared())));
+    let read = cx.implement_read(
+        &cx.full,
+        quote!(#rt::Read::read(#place).declaring(__declared())),
+    );
     let has_apply = cx.implement_has_apply(
         &apply,
         quote!(<#ty as #rt::HasApply>::to_apply(#place)),
@@ -34,11 +37,21 @@ pub(super) fn newtype(cx: &Context<'_>, field: &Field, markers: &[Marker]) -> To
 pub(super) fn whole(cx: &Context<'_>, markers: &[Marker]) -> TokenStream {
     let (rt, full, declared) = (&cx.rt, &cx.full, cx.schema(markers));
     let impls = [
-        cx.implement_has_apply(&quote!(Self), quote!(::core::clone::Clone::clone(self)), quote!()),
-        cx.implement_read(full, quote!(#rt::Node::serialized(self).declaring(#declared))),
+        cx.implement_has_apply(
+            &quote!(Self),
+            quote!(::core::clone::Clone::clone(self)),
+            quote!(),
+        ),
+        cx.implement_read(
+            full,
+            quote!(#rt::Node::serialized(self).declaring(#declared)),
+        ),
         cx.implement_build(full, quote!(#rt::build_serde(__source))),
         full.implement(quote!(#rt::Single), quote!()),
-        cx.implement_flatten(full, quote!(#rt::offer_whole(__field, __offer, #rt::decode, #rt::encode))),
+        cx.implement_flatten(
+            full,
+            quote!(#rt::offer_whole(__field, __offer, #rt::decode, #rt::encode)),
+        ),
     ];
     let (alias, impls) = (alias(cx, &full.ty()), scoped(quote!(#(#impls)*)));
     quote!(#alias #impls)

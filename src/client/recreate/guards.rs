@@ -14,14 +14,21 @@ const STATEFUL_KINDS: [&str; 3] = ["Namespace", "PersistentVolume", "PersistentV
 
 /// Whether the refusal is of a kind that a new object could avoid.
 pub(super) fn may_be_cured(error: &ApplyError, body: &Body, options: &Recreate) -> bool {
-    let Some(status) = error.status().filter(|status| status.code < 500) else { return false };
+    let Some(status) = error.status().filter(|status| status.code < 500) else {
+        return false;
+    };
     match (error, refusal::denial_text(status)) {
         (ApplyError::Invalid { .. } | ApplyError::Request { .. }, Some(text)) => {
             let text = text.to_lowercase();
-            options.denial_patterns.iter().any(|pattern| text.contains(pattern))
+            options
+                .denial_patterns
+                .iter()
+                .any(|pattern| text.contains(pattern))
         }
         // No reason code and no phrase marks an immutable field, so the dry run has to tell.
-        (ApplyError::Invalid { causes, .. }, None) => !causes.iter().any(|cause| comes_of_emptying(cause, body)),
+        (ApplyError::Invalid { causes, .. }, None) => {
+            !causes.iter().any(|cause| comes_of_emptying(cause, body))
+        }
         _ => false,
     }
 }
@@ -32,10 +39,17 @@ fn comes_of_emptying(cause: &InvalidField, body: &Body) -> bool {
     match cause.reason.as_str() {
         "FieldValueTypeInvalid" => cause.message.contains("\"null\""),
         "FieldValueRequired" => {
-            let mut steps = cause.field.split(['.', '[', ']']).filter(|step| !step.is_empty());
+            let mut steps = cause
+                .field
+                .split(['.', '[', ']'])
+                .filter(|step| !step.is_empty());
             let top = steps.next().and_then(|name| body.0.get(name));
             steps
-                .fold(top, |parent, step| parent?.get(step).or_else(|| parent?.get(step.parse::<usize>().ok()?)))
+                .fold(top, |parent, step| {
+                    parent?
+                        .get(step)
+                        .or_else(|| parent?.get(step.parse::<usize>().ok()?))
+                })
                 .is_some()
         }
         _ => false,
@@ -53,10 +67,14 @@ pub(super) fn check(
     if !call.subresource.is_empty() {
         return Err(RecreateRefusal::Subresource);
     }
-    if call.target.is("apiextensions.k8s.io", "CustomResourceDefinition") {
+    if call
+        .target
+        .is("apiextensions.k8s.io", "CustomResourceDefinition")
+    {
         return Err(RecreateRefusal::CustomResourceDefinition);
     }
-    if !options.allows_stateful_kinds && STATEFUL_KINDS.iter().any(|kind| call.target.is("", kind)) {
+    if !options.allows_stateful_kinds && STATEFUL_KINDS.iter().any(|kind| call.target.is("", kind))
+    {
         return Err(RecreateRefusal::StatefulKind);
     }
     if options.allows_partial {
@@ -74,9 +92,14 @@ pub(super) fn check(
         }
         let lacking = entry
             .field_set()
-            .map_or(Some("fields that cannot be read".to_owned()), |set| first_lacking(set, &whole, &["status"]));
+            .map_or(Some("fields that cannot be read".to_owned()), |set| {
+                first_lacking(set, &whole, &["status"])
+            });
         if let Some(field) = lacking {
-            return Err(RecreateRefusal::Partial { manager: entry.manager().to_owned(), field });
+            return Err(RecreateRefusal::Partial {
+                manager: entry.manager().to_owned(),
+                field,
+            });
         }
     }
     Ok(())
@@ -85,17 +108,19 @@ pub(super) fn check(
 /// The path of a member of `set` that `value` does not hold.
 fn first_lacking(set: FieldSet<'_>, value: &Value, ignored: &[&str]) -> Option<String> {
     set.children().find_map(|child| {
-        let Ok((element, below)) = child.and_then(|(key, below)| Ok((Element::parse(key)?, below))) else {
+        let Ok((element, below)) = child.and_then(|(key, below)| Ok((Element::parse(key)?, below)))
+        else {
             return Some(String::new());
         };
         let held = match &element {
             Element::Field(name) if ignored.contains(name) => return None,
             Element::Field(name) => value.get(name),
             Element::Index(index) => value.get(index),
-            Element::Item(key) => {
-                value.as_array().and_then(|items| items.iter().find(|item| fields::may_be_item(key, item)))
-            }
+            Element::Item(key) => value
+                .as_array()
+                .and_then(|items| items.iter().find(|item| fields::may_be_item(key, item))),
         };
-        held.map_or(Some(String::new()), |held| first_lacking(below, held, &[])).map(|path| format!("{element}{path}"))
+        held.map_or(Some(String::new()), |held| first_lacking(below, held, &[]))
+            .map(|path| format!("{element}{path}"))
     })
 }

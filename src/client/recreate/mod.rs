@@ -45,14 +45,18 @@ pub(super) async fn run(
     if live.metadata.deletion_timestamp.is_some() {
         return Err(refusal);
     }
-    let probe =
-        match guards::check(call, body, &live, options, migration).and_then(|()| service::probe(call, body, &live)) {
-            Ok(probe) => probe,
-            Err(reason) => return Err(refused(reason, refusal)),
-        };
+    let probe = match guards::check(call, body, &live, options, migration)
+        .and_then(|()| service::probe(call, body, &live))
+    {
+        Ok(probe) => probe,
+        Err(reason) => return Err(refused(reason, refusal)),
+    };
 
     // The object that was read may be newer than the one that refused, and fit the configuration.
-    let dry_run = Call { dry_run: true, ..call.clone() };
+    let dry_run = Call {
+        dry_run: true,
+        ..call.clone()
+    };
     match dry_run.apply(body).await {
         Ok(_) => return call.apply(body).await,
         Err(error) if !guards::may_be_cured(&error, body, options) => return Err(error),
@@ -61,7 +65,10 @@ pub(super) async fn run(
     match try_creating(&dry_run.for_any_uid(), &probe).await {
         Ok(_) => return call.apply(body).await,
         Err(error) => match error.status() {
-            Some(status) if status.is_already_exists() && status.message.starts_with("object is being deleted") => {
+            Some(status)
+                if status.is_already_exists()
+                    && status.message.starts_with("object is being deleted") =>
+            {
                 return Err(refusal);
             }
             // Validation and admission come before the server looks for the name.
@@ -81,7 +88,10 @@ pub(super) async fn run(
 
 async fn try_creating(dry_run: &Call<'_>, probe: &Body) -> Result<Reply, ApplyError> {
     let send = || {
-        let (path, body) = (dry_run.target.collection_path(), serde_json::to_vec(&probe.0));
+        let (path, body) = (
+            dry_run.target.collection_path(),
+            serde_json::to_vec(&probe.0),
+        );
         dry_run.write(Method::POST, path, "&fieldValidation=Strict", JSON, body)
     };
     for _ in 1..service::RANGE_ATTEMPTS {
@@ -93,14 +103,22 @@ async fn try_creating(dry_run: &Call<'_>, probe: &Body) -> Result<Reply, ApplyEr
     send().await
 }
 
-async fn replace(call: &Call<'_>, body: &Body, options: &Recreate, old: DynamicObject) -> Result<Reply, ApplyError> {
+async fn replace(
+    call: &Call<'_>,
+    body: &Body,
+    options: &Recreate,
+    old: DynamicObject,
+) -> Result<Reply, ApplyError> {
     let unfinished = |stage, source: Option<ApplyError>| ApplyError::RecreateUnfinished {
         object: call.target.describe(),
         stage,
         last_state: LastState(Box::new(old.clone())),
         source: source.map(Box::new),
     };
-    tracing::warn!(uid = old.metadata.uid, "deleting the object, which cannot be changed in place");
+    tracing::warn!(
+        uid = old.metadata.uid,
+        "deleting the object, which cannot be changed in place"
+    );
     match delete(call, options, &old).await {
         Ok(()) => {}
         // Somebody else was first. A configuration with a uid must not undo that.
@@ -127,21 +145,43 @@ async fn replace(call: &Call<'_>, body: &Body, options: &Recreate, old: DynamicO
             pause = LONGEST_POLL.min(pause * 2);
         }
     };
-    if tokio::time::timeout(options.timeout, wait_until_gone).await.is_err() {
-        return Err(unfinished(RecreateStage::Waiting { finalizers: finalizers.unwrap_or_default() }, last_error));
+    if tokio::time::timeout(options.timeout, wait_until_gone)
+        .await
+        .is_err()
+    {
+        return Err(unfinished(
+            RecreateStage::Waiting {
+                finalizers: finalizers.unwrap_or_default(),
+            },
+            last_error,
+        ));
     }
-    let mut reply =
-        call.apply(&body.afresh()).await.map_err(|error| unfinished(RecreateStage::Creating, Some(error)))?;
+    let mut reply = call
+        .apply(&body.afresh())
+        .await
+        .map_err(|error| unfinished(RecreateStage::Creating, Some(error)))?;
     reply.outcome = Outcome::Recreated;
     Ok(reply)
 }
 
-async fn delete(call: &Call<'_>, options: &Recreate, object: &DynamicObject) -> Result<(), ApplyError> {
+async fn delete(
+    call: &Call<'_>,
+    options: &Recreate,
+    object: &DynamicObject,
+) -> Result<(), ApplyError> {
     let delete_options = json!({
         "preconditions": {"uid": object.metadata.uid},
         "propagationPolicy": options.propagation,
         // Once a delete has a body, the server ignores the `dryRun` in its URL.
         "dryRun": call.dry_run.then_some(["All"]),
     });
-    call.write(Method::DELETE, call.target.path(""), "", JSON, serde_json::to_vec(&delete_options)).await.map(drop)
+    call.write(
+        Method::DELETE,
+        call.target.path(""),
+        "",
+        JSON,
+        serde_json::to_vec(&delete_options),
+    )
+    .await
+    .map(drop)
 }

@@ -47,7 +47,10 @@ impl Default for Recreate {
 impl Recreate {
     /// What becomes of the object's dependents. By default they are deleted in the background.
     pub fn propagation(self, propagation: PropagationPolicy) -> Self {
-        Self { propagation, ..self }
+        Self {
+            propagation,
+            ..self
+        }
     }
 
     /// How long to wait until the old object is gone. The default is a minute.
@@ -63,12 +66,18 @@ impl Recreate {
 
     /// Also recreates a Namespace, PersistentVolume or PersistentVolumeClaim, and so destroys what it holds.
     pub fn allow_stateful_kinds(self) -> Self {
-        Self { allows_stateful_kinds: true, ..self }
+        Self {
+            allows_stateful_kinds: true,
+            ..self
+        }
     }
 
     /// Also recreates when other managers applied fields that the configuration lacks. Those are lost.
     pub fn allow_partial(self) -> Self {
-        Self { allows_partial: true, ..self }
+        Self {
+            allows_partial: true,
+            ..self
+        }
     }
 }
 
@@ -83,10 +92,14 @@ pub enum RecreateRefusal {
     #[error("deleting a CustomResourceDefinition deletes every object of its kind")]
     CustomResourceDefinition,
     /// The object is a Namespace, PersistentVolume or PersistentVolumeClaim.
-    #[error("deleting it destroys what it holds; if that is meant, use Recreate::allow_stateful_kinds")]
+    #[error(
+        "deleting it destroys what it holds; if that is meant, use Recreate::allow_stateful_kinds"
+    )]
     StatefulKind,
     /// The configuration is only a part of the object.
-    #[error("{manager:?} applied {field}, which the configuration lacks; to give that up, use Recreate::allow_partial")]
+    #[error(
+        "{manager:?} applied {field}, which the configuration lacks; to give that up, use Recreate::allow_partial"
+    )]
     #[non_exhaustive]
     Partial {
         /// One of the other managers.
@@ -110,7 +123,9 @@ pub enum RecreateStage {
     #[error("the delete got no clear answer, so the object may be gone")]
     Deleting,
     /// The time limit passed before the old object was seen to be gone.
-    #[error("the object was deleted, and timed out before it was gone; the finalizers in the way are {finalizers:?}")]
+    #[error(
+        "the object was deleted, and timed out before it was gone; the finalizers in the way are {finalizers:?}"
+    )]
     #[non_exhaustive]
     Waiting {
         /// The finalizers that it had when it was last seen.
@@ -137,6 +152,8 @@ impl Deref for LastState {
 
 impl Debug for LastState {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.debug_struct("LastState").field("uid", &self.metadata.uid).finish_non_exhaustive()
+        f.debug_struct("LastState")
+            .field("uid", &self.metadata.uid)
+            .finish_non_exhaustive()
     }
 }

@@ -11,12 +11,22 @@ use crate::client::body::Body;
 use crate::client::call::Call;
 
 /// The body for the dry run that shows whether the new object can be created.
-pub(super) fn probe(call: &Call<'_>, body: &Body, live: &DynamicObject) -> Result<Body, RecreateRefusal> {
+pub(super) fn probe(
+    call: &Call<'_>,
+    body: &Body,
+    live: &DynamicObject,
+) -> Result<Body, RecreateRefusal> {
     let mut probe = body.afresh();
-    if let Some(spec) = probe.0.get_mut("spec").filter(|_| call.target.is("", "Service")) {
+    if let Some(spec) = probe
+        .0
+        .get_mut("spec")
+        .filter(|_| call.target.is("", "Service"))
+    {
         let held = &live.data["spec"];
         // A dry run passes an address that another Service holds, where the real create fails.
-        if let Some(address) = cluster_ips(spec).find(|wanted| !cluster_ips(held).any(|own| own == *wanted)) {
+        if let Some(address) =
+            cluster_ips(spec).find(|wanted| !cluster_ips(held).any(|own| own == *wanted))
+        {
             return Err(RecreateRefusal::ClusterIp(address.to_owned()));
         }
         leave_out_own_node_ports(spec, held);
@@ -30,23 +40,37 @@ pub(super) const RANGE_ATTEMPTS: usize = 100;
 /// With several ServiceCIDRs, a dry run checks the address against one of them at random, and before
 /// it validates anything. The probe holds only the Service's own address, so that says nothing.
 pub(super) fn tried_another_range(call: &Call<'_>, error: &ApplyError) -> bool {
-    let ApplyError::Invalid { causes, .. } = error else { return false };
+    let ApplyError::Invalid { causes, .. } = error else {
+        return false;
+    };
     call.target.is("", "Service")
-        && causes
-            .iter()
-            .any(|cause| cause.field == "spec.clusterIPs" && cause.message.contains("not in the valid range"))
+        && causes.iter().any(|cause| {
+            cause.field == "spec.clusterIPs" && cause.message.contains("not in the valid range")
+        })
 }
 
 fn cluster_ips(spec: &Value) -> impl Iterator<Item = &str> {
-    let all = spec["clusterIPs"].as_array().into_iter().flatten().chain([&spec["clusterIP"]]);
-    all.filter_map(Value::as_str).filter(|address| !matches!(*address, "" | "None"))
+    let all = spec["clusterIPs"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .chain([&spec["clusterIP"]]);
+    all.filter_map(Value::as_str)
+        .filter(|address| !matches!(*address, "" | "None"))
 }
 
 /// A dry run refuses a port that the old Service holds, though the delete will free it. A port is
 /// left in wherever it would be invalid anyway, so that the dry run still says so.
 fn leave_out_own_node_ports(spec: &mut Value, held: &Value) {
-    let ports = held["ports"].as_array().into_iter().flatten().map(|port| &port["nodePort"]);
-    let mut own: HashSet<_> = ports.chain([&held["healthCheckNodePort"]]).filter_map(Value::as_i64).collect();
+    let ports = held["ports"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .map(|port| &port["nodePort"]);
+    let mut own: HashSet<_> = ports
+        .chain([&held["healthCheckNodePort"]])
+        .filter_map(Value::as_i64)
+        .collect();
     if spec["type"] == "LoadBalancer" && spec["externalTrafficPolicy"] == "Local" {
         take_if(spec, "healthCheckNodePort", |port| own.remove(&port));
     }
@@ -54,15 +78,25 @@ fn leave_out_own_node_ports(spec: &mut Value, held: &Value) {
         return;
     }
     let mut seen = HashSet::new();
-    for port in spec.get_mut("ports").and_then(Value::as_array_mut).into_iter().flatten() {
+    for port in spec
+        .get_mut("ports")
+        .and_then(Value::as_array_mut)
+        .into_iter()
+        .flatten()
+    {
         let protocol = port["protocol"].as_str().unwrap_or("TCP").to_owned();
-        take_if(port, "nodePort", |number| own.contains(&number) && seen.insert((number, protocol)));
+        take_if(port, "nodePort", |number| {
+            own.contains(&number) && seen.insert((number, protocol))
+        });
     }
 }
 
 fn take_if(object: &mut Value, name: &str, should_take: impl FnOnce(i64) -> bool) {
     if let Some(fields) = object.as_object_mut()
-        && fields.get(name).and_then(Value::as_i64).is_some_and(should_take)
+        && fields
+            .get(name)
+            .and_then(Value::as_i64)
+            .is_some_and(should_take)
     {
         fields.remove(name);
     }

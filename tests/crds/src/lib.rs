@@ -17,7 +17,13 @@ pub trait Visitor {
 
 /// A user's own type for a generated kind.
 #[derive(CustomResource, Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[kube(group = "own.example.com", version = "v1", kind = "Sample", namespaced, status = "serde_json::Value")]
+#[kube(
+    group = "own.example.com",
+    version = "v1",
+    kind = "Sample",
+    namespaced,
+    status = "serde_json::Value"
+)]
 pub struct SampleSpec {
     /// `size`.
     pub size: Option<i64>,

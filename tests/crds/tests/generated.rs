@@ -20,8 +20,15 @@ fn read(path: &str) -> Value {
 
 fn install(file: &str) {
     let mut kubectl = testbed::kubectl(Cluster::kubeconfig()).unwrap();
-    let output = kubectl.args(["apply", "--server-side", "--validate=false", "-f", file]).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let output = kubectl
+        .args(["apply", "--server-side", "--validate=false", "-f", file])
+        .output()
+        .unwrap();
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
 }
 
 /// Applies as soon as the kind is served.
@@ -38,8 +45,15 @@ struct Cases(usize);
 impl Visitor for Cases {
     fn visit<A: Extract<Object = DynamicObject>>(&mut self, name: &'static str) {
         let case = read(&format!("extraction/{name}.json"));
-        let (manager, subresource) = (case["manager"].as_str().unwrap(), case["subresource"].as_str().unwrap());
-        let extracted = A::extract_subresource(&from_value(case["object"].clone()).unwrap(), manager, subresource);
+        let (manager, subresource) = (
+            case["manager"].as_str().unwrap(),
+            case["subresource"].as_str().unwrap(),
+        );
+        let extracted = A::extract_subresource(
+            &from_value(case["object"].clone()).unwrap(),
+            manager,
+            subresource,
+        );
         assert_eq!(json!(extracted.unwrap()), case["expected"], "{name}");
         self.0 += 1;
     }
@@ -71,14 +85,23 @@ impl Visitor for Shapes {
                 spec.retain(|field, _| {
                     !matches!(
                         (name, field.as_str()),
-                        ("empty-values", "set" | "keyed") | ("list-keys-and-sets", "pairs" | "paths")
+                        ("empty-values", "set" | "keyed")
+                            | ("list-keys-and-sets", "pairs" | "paths")
                     )
                 });
             }
-            instance.as_object_mut().unwrap().retain(|_, value| !value.is_null());
+            instance
+                .as_object_mut()
+                .unwrap()
+                .retain(|_, value| !value.is_null());
             assert_eq!(json!(A::extract(&live, "me").unwrap()), instance, "{name}");
             assert_eq!(
-                applier.apply(&configuration).if_changed(Some(&live)).await.unwrap().outcome,
+                applier
+                    .apply(&configuration)
+                    .if_changed(Some(&live))
+                    .await
+                    .unwrap()
+                    .outcome,
                 Outcome::Skipped,
                 "{name}"
             );
@@ -101,29 +124,73 @@ async fn a_kind_with_the_users_own_object_works_like_any_other() {
     use own_example_com::v1::{SampleApply, SampleSpecApply};
     let cluster = Cluster::new().await;
     install(concat!(env!("CARGO_MANIFEST_DIR"), "/own-object.yaml"));
-    let [me, other] = ["me", "other"].map(|manager| Applier::new(cluster.client.clone(), manager).unwrap());
+    let [me, other] =
+        ["me", "other"].map(|manager| Applier::new(cluster.client.clone(), manager).unwrap());
     let named = SampleApply::new("web", &cluster.namespace);
-    apply_new_kind(&other, &named.clone().with_spec(SampleSpecApply::default().with_note("theirs"))).await;
-    let live: Sample = me.apply(&named.with_spec(SampleSpecApply::default().with_size(1))).await.unwrap().object;
-
-    let live = me.add_finalizer(&live, "example.com/hold").await.unwrap().object;
-    let live = me
-        .modify_status(&live, |mine: &mut SampleApply| mine.status_mut().phase = Some("Up".into()))
+    apply_new_kind(
+        &other,
+        &named
+            .clone()
+            .with_spec(SampleSpecApply::default().with_note("theirs")),
+    )
+    .await;
+    let live: Sample = me
+        .apply(&named.with_spec(SampleSpecApply::default().with_size(1)))
         .await
         .unwrap()
         .object;
-    assert_eq!(json!(SampleApply::extract(&live, "me").unwrap().spec), json!({"size": 1}));
-    assert_eq!(json!(SampleApply::extract_status(&live, "me").unwrap().status), json!({"phase": "Up"}));
+
+    let live = me
+        .add_finalizer(&live, "example.com/hold")
+        .await
+        .unwrap()
+        .object;
+    let live = me
+        .modify_status(&live, |mine: &mut SampleApply| {
+            mine.status_mut().phase = Some("Up".into())
+        })
+        .await
+        .unwrap()
+        .object;
+    assert_eq!(
+        json!(SampleApply::extract(&live, "me").unwrap().spec),
+        json!({"size": 1})
+    );
+    assert_eq!(
+        json!(SampleApply::extract_status(&live, "me").unwrap().status),
+        json!({"phase": "Up"})
+    );
 
     let published = eventually("the schema is published", async || {
-        cluster.request("GET", "/openapi/v3/apis/own.example.com/v1", "", &Value::Null).await.ok()
+        cluster
+            .request(
+                "GET",
+                "/openapi/v3/apis/own.example.com/v1",
+                "",
+                &Value::Null,
+            )
+            .await
+            .ok()
     })
     .await;
-    let generated = Generator::new().input_from("openapi", published.to_string().as_bytes()).generate().unwrap();
-    for part in
-        ["pub fn with_size(mut self, value: i64)", "pub self_: Option<Option<String>>", "rt::DynamicObject, status"]
-    {
-        assert!(generated.code().split_whitespace().collect::<Vec<_>>().join(" ").contains(part), "{part}");
+    let generated = Generator::new()
+        .input_from("openapi", published.to_string().as_bytes())
+        .generate()
+        .unwrap();
+    for part in [
+        "pub fn with_size(mut self, value: i64)",
+        "pub self_: Option<Option<String>>",
+        "rt::DynamicObject, status",
+    ] {
+        assert!(
+            generated
+                .code()
+                .split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" ")
+                .contains(part),
+            "{part}"
+        );
     }
 }
 
@@ -136,9 +203,25 @@ fn nullable_fields_tell_null_from_unset() {
         .with_limits([("a", 0.5)])
         .with_limits([("b", 2)]);
     let wire = json!({"self": null, "tags": ["a", null], "limits": {"a": 0.5, "b": 2}});
-    assert_eq!((json!(spec), from_value::<SampleSpecApply>(wire.clone()).unwrap()), (wire, spec));
-    assert_eq!(json!(SampleSpecApply::default().with_self("text").with_limits([("", 0); 0])), json!({"self": "text"}));
-    assert_eq!(from_value::<SampleSpecApply>(json!({"size": null})).unwrap(), SampleSpecApply::default());
+    assert_eq!(
+        (
+            json!(spec),
+            from_value::<SampleSpecApply>(wire.clone()).unwrap()
+        ),
+        (wire, spec)
+    );
+    assert_eq!(
+        json!(
+            SampleSpecApply::default()
+                .with_self("text")
+                .with_limits([("", 0); 0])
+        ),
+        json!({"self": "text"})
+    );
+    assert_eq!(
+        from_value::<SampleSpecApply>(json!({"size": null})).unwrap(),
+        SampleSpecApply::default()
+    );
 }
 
 #[test]
@@ -147,7 +230,10 @@ fn names_that_meet_rusts_own_drop_no_field() {
         "apiVersion": "9.std/type", "kind": "Option", "extra": "a", "undeclared": [null], "itemsMut": "b",
         "Box": {"fn": true, "crate": "c", "value": 1}, "withItems": [[{"": "d"}]],
     });
-    assert_eq!(json!(from_value::<_9_std::type_::OptionApply>(wire.clone()).unwrap()), wire);
+    assert_eq!(
+        json!(from_value::<_9_std::type_::OptionApply>(wire.clone()).unwrap()),
+        wire
+    );
 }
 
 #[test]
@@ -155,11 +241,16 @@ fn builders_follow_the_schema() {
     use defaulted_list_key::example_com::v1::*;
     use int_or_string::example_com::v1 as ports;
     let item = || ListenerSpecPortsApply::default().with_port(1);
-    let spec =
-        ListenerSpecApply::default().with_ports([item().with_transport("TCP")]).with_ports([item().with_note("n")]);
+    let spec = ListenerSpecApply::default()
+        .with_ports([item().with_transport("TCP")])
+        .with_ports([item().with_note("n")]);
     assert_eq!(json!(spec), json!({"ports": [{"port": 1, "note": "n"}]}));
     assert_eq!(
-        json!(ports::EitherSpecApply::default().with_bytes(5_000_000_000).with_digits("80")),
+        json!(
+            ports::EitherSpecApply::default()
+                .with_bytes(5_000_000_000)
+                .with_digits("80")
+        ),
         json!({"bytes": 5_000_000_000_i64, "digits": "80"})
     );
 }
@@ -171,5 +262,10 @@ fn an_owned_field_that_the_type_lacks_is_an_error_only_if_the_object_has_it() {
         from_value(read("extraction/cr-schema-field-removed.json")["object"].take()).unwrap();
     assert!(generated::ShrinkApply::extract(&object, "a").is_ok());
     object.data["spec"]["o"]["a"] = 1.into();
-    assert_eq!(generated::ShrinkApply::extract(&object, "a").unwrap_err().kind(), ExtractErrorKind::UnknownField);
+    assert_eq!(
+        generated::ShrinkApply::extract(&object, "a")
+            .unwrap_err()
+            .kind(),
+        ExtractErrorKind::UnknownField
+    );
 }

@@ -30,8 +30,13 @@ pub enum Size {
 
 #[test]
 fn the_expansion_finds_the_crate_under_its_new_name() {
-    let shelf = Shelf { items: vec![Item { name: "a".into() }], size: Some(Size::Fixed { meters: 2 }) };
-    let built = shelf.to_apply().with_items([ItemApply::default().with_name("a")]);
+    let shelf = Shelf {
+        items: vec![Item { name: "a".into() }],
+        size: Some(Size::Fixed { meters: 2 }),
+    };
+    let built = shelf
+        .to_apply()
+        .with_items([ItemApply::default().with_name("a")]);
     assert_eq!(format!("{built:?}"), format!("{:?}", shelf.to_apply()));
     assert_eq!(built.size, Some(SizeApply::Fixed { meters: Some(2) }));
 }

@@ -15,23 +15,47 @@ const KOPIUM_VERSION: &str = "0.24.1";
 
 pub fn of_the_crate() -> Result<()> {
     let project = project()?;
-    let (ours, theirs) = (|| rebuild(&project, "kube-apply"), || rebuild(&project, "optionable"));
-    cost::compare("debug build of the crate, against optionable", [&ours, &theirs], [Some(1.0 / 5.0), Some(1.0 / 3.0)])
+    let (ours, theirs) = (
+        || rebuild(&project, "kube-apply"),
+        || rebuild(&project, "optionable"),
+    );
+    cost::compare(
+        "debug build of the crate, against optionable",
+        [&ours, &theirs],
+        [Some(1.0 / 5.0), Some(1.0 / 3.0)],
+    )
 }
 
 pub fn of_a_crd(crd: &Path) -> Result<()> {
     let tools = shell::root().join("target/tools");
     // From outside the checkout, since kopium chooses its own Kubernetes release.
-    let mut install =
-        project::cargo_outside(&std::env::temp_dir(), "install --quiet --locked --debug kopium --version");
-    install.arg(KOPIUM_VERSION).arg("--root").arg(&tools).run()?;
-    let theirs = Command::new(tools.join("bin/kopium")).arg("--filename").arg(crd).read()?;
+    let mut install = project::cargo_outside(
+        &std::env::temp_dir(),
+        "install --quiet --locked --debug kopium --version",
+    );
+    install
+        .arg(KOPIUM_VERSION)
+        .arg("--root")
+        .arg(&tools)
+        .run()?;
+    let theirs = Command::new(tools.join("bin/kopium"))
+        .arg("--filename")
+        .arg(crd)
+        .read()?;
     let ours = Generator::new().input(crd).generate()?;
 
     let project = project()?;
-    let build = |code: &str| project.write("src/lib.rs", code).and_then(|()| rebuild(&project, "user"));
+    let build = |code: &str| {
+        project
+            .write("src/lib.rs", code)
+            .and_then(|()| rebuild(&project, "user"))
+    };
     let (ours, theirs) = (|| build(ours.code()), || build(&theirs));
-    cost::compare("debug build of the largest CRD's code, against kopium's", [&ours, &theirs], [Some(0.5), None])
+    cost::compare(
+        "debug build of the largest CRD's code, against kopium's",
+        [&ours, &theirs],
+        [Some(0.5), None],
+    )
 }
 
 /// One set of dependencies for us and both peers.
@@ -46,7 +70,10 @@ fn project() -> Result<Project> {
         project::k8s_openapi(SERVER_RELEASE),
         shell::root(),
     ))?;
-    project.write("Cargo.lock", fs::read(shell::root().join("benches/Cargo.lock"))?)?;
+    project.write(
+        "Cargo.lock",
+        fs::read(shell::root().join("benches/Cargo.lock"))?,
+    )?;
     Ok(project)
 }
 
@@ -54,7 +81,9 @@ fn rebuild(project: &Project, package: &str) -> Result<Cost> {
     let cargo = |arguments| {
         let mut command = project.cargo(arguments);
         // Cargo's own default, which is what users pay for.
-        command.env("CARGO_PROFILE_DEV_DEBUG", "true").args(["--quiet", "--package", package]);
+        command
+            .env("CARGO_PROFILE_DEV_DEBUG", "true")
+            .args(["--quiet", "--package", package]);
         command
     };
     cargo("build").run()?;

@@ -39,13 +39,20 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let is_wanted = |part| arguments.parts.is_empty() || arguments.parts.contains(&part);
     // Looked for first, so that a missing folder does not end a long run.
     let crd = (is_wanted(Part::CrdBuild) || is_wanted(Part::Generator))
-        .then(|| largest_crd(arguments).context("name a folder of CRDs with --crds, or run only the other parts"))
+        .then(|| {
+            largest_crd(arguments)
+                .context("name a folder of CRDs with --crds, or run only the other parts")
+        })
         .transpose()?;
 
     println!("| measure | kube-apply | against | ratio | target |\n|---|---|---|---|---|");
-    for (_, name) in [(Part::Library, "library"), (Part::Server, "server")].iter().filter(|(part, _)| is_wanted(*part))
+    for (_, name) in [(Part::Library, "library"), (Part::Server, "server")]
+        .iter()
+        .filter(|(part, _)| is_wanted(*part))
     {
-        let mut benches = shell::cargo("run --quiet --release --manifest-path benches/Cargo.toml --target-dir target");
+        let mut benches = shell::cargo(
+            "run --quiet --release --manifest-path benches/Cargo.toml --target-dir target",
+        );
         benches.arg(name).env_remove(KUBECONFIG_VARIABLE).run()?;
     }
     if is_wanted(Part::Build) {
@@ -54,11 +61,14 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     if let Some(crd) = crd.as_deref().filter(|_| is_wanted(Part::CrdBuild)) {
         builds::of_a_crd(crd)?;
     }
-    crd.filter(|_| is_wanted(Part::Generator)).map_or(Ok(()), |crd| scaling::run(&crd))
+    crd.filter(|_| is_wanted(Part::Generator))
+        .map_or(Ok(()), |crd| scaling::run(&crd))
 }
 
 fn largest_crd(arguments: &Arguments) -> Result<PathBuf> {
     let files = crds::files(&std::path::absolute(&arguments.crds)?)?;
-    let largest = files.into_iter().max_by_key(|file| file.metadata().map_or(0, |metadata| metadata.len()));
+    let largest = files
+        .into_iter()
+        .max_by_key(|file| file.metadata().map_or(0, |metadata| metadata.len()));
     largest.with_context(|| format!("{} holds no YAML or JSON file", arguments.crds.display()))
 }

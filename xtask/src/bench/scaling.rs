@@ -11,27 +11,50 @@ use super::cost::{self, Cost};
 use crate::shell::{self, CommandExt};
 
 pub fn run(crd: &Path) -> Result<()> {
-    shell::cargo("build --quiet --release --package kube-apply-codegen --target-dir target").run()?;
+    shell::cargo("build --quiet --release --package kube-apply-codegen --target-dir target")
+        .run()?;
     let folder = tempfile::tempdir()?;
     let original: Value = serde_saphyr::from_slice(&fs::read(crd)?)?;
     let generate = |copies: usize| {
         let file = folder.path().join("crd.yaml");
-        fs::write(&file, serde_saphyr::to_string(&multiplied(&original, copies)?)?)?;
+        fs::write(
+            &file,
+            serde_saphyr::to_string(&multiplied(&original, copies)?)?,
+        )?;
         let mut generator = Command::new(shell::root().join("target/release/kube-apply-codegen"));
-        Cost::of(generator.arg(file).stdout(Stdio::null()).stderr(Stdio::null()))
+        Cost::of(
+            generator
+                .arg(file)
+                .stdout(Stdio::null())
+                .stderr(Stdio::null()),
+        )
     };
     let measure = "generate from ten times the largest CRD, against once";
-    cost::compare(measure, [&|| generate(10), &|| generate(1)], [Some(13.0); 2])
+    cost::compare(
+        measure,
+        [&|| generate(10), &|| generate(1)],
+        [Some(13.0); 2],
+    )
 }
 
 /// One kind with several copies of each top-level property, which is harder than several kinds.
 fn multiplied(crd: &Value, copies: usize) -> Result<Value> {
     let mut crd = crd.clone();
-    for version in crd.pointer_mut("/spec/versions").and_then(Value::as_array_mut).context("expected a single CRD")? {
-        let Some(Value::Object(properties)) = version.pointer_mut("/schema/openAPIV3Schema/properties") else {
+    for version in crd
+        .pointer_mut("/spec/versions")
+        .and_then(Value::as_array_mut)
+        .context("expected a single CRD")?
+    {
+        let Some(Value::Object(properties)) =
+            version.pointer_mut("/schema/openAPIV3Schema/properties")
+        else {
             continue;
         };
-        let copy = |index| properties.iter().map(move |(name, schema)| (format!("{name}{index}"), schema.clone()));
+        let copy = |index| {
+            properties
+                .iter()
+                .map(move |(name, schema)| (format!("{name}{index}"), schema.clone()))
+        };
         *properties = (0..copies).flat_map(copy).collect::<Map<_, _>>();
     }
     Ok(crd)

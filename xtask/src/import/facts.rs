@@ -31,12 +31,20 @@ pub fn of_schema(schema: &Value) -> Value {
     let mut facts = Map::new();
     for (keyword, value) in entries(schema) {
         let (keyword, fact) = match (keyword.as_str(), value) {
-            ("type", Value::Array(types)) => {
-                ("type", types.iter().find(|name| *name != "null").cloned().unwrap_or_default())
-            }
-            ("properties", _) => {
-                ("properties", entries(value).map(|(name, property)| (name.clone(), of_schema(property))).collect())
-            }
+            ("type", Value::Array(types)) => (
+                "type",
+                types
+                    .iter()
+                    .find(|name| *name != "null")
+                    .cloned()
+                    .unwrap_or_default(),
+            ),
+            ("properties", _) => (
+                "properties",
+                entries(value)
+                    .map(|(name, property)| (name.clone(), of_schema(property)))
+                    .collect(),
+            ),
             (keyword @ ("items" | "additionalProperties"), _) => (keyword, of_schema(value)),
             ("oneOf", Value::Array(schemas)) => ("oneOf", schemas.iter().map(of_schema).collect()),
             // OpenAPI ignores the siblings of a bare `$ref`, and markers are such siblings.
@@ -44,7 +52,9 @@ pub fn of_schema(schema: &Value) -> Value {
                 "allOf",
                 json!([{"$ref": format!("#/components/schemas/{}", target.rsplit('/').next().unwrap_or_default())}]),
             ),
-            (keyword, _) if ["type", "allOf"].contains(&keyword) || KEPT_AS_THEY_ARE.contains(&keyword) => {
+            (keyword, _)
+                if ["type", "allOf"].contains(&keyword) || KEPT_AS_THEY_ARE.contains(&keyword) =>
+            {
                 (keyword, value.clone())
             }
             _ => continue,

@@ -43,23 +43,39 @@ struct Facts {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let (release, source) = (&arguments.release, arguments.source.clone().unwrap_or_default());
+    let (release, source) = (
+        &arguments.release,
+        arguments.source.clone().unwrap_or_default(),
+    );
     let spec_of = |release: &str| shell::root().join(format!("openapi/{release}.json"));
     let previous = format!("1.{}", minor(release)?.saturating_sub(1));
-    let (facts, provenance) = match (&arguments.kubeconfig, &arguments.folder, &arguments.definitions) {
+    let (facts, provenance) = match (
+        &arguments.kubeconfig,
+        &arguments.folder,
+        &arguments.definitions,
+    ) {
         (Some(kubeconfig), ..) => from_server(kubeconfig, release)?,
         (_, Some(folder), _) => (from_folder(folder)?, source),
         (.., Some(file)) => {
-            let facts =
-                definitions::convert(&shell::read_json(file)?, &shell::read_json(&spec_of(&previous))?, release);
+            let facts = definitions::convert(
+                &shell::read_json(file)?,
+                &shell::read_json(&spec_of(&previous))?,
+                release,
+            );
             let provenance = format!(
                 "{source}. Paths, defaults and enums are carried forward from {previous}; newer kinds come from a fixup"
             );
-            (facts.with_context(|| format!("cannot import {}", file.display()))?, provenance)
+            (
+                facts.with_context(|| format!("cannot import {}", file.display()))?,
+                provenance,
+            )
         }
         _ => from_server(&Server::start()?.kubeconfig(), release)?,
     };
-    ensure!(!facts.paths.is_empty(), "the source has no kind that accepts an apply patch");
+    ensure!(
+        !facts.paths.is_empty(),
+        "the source has no kind that accepts an apply patch"
+    );
     let document = json!({
         "openapi": "3.0.0",
         "info": {"title": "Kubernetes", "version": release, "license": {"name": "Apache-2.0"}, "x-provenance": provenance},
@@ -75,22 +91,40 @@ fn from_server(kubeconfig: &Path, release: &str) -> Result<(Facts, String)> {
     let kubeconfig = std::path::absolute(kubeconfig)?;
     let get = |path: &str| {
         Ok::<Value, anyhow::Error>(serde_json::from_str(
-            &testbed::kubectl(&kubeconfig)?.args(["get", "--raw", path]).read()?,
+            &testbed::kubectl(&kubeconfig)?
+                .args(["get", "--raw", path])
+                .read()?,
         )?)
     };
-    let version = get("/version")?["gitVersion"].as_str().unwrap_or_default().to_owned();
-    ensure!(version.starts_with(&format!("v{release}.")), "the server is {version}, not {release}");
+    let version = get("/version")?["gitVersion"]
+        .as_str()
+        .unwrap_or_default()
+        .to_owned();
+    ensure!(
+        version.starts_with(&format!("v{release}.")),
+        "the server is {version}, not {release}"
+    );
     let mut facts = Facts::default();
-    for path in get("/openapi/v3")?["paths"].as_object().context("/openapi/v3 lists no documents")?.keys() {
+    for path in get("/openapi/v3")?["paths"]
+        .as_object()
+        .context("/openapi/v3 lists no documents")?
+        .keys()
+    {
         facts.add(&get(&format!("/openapi/v3/{path}"))?);
     }
     Ok((facts, format!("/openapi/v3 of kube-apiserver {version}")))
 }
 
 fn from_folder(folder: &Path) -> Result<Facts> {
-    let entries = fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
-    let mut files = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-    files.retain(|file| file.extension().is_some_and(|extension| extension == "json"));
+    let entries =
+        fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
+    let mut files = entries
+        .map(|entry| Ok(entry?.path()))
+        .collect::<Result<Vec<_>>>()?;
+    files.retain(|file| {
+        file.extension()
+            .is_some_and(|extension| extension == "json")
+    });
     files.sort();
     let mut facts = Facts::default();
     for file in files {
@@ -102,12 +136,17 @@ fn from_folder(folder: &Path) -> Result<Facts> {
 impl Facts {
     fn add(&mut self, document: &Value) {
         for (path, item) in entries(&document["paths"]) {
-            if item["patch"]["requestBody"]["content"].get(facts::APPLY_PATCH).is_some() {
-                self.paths.insert(path.clone(), facts::apply_path(&item["patch"][facts::GVK]));
+            if item["patch"]["requestBody"]["content"]
+                .get(facts::APPLY_PATCH)
+                .is_some()
+            {
+                self.paths
+                    .insert(path.clone(), facts::apply_path(&item["patch"][facts::GVK]));
             }
         }
         self.schemas.extend(
-            entries(&document["components"]["schemas"]).map(|(name, schema)| (name.clone(), facts::of_schema(schema))),
+            entries(&document["components"]["schemas"])
+                .map(|(name, schema)| (name.clone(), facts::of_schema(schema))),
         );
     }
 }
@@ -134,14 +173,24 @@ mod tests {
             }}}},
         });
         let folder = tempfile::tempdir().unwrap();
-        fs::write(folder.path().join("api__v1_openapi.json"), document.to_string()).unwrap();
+        fs::write(
+            folder.path().join("api__v1_openapi.json"),
+            document.to_string(),
+        )
+        .unwrap();
 
         let facts = from_folder(folder.path()).unwrap();
-        assert_eq!(facts.paths.keys().collect::<Vec<_>>(), ["/api/v1/pods/{name}"]);
+        assert_eq!(
+            facts.paths.keys().collect::<Vec<_>>(),
+            ["/api/v1/pods/{name}"]
+        );
         let properties = json!({
             "description": {"type": "string", "default": "d", "enum": ["d"]},
             "spec": {"allOf": [{"$ref": "#/components/schemas/Spec"}], "x-kubernetes-map-type": "atomic"},
         });
-        assert_eq!(facts.schemas["Pod"], json!({"type": "object", "properties": properties}));
+        assert_eq!(
+            facts.schemas["Pod"],
+            json!({"type": "object", "properties": properties})
+        );
     }
 }

@@ -28,26 +28,47 @@ const NEEDED: [&str; 9] = [
 /// Makes the archives, unpacks them into `folder`, and checks their contents and their docs.
 pub(super) fn check(folder: &Path) -> Result<Source> {
     let mut package = shell::cargo("package --quiet --no-verify --allow-dirty --target-dir target");
-    package.args(PUBLISHED.map(|name| format!("--package={name}"))).run()?;
+    package
+        .args(PUBLISHED.map(|name| format!("--package={name}")))
+        .run()?;
 
     let unpacked = |name: &str| folder.join(format!("{name}-{VERSION}"));
     // These stand in for the registry, where the crates will find each other.
-    let patches = PUBLISHED.map(|name| format!("patch.crates-io.{name}.path = {:?}", unpacked(name)));
+    let patches =
+        PUBLISHED.map(|name| format!("patch.crates-io.{name}.path = {:?}", unpacked(name)));
     for (index, name) in PUBLISHED.into_iter().enumerate() {
         let archive = shell::root().join(format!("target/package/{name}-{VERSION}.crate"));
-        Command::new("tar").arg("-xzf").arg(&archive).arg("-C").arg(folder).run()?;
+        Command::new("tar")
+            .arg("-xzf")
+            .arg(&archive)
+            .arg("-C")
+            .arg(folder)
+            .run()?;
         for entry in fs::read_dir(unpacked(name))? {
             let entry = entry?.file_name();
-            ensure!(NEEDED.iter().any(|needed| entry == *needed), "the archive of {name} holds {}", entry.display());
+            ensure!(
+                NEEDED.iter().any(|needed| entry == *needed),
+                "the archive of {name} holds {}",
+                entry.display()
+            );
         }
         build_docs(&unpacked(name), &patches[..index])?;
-        println!("archives: {name} takes {} KiB, and its docs build", archive.metadata()?.len() >> 10);
+        println!(
+            "archives: {name} takes {} KiB, and its docs build",
+            archive.metadata()?.len() >> 10
+        );
     }
     Ok(Source {
         name: "archives",
-        install: vec!["--path".to_owned(), unpacked(PUBLISHED[0]).display().to_string()],
+        install: vec![
+            "--path".to_owned(),
+            unpacked(PUBLISHED[0]).display().to_string(),
+        ],
         dependency: format!("version = {VERSION:?}"),
-        patches: format!("[patch]\n{}", patches.join("\n").replace("patch.crates-io", "crates-io")),
+        patches: format!(
+            "[patch]\n{}",
+            patches.join("\n").replace("patch.crates-io", "crates-io")
+        ),
     })
 }
 
@@ -58,9 +79,19 @@ fn build_docs(folder: &Path, patches: &[String]) -> Result<()> {
         command.args(patches.iter().flat_map(|patch| ["--config", patch]));
         command
     };
-    let metadata: Value = serde_json::from_str(&cargo("metadata --no-deps --format-version 1").read()?)?;
-    let features = metadata["packages"][0]["metadata"]["docs"]["rs"]["features"].as_array().into_iter().flatten();
-    let features = features.map(Value::as_str).collect::<Option<Vec<_>>>().context("a feature is not a string")?;
+    let metadata: Value =
+        serde_json::from_str(&cargo("metadata --no-deps --format-version 1").read()?)?;
+    let features = metadata["packages"][0]["metadata"]["docs"]["rs"]["features"]
+        .as_array()
+        .into_iter()
+        .flatten();
+    let features = features
+        .map(Value::as_str)
+        .collect::<Option<Vec<_>>>()
+        .context("a feature is not a string")?;
     let features = format!("--features={}", features.join(","));
-    cargo("doc --quiet --no-deps --lib").arg(features).env("RUSTDOCFLAGS", "-D warnings").run()
+    cargo("doc --quiet --no-deps --lib")
+        .arg(features)
+        .env("RUSTDOCFLAGS", "-D warnings")
+        .run()
 }

@@ -44,7 +44,10 @@ pub fn run() -> Result<()> {
         for release in regenerate::releases(shell::root())? {
             let project = user(&source, &project::k8s_openapi(&release), &generated)?;
             for features in FEATURE_SETS {
-                project.cargo("check --quiet --features").arg(features).run()?;
+                project
+                    .cargo("check --quiet --features")
+                    .arg(features)
+                    .run()?;
             }
             if release == SERVER_RELEASE {
                 project.cargo("run --quiet --all-features").run()?;
@@ -62,13 +65,22 @@ pub fn run() -> Result<()> {
 
 fn install_and_generate(source: &Source, folder: &Path) -> Result<String> {
     let root = folder.join(source.name);
-    project::cargo_outside(folder, "install --quiet --debug --locked --root").arg(&root).args(&source.install).run()?;
+    project::cargo_outside(folder, "install --quiet --debug --locked --root")
+        .arg(&root)
+        .args(&source.install)
+        .run()?;
     println!("{}: kube-apply-codegen installs", source.name);
-    Command::new(root.join("bin/kube-apply-codegen")).arg(shell::root().join("tests/compat/v0_1/crds.yaml")).read()
+    Command::new(root.join("bin/kube-apply-codegen"))
+        .arg(shell::root().join("tests/compat/v0_1/crds.yaml"))
+        .read()
 }
 
 fn user(source: &Source, k8s_openapi: &str, generated: &str) -> Result<Project> {
-    let Source { dependency, patches, .. } = source;
+    let Source {
+        dependency,
+        patches,
+        ..
+    } = source;
     let project = Project::new(&format!(
         r#"kube-apply = {{ {dependency}, default-features = false }}
         {k8s_openapi}
@@ -85,15 +97,30 @@ fn user(source: &Source, k8s_openapi: &str, generated: &str) -> Result<Project> 
 }
 
 fn check_no_runtime(project: &Project) -> Result<()> {
-    let tree = project.cargo("tree --quiet --edges normal,build --prefix none").read()?;
-    let found = tree.lines().find(|line| line.starts_with("tokio ") || line.starts_with("hyper "));
-    ensure!(found.is_none(), "with no feature on, the build holds {}", found.unwrap_or_default());
+    let tree = project
+        .cargo("tree --quiet --edges normal,build --prefix none")
+        .read()?;
+    let found = tree
+        .lines()
+        .find(|line| line.starts_with("tokio ") || line.starts_with("hyper "));
+    ensure!(
+        found.is_none(),
+        "with no feature on, the build holds {}",
+        found.unwrap_or_default()
+    );
     Ok(())
 }
 
 fn check_forgotten_release(project: &Project) -> Result<()> {
-    let error = project.cargo("check --quiet").read().err().context("the build passed with no release chosen")?;
-    ensure!(error.to_string().contains("v1_* features"), "with no release chosen, the build only says: {error}");
+    let error = project
+        .cargo("check --quiet")
+        .read()
+        .err()
+        .context("the build passed with no release chosen")?;
+    ensure!(
+        error.to_string().contains("v1_* features"),
+        "with no release chosen, the build only says: {error}"
+    );
     println!("with no release chosen, the build says which feature to enable");
     Ok(())
 }
