@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 use super::ApplyError;
 use super::target::Target;
-use crate::reflect::{Build, Read, Source};
+use crate::value::{AsNode, Build, Source, is_empty_container};
 
 /// The server does not store these when they are empty. On a custom resource it then sees a change in
 /// every apply, and on any kind it lets the owner of an empty one block the next manager.
@@ -15,9 +15,9 @@ const NOT_SENT_EMPTY: [&str; 4] = ["labels", "annotations", "finalizers", "owner
 pub(super) struct Body(pub Map<String, Value>);
 
 impl Body {
-    pub fn new(configuration: &dyn Read, target: &Target<'_>) -> Result<Self, ApplyError> {
+    pub fn new(configuration: &dyn AsNode, target: &Target<'_>) -> Result<Self, ApplyError> {
         let fields = configuration
-            .read()
+            .as_node()
             .view()
             .and_then(|view| Map::build(&Source::whole(view)));
         let mut body = Self(fields.map_err(|error| {
@@ -81,8 +81,4 @@ impl Body {
         fresh.set_metadata("uid", None);
         fresh
     }
-}
-
-pub(super) fn is_empty_container(json: &Value) -> bool {
-    json.as_object().is_some_and(Map::is_empty) || json.as_array().is_some_and(Vec::is_empty)
 }

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use super::body::Body;
 use super::target::{Target, escaped};
 use super::{Applied, Applier, ApplyError, Outcome, refusal, yaml};
-use crate::kind::Kind;
+use crate::schema::Kind;
 
 pub(super) const JSON: &str = "application/json";
 pub(super) const JSON_PATCH: &str = "application/json-patch+json";

@@ -7,10 +7,12 @@ use kube::core::ObjectMeta;
 use serde_json::{Map, Value, json};
 
 use super::ApplyError;
-use super::body::{Body, is_empty_container};
+use super::body::Body;
 use super::call::{Call, MERGE_PATCH, Reply};
-use crate::fields::{self, EntryExt, FieldSet};
-use crate::reflect::Schema;
+use crate::fields::{EntryExt, PathSet};
+use crate::schema::Schema;
+use crate::value::{View, holds_empty_container, is_empty_container};
+use crate::walk::RecordedItems;
 
 /// `before` is the manager's extraction from `live`, and `after` its edit.
 pub(super) async fn apply(
@@ -25,8 +27,8 @@ pub(super) async fn apply(
         .flatten()
         .find(|entry| entry.is_apply_by(call.manager, call.subresource));
     let mut body = after.clone();
-    if let Some(owned) = entry.and_then(|entry| entry.field_set().ok()) {
-        leave_out_emptied(&mut body.0, &before.0, owned);
+    if let Some(owned) = entry.and_then(|entry| entry.paths().ok()) {
+        leave_out_emptied(&mut body.0, &before.0, &owned);
     }
     if call.target.kind.is_built_in() {
         leave_out_empty_maps(&mut body.0, call.target.kind.schema);
@@ -71,14 +73,11 @@ pub(super) async fn apply(
     call.patch(call.subresource, MERGE_PATCH, &removal).await
 }
 
-fn leave_out_emptied(
-    after: &mut Map<String, Value>,
-    before: &Map<String, Value>,
-    owned: FieldSet<'_>,
-) {
+fn leave_out_emptied(after: &mut Map<String, Value>, before: &Map<String, Value>, owned: &PathSet) {
     after.retain(|name, after| {
         // With nothing owned below it a value may be atomic, and then `{}` can mean "everything".
-        let (Some(before), Ok(Some(owned))) = (before.get(name), owned.field(name)) else {
+        let owned = owned.at(&[name]);
+        let Some(before) = before.get(name) else {
             return true;
         };
         if after == before || !owned.has_children() {
@@ -95,28 +94,18 @@ fn leave_out_emptied(
     });
 }
 
-fn leave_out_in_items(after: &mut [Value], before: &[Value], owned: FieldSet<'_>) {
+fn leave_out_in_items(after: &mut [Value], before: &[Value], owned: &PathSet) {
+    let (recorded, children) = RecordedItems::of_set(Schema::Unknown, owned);
+    let find = |item: &Value| recorded.find_sent(View::of_json(item)).ok().flatten();
+    let before: std::collections::HashMap<_, _> =
+        before.iter().map(|item| (find(item), item)).collect();
     for item in after.iter_mut().filter(|item| holds_empty_container(item)) {
-        let Some((key, owned)) =
-            fields::items(owned).find(|(key, _)| fields::may_be_item(key, item))
-        else {
-            continue;
-        };
-        if let (Value::Object(after), Some(Value::Object(before))) = (
-            item,
-            before.iter().find(|item| fields::may_be_item(&key, item)),
-        ) {
-            leave_out_emptied(after, before, owned);
+        let Some(index) = find(item) else { continue };
+        if let (Value::Object(after), Some(Value::Object(before))) =
+            (item, before.get(&Some(index)))
+        {
+            leave_out_emptied(after, before, children[index].1);
         }
-    }
-}
-
-fn holds_empty_container(json: &Value) -> bool {
-    match json {
-        _ if is_empty_container(json) => true,
-        Value::Object(entries) => entries.values().any(holds_empty_container),
-        Value::Array(items) => items.iter().any(holds_empty_container),
-        _ => false,
     }
 }
 

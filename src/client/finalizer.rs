@@ -10,9 +10,10 @@ use super::body::Body;
 use super::call::{Call, MERGE_PATCH};
 use super::retry::Retries;
 use super::{Applied, Applier, ApplyError, manager};
-use crate::fields::EntryExt;
-use crate::kind::Kind;
-use crate::reflect::Schema;
+use crate::fields::{Element, EntryExt, ItemKey};
+use crate::schema::Kind;
+use crate::schema::Schema;
+use crate::value::Canonical;
 
 impl Applier {
     /// Adds a finalizer, unless `object` has it already.
@@ -118,12 +119,14 @@ async fn add<K: Resource + Clone + DeserializeOwned>(
 
 /// A finalizer that only the controller's own applies hold would go with the next one that lacks it.
 fn is_safely_held(call: &Call<'_>, object: &ObjectMeta, finalizer: &str) -> bool {
-    let key = format!("v:{}", json!(finalizer));
+    let key = Element::Item(ItemKey::Value(Canonical::Str(finalizer.to_owned().into())));
     let owners = object.managed_fields.iter().flatten().filter(|entry| {
-        entry
-            .fields_v1
-            .as_ref()
-            .is_some_and(|fields| fields.0["f:metadata"]["f:finalizers"].get(&key).is_some())
+        entry.paths().is_ok_and(|paths| {
+            paths
+                .at(&["metadata", "finalizers"])
+                .child(&key)
+                .is_member()
+        })
     });
     let is_ours: Vec<_> = owners
         .map(|entry| entry.is_apply() && entry.manager() == call.applier.manager())

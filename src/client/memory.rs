@@ -208,8 +208,8 @@ mod tests {
     use k8s_openapi::api::core::v1::ConfigMap;
 
     use super::*;
-    use crate::kind::Kind;
-    use crate::reflect::Schema;
+    use crate::schema::Kind;
+    use crate::schema::Schema;
 
     fn about<T>(name: &str, act: impl FnOnce(&Target<'_>) -> T) -> T {
         act(&Target::new(

@@ -13,7 +13,7 @@ use super::call::Call;
 use super::retry::Retries;
 use super::settled::Comparison;
 use super::{Applied, Applier, ApplyError, Pending, emptied};
-use crate::kind::Kind;
+use crate::schema::Kind;
 use crate::{
     ApplyConfiguration, DynamicApply, Extract, ExtractError, ExtractErrorKind, ExtractStatus,
 };

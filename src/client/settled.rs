@@ -15,14 +15,14 @@ use super::Outcome;
 use super::body::Body;
 use super::call::Call;
 use super::memory::Settled;
-use crate::extract::{Extraction, Live};
 use crate::fields::EntryExt;
-use crate::reflect::{Error, Read, Scalar, Source, View};
+use crate::value::{AsNode, Canonical, Error, Source, View};
+use crate::walk::{Extraction, Live};
 
 /// A configuration and a copy of its object.
 pub(super) struct Comparison<'a> {
     pub call: &'a Call<'a>,
-    pub configuration: &'a dyn Read,
+    pub configuration: &'a dyn AsNode,
     /// `modify` sends something else than `apply` does for the same configuration.
     pub is_modify: bool,
     pub live: Live<'a>,
@@ -114,13 +114,13 @@ impl Comparison<'_> {
         let extracted = Body::new(&extracted, &self.call.target).ok()?;
         let wanted = self.body()?.at_version(None);
         Some(
-            Scalar::of(View::Object(&extracted.0)).ok()?
-                == Scalar::of(View::Object(&wanted.0)).ok()?,
+            Canonical::of(View::Object(&extracted.0)).ok()?
+                == Canonical::of(View::Object(&wanted.0)).ok()?,
         )
     }
 
     fn fingerprints(&self) -> Option<Settled> {
-        let node = self.configuration.read();
+        let node = self.configuration.as_node();
         let wanted = node.view().ok()?;
         let mut configuration = Fingerprint::new(self.call);
         self.is_modify.hash(&mut configuration.hasher);
@@ -210,7 +210,7 @@ impl Fingerprint {
                 self.hasher.write_u8(LIST);
                 source.items(&mut |item| self.add(item))?;
             }
-            scalar => return Scalar::of(scalar).map(|scalar| scalar.hash(&mut self.hasher)),
+            scalar => return Canonical::of(scalar).map(|scalar| scalar.hash(&mut self.hasher)),
         }
         self.hasher.write_u8(END);
         Ok(())
@@ -235,7 +235,7 @@ impl Fingerprint {
                 identity,
                 &mut |name, _, value| match body["stringData"].get(name) {
                     Some(_) => {
-                        Scalar::of_node(value).map(|value| (name, value).hash(&mut self.hasher))
+                        Canonical::of_node(value).map(|value| (name, value).hash(&mut self.hasher))
                     }
                     None => Ok(()),
                 },

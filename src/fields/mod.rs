@@ -1,17 +1,22 @@
-//! The `fieldsV1` format of `managedFields`, and the path syntax of the server's messages.
+//! Paths, sets of them, the `fieldsV1` format, and who owns what.
 
 mod element;
 mod entry;
-#[cfg(feature = "client")]
-mod items;
+mod key;
+mod ownership;
 pub(crate) mod path;
+mod path_set;
 mod set;
 
-pub(crate) use element::Element;
-pub(crate) use entry::EntryExt;
-#[cfg(feature = "client")]
-pub(crate) use items::{items, may_be_item};
-pub(crate) use set::{FieldSet, take, union};
+pub(crate) use element::{Element, field_name, is_item_key, spell_item_key};
+pub use entry::ManagedFieldsError;
+pub(crate) use entry::{EntryExt, entries};
+pub(crate) use key::{ItemKey, KeyFields};
+pub use ownership::{Operation, Owner, Ownership};
+pub(crate) use path::Path;
+pub use path::PathError;
+pub(crate) use path_set::PathSet;
+pub(crate) use set::FieldSet;
 
 /// The deepest field set or path that is read. serde_json stops at the same depth.
 pub(crate) const MAX_DEPTH: usize = 128;

@@ -5,8 +5,33 @@
 
 use std::fmt::{self, Display, Formatter, Write};
 
-use super::{Element, MAX_DEPTH};
-use crate::reflect::{ItemKey, KeyFields, Scalar};
+use super::{Element, ItemKey, KeyFields, MAX_DEPTH};
+use crate::value::Canonical;
+
+/// Where a walk is. Each step borrows its parent, so going down costs no allocation.
+pub(crate) enum Path<'a> {
+    Root,
+    Step(&'a Path<'a>, Element<'a>),
+}
+
+impl<'a> Path<'a> {
+    pub fn step(&'a self, element: Element<'a>) -> Self {
+        Self::Step(self, element)
+    }
+
+    pub fn field(&'a self, name: &'a str) -> Self {
+        self.step(Element::Field(name.into()))
+    }
+}
+
+impl Display for Path<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Root => Ok(()),
+            Self::Step(parent, element) => write!(f, "{parent}{element}"),
+        }
+    }
+}
 
 /// A path that is not in the syntax of the server's conflict messages.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -83,9 +108,9 @@ fn parse_selector(text: &str) -> Option<(Element<'_>, &str)> {
     }
 }
 
-fn parse_value(text: &str) -> Option<(Scalar<'_>, &str)> {
+fn parse_value(text: &str) -> Option<(Canonical<'_>, &str)> {
     if let Some((value, rest)) = unquote(text) {
-        return Some((Scalar::Str(value.into()), rest));
+        return Some((Canonical::Str(value.into()), rest));
     }
     let (value, rest) = text.split_at(text.find([',', ']'])?);
     Some((serde_json::from_str(value).ok()?, rest))
@@ -176,7 +201,7 @@ impl Display for ItemKey<'_> {
     }
 }
 
-impl Display for Scalar<'_> {
+impl Display for Canonical<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
             Self::Null => f.write_str("null"),

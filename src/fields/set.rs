@@ -2,11 +2,12 @@
 
 use serde_json::{Map, Value};
 
+use super::element::field_key;
 use super::{Element, MAX_DEPTH};
-use crate::reflect::Error;
+use crate::value::Error;
 
 /// The key which says that a node with children is itself a member.
-const SELF_MARKER: &str = ".";
+pub(super) const SELF_MARKER: &str = ".";
 
 /// One node of a `fieldsV1` tree. Its keys are parsed only when a walk gets to them.
 #[derive(Clone, Copy)]
@@ -42,7 +43,7 @@ impl<'a> FieldSet<'a> {
     /// The child for a field of this name.
     pub fn field(self, name: &str) -> Result<Option<Self>, Error> {
         self.keys
-            .get(&["f:", name].concat())
+            .get(&field_key(name))
             .map(|json| Self::at_depth(json, self.depth + 1))
             .transpose()
     }
@@ -92,37 +93,4 @@ impl<'a> FieldSet<'a> {
 /// A marker with content is none, and fails as a key that cannot be parsed.
 fn is_self_marker(key: &str, json: &Value) -> bool {
     key == SELF_MARKER && json.as_object().is_some_and(Map::is_empty)
-}
-
-/// Adds the members of `other` to `set`. Both must have been validated.
-pub(crate) fn union(set: &mut Map<String, Value>, other: Map<String, Value>) {
-    for (key, child) in other {
-        match (set.get_mut(&key), child) {
-            (Some(Value::Object(existing)), Value::Object(child)) => {
-                // A member is written as `{}` only while it has no children.
-                if existing.is_empty() != child.is_empty() {
-                    existing.insert(SELF_MARKER.to_owned(), Map::new().into());
-                }
-                union(existing, child);
-            }
-            (_, child) => drop(set.insert(key, child)),
-        }
-    }
-}
-
-/// Moves the subtree at `keys` out of `set`, into a set of its own.
-pub(crate) fn take(set: &mut Map<String, Value>, keys: &[&str]) -> Option<Map<String, Value>> {
-    let (key, below) = keys.split_first()?;
-    let taken = if below.is_empty() {
-        set.remove(*key)?
-    } else {
-        let child = set.get_mut(*key)?.as_object_mut()?;
-        let taken = take(child, below)?;
-        // Left as `{}`, the parent would become a member.
-        if child.is_empty() {
-            set.remove(*key);
-        }
-        taken.into()
-    };
-    Some(Map::from_iter([((*key).to_owned(), taken)]))
 }

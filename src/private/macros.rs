@@ -43,9 +43,9 @@ macro_rules! __apply_struct {
     (@fields $apply:ident, $table:ident; $($index:literal $field:ident)* $(.. $rest_index:literal $rest:ident)?) => {
         $crate::__apply_traits!([] $apply);
 
-        impl $crate::__private::v1::Read for $apply {
+        impl $crate::__private::v1::AsNode for $apply {
             #[inline]
-            fn read(&self) -> $crate::__private::v1::Node<'_> {
+            fn as_node(&self) -> $crate::__private::v1::Node<'_> {
                 $crate::__private::v1::Node::Borrowed($crate::__private::v1::View::Struct(self))
             }
         }
@@ -59,8 +59,8 @@ macro_rules! __apply_struct {
             #[inline]
             fn field(&self, index: usize) -> $crate::__private::v1::Node<'_> {
                 match index {
-                    $($index => $crate::__private::v1::Read::read(&self.$field),)*
-                    $($rest_index => $crate::__private::v1::Read::read(&self.$rest),)?
+                    $($index => $crate::__private::v1::AsNode::as_node(&self.$field),)*
+                    $($rest_index => $crate::__private::v1::AsNode::as_node(&self.$rest),)?
                     _ => $crate::__private::v1::Node::ABSENT,
                 }
             }
@@ -114,9 +114,9 @@ macro_rules! __apply_struct {
 #[macro_export]
 macro_rules! __full_struct {
     ($full:path => $apply:ident, $table:ident; $($index:literal $field:ident)*) => {
-        impl $crate::__private::v1::Read for $full {
+        impl $crate::__private::v1::AsNode for $full {
             #[inline]
-            fn read(&self) -> $crate::__private::v1::Node<'_> {
+            fn as_node(&self) -> $crate::__private::v1::Node<'_> {
                 $crate::__private::v1::Node::Borrowed($crate::__private::v1::View::Struct(self))
             }
         }
@@ -130,7 +130,7 @@ macro_rules! __full_struct {
             #[inline]
             fn field(&self, index: usize) -> $crate::__private::v1::Node<'_> {
                 $table.stored(index, match index {
-                    $($index => $crate::__private::v1::Read::read(&self.$field),)*
+                    $($index => $crate::__private::v1::AsNode::as_node(&self.$field),)*
                     _ => $table.type_meta_field(index),
                 })
             }
@@ -206,7 +206,7 @@ macro_rules! __apply_kind {
             &$table,
             $plural,
             $crate::__private::v1::Scope::$scope,
-            $crate::__private::v1::Origin::$origin,
+            $crate::__private::v1::TypeOrigin::$origin,
         ) $(, $status)?);
     };
     (@impl $apply:ident, $live:ident $object:ty, $kind:expr, status) => {

@@ -4,7 +4,8 @@ use kube::core::cel::MergeStrategy;
 use kube::core::{ListMerge, MapMerge};
 use serde_json::Value;
 
-use crate::reflect::{Node, Schema};
+use crate::schema::Schema;
+use crate::value::Node;
 
 /// The markers of one field or type.
 #[derive(Default)]

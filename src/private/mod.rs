@@ -16,22 +16,27 @@ pub mod v1 {
     pub use serde_json::{self, Number, Value};
 
     pub use super::markers::{Markers, default_json};
-    pub use crate::apimachinery::pkg::apis::meta::v1::{OBJECT_META, ObjectMetaApply};
-    pub use crate::builders::{Assign, add_missing, extend, insert, nullable, replace, upsert};
-    pub use crate::extract::Live;
-    pub use crate::has_apply::{Member, Single, copy_writable};
-    pub use crate::kind::{Kind, Origin};
-    pub use crate::reflect::{
-        ApplyStruct, Build, Enum, Error, Field, Flatten, Flattened, InPlace, Node, Offer, Read,
-        Schema, Slot, Source, Struct, Table, View, build_default, build_kind, build_serde,
-        build_struct, build_variant, build_with, debug, decode, deserialize, encode, encode_with,
-        equal, field_bit, offer_variant, offer_whole, serialize,
+    pub use crate::generated::apimachinery::pkg::apis::meta::v1::{OBJECT_META, ObjectMetaApply};
+    pub use crate::schema::{Field, Schema, Table};
+    pub use crate::schema::{Kind, TypeOrigin};
+    pub use crate::types::builders::{
+        Assign, add_missing, extend, insert, nullable, replace, upsert,
     };
+    pub use crate::types::has_apply::{Member, Single, copy_writable};
+    pub use crate::types::{
+        ApplyConfiguration, Extract, ExtractStatus, HasApply, IntoField, WithMetadata,
+    };
+    pub use crate::value::IntOrString64;
+    pub use crate::value::{
+        ApplyStruct, AsNode, Build, Enum, Error, Flatten, Flattened, InPlace, Node, Offer, Slot,
+        Source, Struct, View, build_default, build_kind, build_serde, build_struct, build_variant,
+        build_with, debug, decode, deserialize, encode, encode_with, equal, field_bit,
+        offer_variant, offer_whole, serialize,
+    };
+    pub use crate::walk::Live;
     pub use crate::{
         __apply_kind as apply_kind, __apply_struct as apply_struct, __apply_traits as apply_traits,
         __full_struct as full_struct, __type_meta as type_meta, __with_metadata as with_metadata,
-        ApplyConfiguration, Extract, ExtractStatus, HasApply, IntOrString64, IntoField,
-        WithMetadata,
     };
 
     /// Lets the derive ask whether a type is `ObjectMetaApply`.

@@ -118,7 +118,7 @@ impl Context<'_> {
     pub(super) fn read_value(&self, field: &Field, place: &TokenStream) -> TokenStream {
         let rt = self.rt_at(field);
         match &field.codec {
-            None => quote_spanned!(field.type_span()=> #rt::Read::read(#place)),
+            None => quote_spanned!(field.type_span()=> #rt::AsNode::as_node(#place)),
             Some(codec) => {
                 let encode = self.encode(codec, &field.ty);
                 quote!(#rt::Node::encoded((#encode)(#place)))

@@ -149,8 +149,8 @@ impl<'a> Context<'a> {
     fn implement_read(&self, side: &Side, node: TokenStream) -> TokenStream {
         let rt = &self.rt;
         side.implement(
-            quote!(#rt::Read),
-            quote!(fn read(&self) -> #rt::Node<'_> { #node }),
+            quote!(#rt::AsNode),
+            quote!(fn as_node(&self) -> #rt::Node<'_> { #node }),
         )
     }
 

@@ -98,7 +98,7 @@ impl Context<'_> {
         quote!(#header #vis struct #ident #generics #bounds { #(#declarations)* })
     }
 
-    /// `Read` and `Struct`, from the node of each field.
+    /// `AsNode` and `Struct`, from the node of each field.
     pub(super) fn implement_struct(
         &self,
         side: &Side,

@@ -15,7 +15,7 @@ pub(super) fn newtype(cx: &Context<'_>, field: &Field, markers: &[Marker]) -> To
     let (on_type, on_field) = (cx.schema(markers), cx.schema(&field.markers));
     let read = cx.implement_read(
         &cx.full,
-        quote!(#rt::Read::read(#place).declaring(__declared())),
+        quote!(#rt::AsNode::as_node(#place).declaring(__declared())),
     );
     let has_apply = cx.implement_has_apply(
         &apply,

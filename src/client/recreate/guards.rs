@@ -8,7 +8,8 @@ use crate::Migration;
 use crate::client::body::Body;
 use crate::client::call::Call;
 use crate::client::{ApplyError, InvalidField, refusal};
-use crate::fields::{self, Element, EntryExt, FieldSet};
+use crate::fields::EntryExt;
+use crate::walk::held;
 
 const STATEFUL_KINDS: [&str; 3] = ["Namespace", "PersistentVolume", "PersistentVolumeClaim"];
 
@@ -83,18 +84,24 @@ pub(super) fn check(
 
     let mut whole = Value::from(body.0.clone());
     // kubectl's record of the old object is no part of the new one.
-    whole["metadata"]["annotations"][crate::metadata::LAST_APPLIED_ANNOTATION] = "".into();
+    whole["metadata"]["annotations"][crate::schema::LAST_APPLIED_ANNOTATION] = "".into();
     for entry in live.metadata.managed_fields.iter().flatten() {
         let is_ours = entry.is_apply_by(call.manager, "")
             || migration.is_some_and(|migration| migration.takes(entry, call.manager, ""));
         if !entry.is_apply() || is_ours || entry.subresource() == "status" {
             continue;
         }
-        let lacking = entry
-            .field_set()
-            .map_or(Some("fields that cannot be read".to_owned()), |set| {
-                first_lacking(set, &whole, &["status"])
-            });
+        let lacking = match entry.paths() {
+            Ok(mut paths) => {
+                paths.take(&["status"]);
+                paths
+                    .difference(&held(&paths, &whole, call.target.kind.schema))
+                    .paths()
+                    .into_iter()
+                    .next()
+            }
+            Err(_) => Some("fields that cannot be read".to_owned()),
+        };
         if let Some(field) = lacking {
             return Err(RecreateRefusal::Partial {
                 manager: entry.manager().to_owned(),
@@ -103,24 +110,4 @@ pub(super) fn check(
         }
     }
     Ok(())
-}
-
-/// The path of a member of `set` that `value` does not hold.
-fn first_lacking(set: FieldSet<'_>, value: &Value, ignored: &[&str]) -> Option<String> {
-    set.children().find_map(|child| {
-        let Ok((element, below)) = child.and_then(|(key, below)| Ok((Element::parse(key)?, below)))
-        else {
-            return Some(String::new());
-        };
-        let held = match &element {
-            Element::Field(name) if ignored.contains(name) => return None,
-            Element::Field(name) => value.get(name),
-            Element::Index(index) => value.get(index),
-            Element::Item(key) => value
-                .as_array()
-                .and_then(|items| items.iter().find(|item| fields::may_be_item(key, item))),
-        };
-        held.map_or(Some(String::new()), |held| first_lacking(below, held, &[]))
-            .map(|path| format!("{element}{path}"))
-    })
 }

@@ -1,0 +1,107 @@
+//! What a kind is.
+
+use std::borrow::Cow;
+
+use kube::Resource;
+use kube::core::ApiResource;
+use kube::core::discovery::Scope;
+
+use super::{Schema, Table};
+
+/// What extraction and the client need to know of a kind.
+#[derive(Clone)]
+pub struct Kind<'a> {
+    pub(crate) api_version: Cow<'a, str>,
+    pub(crate) kind: Cow<'a, str>,
+    pub(crate) plural: Cow<'a, str>,
+    pub(crate) namespaced: bool,
+    pub(crate) schema: Schema,
+    pub(crate) origin: TypeOrigin,
+}
+
+/// Where an apply type comes from, which decides what it means that it lacks a path.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum TypeOrigin {
+    /// From Kubernetes' own specs.
+    BuiltIn,
+    /// From a CRD.
+    Generated,
+    /// From the user's Rust type.
+    Derived,
+    /// `DynamicApply`.
+    Dynamic,
+}
+
+impl Kind<'static> {
+    /// A kind made from a schema.
+    pub fn generated(
+        table: &'static Table,
+        plural: &'static str,
+        scope: Scope,
+        origin: TypeOrigin,
+    ) -> Self {
+        let (api_version, kind) = table.type_meta.unwrap_or_default();
+        let (namespaced, schema) = (scope == Scope::Namespaced, Schema::Struct(table));
+        Self {
+            api_version: api_version.into(),
+            kind: kind.into(),
+            plural: plural.into(),
+            namespaced,
+            schema,
+            origin,
+        }
+    }
+
+    /// A kind that kube describes.
+    pub fn derived<K: Resource<DynamicType = ()>>(namespaced: bool, schema: Schema) -> Self {
+        let (api_version, kind, plural) = (K::api_version(&()), K::kind(&()), K::plural(&()));
+        Self {
+            api_version,
+            kind,
+            plural,
+            namespaced,
+            schema,
+            origin: TypeOrigin::Derived,
+        }
+    }
+}
+
+impl Kind<'_> {
+    pub(crate) fn api_resource(&self) -> ApiResource {
+        let (group, version) = self.group_version();
+        ApiResource {
+            group: group.to_owned(),
+            version: version.to_owned(),
+            api_version: self.api_version.to_string(),
+            kind: self.kind.to_string(),
+            plural: self.plural.to_string(),
+        }
+    }
+
+    pub(crate) fn group_version(&self) -> (&str, &str) {
+        self.api_version
+            .split_once('/')
+            .unwrap_or(("", &self.api_version))
+    }
+
+    pub(crate) fn is(&self, group: &str, kind: &str) -> bool {
+        self.kind == kind && self.group_version().0 == group
+    }
+
+    /// Whether the server holds the kind as a Go struct, and not as JSON.
+    pub(crate) fn is_built_in(&self) -> bool {
+        match (self.origin, self.schema) {
+            (TypeOrigin::Dynamic, Schema::Struct(table)) => table.type_meta.is_some(),
+            (origin, _) => origin == TypeOrigin::BuiltIn,
+        }
+    }
+
+    /// Names an object in a message: `Pod shop/web`.
+    pub(crate) fn describe(&self, namespace: Option<&str>, name: Option<&str>) -> String {
+        let name = name.unwrap_or("(no name)");
+        match namespace {
+            Some(namespace) => format!("{} {namespace}/{name}", self.kind),
+            None => format!("{} {name}", self.kind),
+        }
+    }
+}

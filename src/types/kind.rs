@@ -1,0 +1,134 @@
+//! The traits of whole kinds.
+
+use std::fmt::Debug;
+
+use kube::Resource;
+use kube::core::ApiResource;
+use kube::core::discovery::Scope;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::WithMetadata;
+use crate::schema::Kind;
+use crate::value::{ApplyStruct, AsNode, build_struct};
+use crate::walk::{ExtractError, Extraction, Live};
+
+/// The apply configuration of a whole kind: what an `Applier` sends.
+///
+/// Built-in, derived and generated kinds have it, and so does [`DynamicApply`](crate::DynamicApply).
+/// It is not meant to be implemented by hand.
+pub trait ApplyConfiguration:
+    WithMetadata + Clone + Debug + PartialEq + Serialize + AsNode + Send + Sync + 'static
+{
+    /// The full type, which the server answers with.
+    type Object: Resource + Clone + Debug + Serialize + DeserializeOwned + Send + Sync + 'static;
+
+    /// The group, version, kind and plural.
+    fn api_resource(&self) -> ApiResource {
+        self.__kind().api_resource()
+    }
+
+    /// Whether objects of the kind live in a namespace.
+    fn scope(&self) -> Scope {
+        if self.__kind().namespaced {
+            Scope::Namespaced
+        } else {
+            Scope::Cluster
+        }
+    }
+
+    /// `metadata.name`.
+    fn name(&self) -> Option<&str> {
+        self.metadata()?.name.as_deref()
+    }
+
+    /// `metadata.namespace`.
+    fn namespace(&self) -> Option<&str> {
+        self.metadata()?.namespace.as_deref()
+    }
+
+    #[doc(hidden)]
+    fn __kind(&self) -> Kind<'_>;
+
+    #[doc(hidden)]
+    fn __live(object: &Self::Object) -> Live<'_>;
+}
+
+/// Reading back what a manager owns, for kinds that are known at compile time.
+///
+/// Applying what was just extracted changes no value and takes nobody's field.
+///
+/// ```
+/// use k8s_openapi::api::core::v1::Pod;
+/// use kube_apply::api::core::v1::PodApply;
+/// use kube_apply::prelude::*;
+///
+/// fn with_one_more_label(pod: &Pod) -> Result<PodApply, kube_apply::ExtractError> {
+///     Ok(PodApply::extract(pod, "my-controller")?.with_labels([("checked", "true")]))
+/// }
+/// ```
+pub trait Extract: ApplyConfiguration + Default + DeserializeOwned {
+    /// The live values of the fields that `manager` applied, with the object's identity.
+    ///
+    /// The identity includes the uid, so a late apply cannot bring a deleted object back.
+    /// A manager that has applied nothing gets the identity alone.
+    ///
+    /// A typed object has already lost what its Rust type cannot hold: nulls, fractions of a second,
+    /// and unknown fields inside an atomic value. [`DynamicApply`](crate::DynamicApply) loses nothing.
+    ///
+    /// # Errors
+    ///
+    /// If applying the result could lose data; see [`ExtractErrorKind`](crate::ExtractErrorKind).
+    fn extract(object: &Self::Object, manager: &str) -> Result<Self, ExtractError> {
+        Self::extract_subresource(object, manager, "")
+    }
+
+    /// Like [`extract`](Self::extract), for what `manager` applied to a subresource such as `resize`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`extract`](Self::extract).
+    fn extract_subresource(
+        object: &Self::Object,
+        manager: &str,
+        subresource: &str,
+    ) -> Result<Self, ExtractError> {
+        let (kind, metadata) = (&Self::__static_kind(), object.meta());
+        let extraction = Extraction {
+            kind,
+            live: Self::__live(object),
+            metadata,
+            manager,
+            subresource,
+        };
+        let mut mine = Self::default();
+        extraction.walk(&mut |owned| build_struct(mine.__fields_mut(), owned))?;
+        mine.metadata_mut().identify(metadata);
+        Ok(mine)
+    }
+
+    /// A configuration that holds only the object's name, namespace and uid.
+    fn for_object(object: &Self::Object) -> Self {
+        let mut identity = Self::default();
+        identity.metadata_mut().identify(object.meta());
+        identity
+    }
+
+    #[doc(hidden)]
+    fn __static_kind() -> Kind<'static>;
+
+    #[doc(hidden)]
+    fn __fields_mut(&mut self) -> &mut dyn ApplyStruct;
+}
+
+/// Extraction for kinds with a `status` subresource.
+pub trait ExtractStatus: Extract {
+    /// Like [`extract`](Extract::extract), for what `manager` applied to `status`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`extract`](Extract::extract).
+    fn extract_status(object: &Self::Object, manager: &str) -> Result<Self, ExtractError> {
+        Self::extract_subresource(object, manager, "status")
+    }
+}

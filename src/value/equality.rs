@@ -1,0 +1,87 @@
+//! The one equality and the one hash. Two values are equal when the server would take them for the
+//! same, whatever their Rust types: leaves compare by their [`Canonical`] form.
+
+use std::convert::identity;
+use std::hash::{Hash, Hasher};
+
+use super::{AsNode, Canonical, Error, Node, Source, View};
+
+/// `PartialEq` for every apply type, even one that holds a value with no `PartialEq` of its own.
+pub fn equal(left: &dyn AsNode, right: &dyn AsNode) -> bool {
+    left.as_node().same_as(&right.as_node())
+}
+
+impl Node<'_> {
+    /// False if either cannot be read.
+    pub(crate) fn same_as(&self, other: &Node<'_>) -> bool {
+        match (self.view(), other.view()) {
+            (Ok(left), Ok(right)) => same(&Source::whole(left), right),
+            _ => false,
+        }
+    }
+}
+
+/// Whether what `source` selects is all of `view`. False if either cannot be read.
+pub(crate) fn same(source: &Source<'_>, view: View<'_>) -> bool {
+    let unless = |is_same: bool| {
+        if is_same {
+            Ok(())
+        } else {
+            Err(Error::unknown_field())
+        }
+    };
+    match (source.view, view) {
+        (View::Str(left), View::Str(right)) => left == right,
+        (View::Bytes(left), View::Bytes(right)) => left == right,
+        // The normal form would round the largest of these, and make NaN equal to itself.
+        (View::Uint(left), View::Uint(right)) => left == right,
+        (View::F32(left), View::F32(right)) => left == right,
+        (View::F64(left), View::F64(right)) => left == right,
+        (View::Absent, other) | (other, View::Absent) => matches!(other, View::Absent),
+        (View::List(_), View::List(list)) => {
+            let mut items = list.items();
+            let walked = source.items(&mut |item| match items.next() {
+                Some(other) => unless(same(item, other.view()?)),
+                None => unless(false),
+            });
+            walked.is_ok() && items.next().is_none()
+        }
+        (left, right) if left.is_object() && right.is_object() => {
+            let mut count = 0;
+            let walked = source.entries(&mut |name, value| {
+                count += 1;
+                unless(same(value, right.entry_at(name).view()?))
+            });
+            walked.is_ok() && right.entry_count() == count
+        }
+        (left, right) if left.is_scalar() && right.is_scalar() => {
+            matches!((Canonical::of(left), Canonical::of(right)), (Ok(left), Ok(right)) if left == right)
+        }
+        _ => false,
+    }
+}
+
+/// Feeds a value to a hasher. Equal values of one Rust type give the same bytes.
+pub(crate) fn hash(view: View<'_>, hasher: &mut impl Hasher) -> Result<(), Error> {
+    // These three bytes occur in no string and start no leaf.
+    const OBJECT: u8 = 0xfc;
+    const LIST: u8 = 0xfd;
+    const END: u8 = 0xfe;
+    match view {
+        View::Struct(_) | View::Object(_) => {
+            hasher.write_u8(OBJECT);
+            view.for_each_entry(identity, &mut |name, _, node| {
+                name.hash(hasher);
+                hash(node.view()?, hasher)
+            })?;
+        }
+        View::List(list) => {
+            hasher.write_u8(LIST);
+            list.items()
+                .try_for_each(|item| hash(item.view()?, hasher))?;
+        }
+        leaf => return Canonical::of(leaf).map(|leaf| leaf.hash(hasher)),
+    }
+    hasher.write_u8(END);
+    Ok(())
+}

@@ -1,0 +1,185 @@
+//! Flattened fields: the entries that a struct does not know are offered to each in turn.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::convert::identity;
+
+use serde_json::{Map, Value};
+
+use super::collections::insert_entry;
+use super::{ApplyStruct, AsNode, Build, Error, MapKey, Name, Source};
+use crate::schema::Table;
+
+/// An entry that is looking for a flattened field to hold it.
+pub struct Offer<'a> {
+    name: Name<'a>,
+    value: &'a Source<'a>,
+    parent: &'a Source<'a>,
+    parent_table: &'static Table,
+    /// Why a flattened enum passed, which explains more than "unknown field" if nobody takes the entry.
+    refusal: Cell<Option<Error>>,
+}
+
+impl<'a> Offer<'a> {
+    pub(super) fn new(
+        name: Name<'a>,
+        value: &'a Source<'a>,
+        parent: &'a Source<'a>,
+        parent_table: &'static Table,
+    ) -> Self {
+        Self {
+            name,
+            value,
+            parent,
+            parent_table,
+            refusal: Cell::new(None),
+        }
+    }
+
+    pub(super) fn settle(self, target: &mut dyn ApplyStruct) -> Result<(), Error> {
+        if self.make_to(target)? {
+            return Ok(());
+        }
+        Err(self.refusal.take().unwrap_or_else(Error::unknown_field))
+    }
+
+    fn make_to(&self, target: &mut dyn ApplyStruct) -> Result<bool, Error> {
+        let table = target.table();
+        if let Some(index) = self.name.position_in(table) {
+            return target.fill(index, self.value).map(|()| true);
+        }
+        for (index, _) in table.flattened() {
+            if target.offer(index, self)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Every entry that the outer struct has no field for, selected or not.
+    fn siblings(&self) -> Result<Value, Error> {
+        let mut siblings = Map::new();
+        self.parent
+            .view
+            .for_each_entry(identity, &mut |name, _, node| {
+                if self.parent_table.position(name).is_none() {
+                    siblings.insert(name.to_owned(), Value::build(&Source::whole(node.view()?))?);
+                }
+                Ok(())
+            })?;
+        Ok(siblings.into())
+    }
+}
+
+/// An apply type that can be flattened into a struct.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be flattened into an apply configuration",
+    note = "flatten a struct, an enum or a map, or add `#[apply(as_is)]` to the field"
+)]
+pub trait Flatten: Sized {
+    /// The type of the field: `Self`, or `Option<Self>` for a type with no empty value.
+    type Field: Flattened<Self> + AsNode + Clone;
+
+    /// Takes the entry if it belongs to this type.
+    fn offer(field: &mut Self::Field, offer: &Offer<'_>) -> Result<bool, Error>;
+}
+
+/// A field that holds a flattened `T`.
+pub trait Flattened<T>: Default {
+    /// The field for a value that may be unset.
+    fn from_option(value: Option<T>) -> Self;
+    /// The value, leaving the field empty.
+    fn take_option(&mut self) -> Option<T>;
+}
+
+impl<T: Default> Flattened<T> for T {
+    fn from_option(value: Option<T>) -> Self {
+        value.unwrap_or_default()
+    }
+
+    fn take_option(&mut self) -> Option<T> {
+        Some(std::mem::take(self))
+    }
+}
+
+impl<T> Flattened<T> for Option<T> {
+    fn from_option(value: Option<T>) -> Self {
+        value
+    }
+
+    fn take_option(&mut self) -> Option<T> {
+        self.take()
+    }
+}
+
+impl<T: ApplyStruct + Default + AsNode + Clone> Flatten for T {
+    type Field = Self;
+
+    fn offer(field: &mut Self, offer: &Offer<'_>) -> Result<bool, Error> {
+        offer.make_to(field)
+    }
+}
+
+impl<K: MapKey, V: Build + AsNode + Clone> Flatten for BTreeMap<K, V> {
+    type Field = Self;
+
+    fn offer(field: &mut Self, offer: &Offer<'_>) -> Result<bool, Error> {
+        insert_entry(field, offer.name.text, offer.value).map(|()| true)
+    }
+}
+
+impl Flatten for Map<String, Value> {
+    type Field = Self;
+
+    fn offer(field: &mut Self, offer: &Offer<'_>) -> Result<bool, Error> {
+        field.insert(offer.name.text.to_owned(), Value::build(offer.value)?);
+        Ok(true)
+    }
+}
+
+impl Flatten for Value {
+    type Field = Self;
+
+    fn offer(field: &mut Self, offer: &Offer<'_>) -> Result<bool, Error> {
+        // The field starts as `null`, which indexing turns into an object.
+        field[offer.name.text] = Self::build(offer.value)?;
+        Ok(true)
+    }
+}
+
+/// [`Flatten::offer`] for the twin of an externally tagged enum.
+pub fn offer_variant<T>(
+    field: &mut Option<T>,
+    offer: &Offer<'_>,
+    variants: &'static Table,
+    build: fn(usize, &Source<'_>) -> Result<T, Error>,
+) -> Result<bool, Error> {
+    match offer.name.position_in(variants) {
+        Some(index) if field.is_none() => {
+            *field = Some(build(index, offer.value)?);
+            Ok(true)
+        }
+        _ => Ok(false),
+    }
+}
+
+/// [`Flatten::offer`] for a whole value, which one of its entries brings along with all the others.
+pub fn offer_whole<T>(
+    field: &mut Option<T>,
+    offer: &Offer<'_>,
+    decode: fn(&Value) -> serde_json::Result<T>,
+    encode: fn(&T) -> serde_json::Result<Value>,
+) -> Result<bool, Error> {
+    let holds_entry = |value: &T| {
+        encode(value)
+            .is_ok_and(|json| json.get(offer.name.text).is_some() || json == offer.name.text)
+    };
+    if let Some(value) = field {
+        return Ok(holds_entry(value));
+    }
+    match decode(&offer.siblings()?) {
+        Ok(value) => *field = Some(value).filter(holds_entry),
+        Err(error) => offer.refusal.set(Some(Error::message(error))),
+    }
+    Ok(field.is_some())
+}

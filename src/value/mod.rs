@@ -1,0 +1,51 @@
+//! How the shared walkers see any value: k8s-openapi's types, apply types, derived types and JSON.
+//!
+//! A type offers its contents through [`AsNode`] and is made through [`Build`]. Everything else
+//! (serde, `Debug`, `PartialEq`, `to_apply`, extraction) is written once, against those two.
+
+mod build;
+mod canonical;
+mod collections;
+mod debug;
+mod empty;
+mod equality;
+mod error;
+mod field_bits;
+mod flatten;
+mod int_or_string;
+mod secrecy;
+
+mod leaves;
+mod node;
+
+mod serialize;
+mod source;
+mod view;
+mod whole;
+
+pub(crate) use build::check_type_meta;
+pub use build::{
+    ApplyStruct, Build, InPlace, Slot, build_default, build_kind, build_struct, build_variant,
+    deserialize,
+};
+pub(crate) use canonical::{Canonical, EXACT_IN_F64};
+pub use collections::{MapKey, sorted_as_json};
+pub use debug::debug;
+pub(crate) use empty::{holds_empty_container, is_empty_container};
+pub use equality::equal;
+pub(crate) use equality::{hash, same};
+pub use error::Error;
+pub(crate) use error::Fault;
+pub use field_bits::field_bit;
+pub use flatten::{Flatten, Flattened, Offer, offer_variant, offer_whole};
+pub use int_or_string::IntOrString64;
+pub use node::{AsNode, Enum, List, Node, Object, Struct};
+pub(crate) use secrecy::Secrecy;
+
+pub use serialize::serialize;
+pub use source::{Name, Source};
+pub(crate) use source::{Part, Take, TakeEntry};
+pub(crate) use view::Entry;
+pub use view::View;
+pub(crate) use whole::to_json;
+pub use whole::{build_serde, build_with, decode, encode, encode_with};

@@ -1,0 +1,136 @@
+//! A value to copy from, together with how much of it to copy.
+
+use std::convert::identity;
+
+use super::{Error, List, View};
+use crate::schema::{FieldPlace, Table};
+
+/// What [`Build`](super::Build) makes a value from.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    pub(crate) view: View<'a>,
+    selection: Selection<'a>,
+}
+
+#[derive(Clone, Copy)]
+enum Selection<'a> {
+    Whole,
+    /// All but what the server writes.
+    Writable,
+    Part(&'a dyn Part),
+}
+
+/// Receives a value, or an item of a list.
+pub(crate) type Take<'a> = dyn FnMut(&Source<'_>) -> Result<(), Error> + 'a;
+/// Receives an entry of an object.
+pub(crate) type TakeEntry<'a> = dyn FnMut(Name<'_>, &Source<'_>) -> Result<(), Error> + 'a;
+
+/// A walker's choice of what a container holds.
+pub(crate) trait Part {
+    fn entries(&self, object: View<'_>, take: &mut TakeEntry<'_>) -> Result<(), Error>;
+    fn items(&self, list: &dyn List, take: &mut Take<'_>) -> Result<(), Error>;
+    /// How many items to make room for.
+    fn item_count(&self) -> usize;
+}
+
+/// The name of an entry. Its place saves a second look-up when both sides share a table.
+#[derive(Clone, Copy)]
+pub struct Name<'a> {
+    pub(crate) text: &'a str,
+    pub(crate) place: Option<FieldPlace>,
+}
+
+impl<'a> From<&'a str> for Name<'a> {
+    fn from(text: &'a str) -> Self {
+        Self { text, place: None }
+    }
+}
+
+impl Name<'_> {
+    #[inline]
+    pub(crate) fn position_in(self, table: &'static Table) -> Option<usize> {
+        match self.place {
+            Some((known, index)) if std::ptr::eq(known, table) => Some(index),
+            _ => table.position(self.text),
+        }
+    }
+}
+
+impl<'a> Source<'a> {
+    pub(crate) fn whole(view: View<'a>) -> Self {
+        Self {
+            view,
+            selection: Selection::Whole,
+        }
+    }
+
+    pub(crate) fn writable(view: View<'a>) -> Self {
+        Self {
+            view,
+            selection: Selection::Writable,
+        }
+    }
+
+    pub(crate) fn part(view: View<'a>, part: &'a dyn Part) -> Self {
+        Self {
+            view,
+            selection: Selection::Part(part),
+        }
+    }
+
+    /// Whether the value is `null`.
+    pub fn is_unset(&self) -> bool {
+        self.view.is_unset()
+    }
+
+    /// Whether some of the value may be left out.
+    pub(crate) fn is_partial(&self) -> bool {
+        matches!(self.selection, Selection::Part(_))
+    }
+
+    /// Gives each selected entry of an object to `take`.
+    pub(crate) fn entries(&self, take: &mut TakeEntry<'_>) -> Result<(), Error> {
+        if !self.view.is_object() {
+            return Err(Error::expected("an object", self.view));
+        }
+        if let Selection::Part(part) = self.selection {
+            return part.entries(self.view, take);
+        }
+        let skips_server_written = matches!(self.selection, Selection::Writable);
+        self.view
+            .for_each_entry(identity, &mut |text, place, node| {
+                if skips_server_written
+                    && place.is_some_and(|(table, index)| table.fields[index].server_written)
+                {
+                    return Ok(());
+                }
+                node.view()
+                    .and_then(|view| take(Name { text, place }, &Source { view, ..*self }))
+                    .map_err(|error| error.in_field(text))
+            })
+    }
+
+    /// Gives each selected item of a list to `take`.
+    pub(crate) fn items(&self, take: &mut Take<'_>) -> Result<(), Error> {
+        let View::List(list) = self.view else {
+            return Err(Error::expected("a list", self.view));
+        };
+        if let Selection::Part(part) = self.selection {
+            return part.items(list, take);
+        }
+        list.items().enumerate().try_for_each(|(index, node)| {
+            node.view()
+                .and_then(|view| take(&Source { view, ..*self }))
+                .map_err(|error| error.under(format_args!("[{index}]")))
+        })
+    }
+
+    /// How many items to make room for.
+    pub(crate) fn item_count(&self) -> usize {
+        match (self.selection, self.view) {
+            (Selection::Part(part), _) => part.item_count(),
+            (_, View::List(list)) => list.count(),
+            _ => 0,
+        }
+    }
+}

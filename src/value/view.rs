@@ -1,0 +1,204 @@
+//! A value's contents, and its entries by name or in turn.
+
+use k8s_openapi::ByteString;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{MicroTime, Time};
+use serde_json::Value;
+
+use super::field_bits::indexes_in;
+use super::node::Held;
+use super::{Error, List, Name, Node, Object, Struct};
+use crate::schema::{Field, FieldPlace};
+
+/// What a value holds, borrowed.
+#[derive(Clone, Copy)]
+#[allow(missing_docs)]
+pub enum View<'a> {
+    Absent,
+    Null,
+    Bool(bool),
+    Int(i64),
+    Uint(u64),
+    F32(f32),
+    F64(f64),
+    Str(&'a str),
+    Time(&'a Time),
+    MicroTime(&'a MicroTime),
+    Bytes(&'a ByteString),
+    Struct(&'a dyn Struct),
+    Object(&'a dyn Object),
+    List(&'a dyn List),
+}
+
+/// An entry that [`View::entry`] found, with the table that describes it if there is one.
+pub(crate) struct Entry<'a> {
+    pub node: Node<'a>,
+    pub place: Option<FieldPlace>,
+}
+
+impl<'a> View<'a> {
+    pub(crate) fn of_json(json: &'a Value) -> Self {
+        match json {
+            Value::Null => Self::Null,
+            Value::Bool(value) => Self::Bool(*value),
+            Value::Number(number) => Self::of_number(number),
+            Value::String(text) => Self::Str(text),
+            Value::Array(items) => Self::List(items),
+            Value::Object(entries) => Self::Object(entries),
+        }
+    }
+
+    pub(crate) fn of_number(number: &serde_json::Number) -> Self {
+        let whole = number
+            .as_i64()
+            .map(Self::Int)
+            .or_else(|| number.as_u64().map(Self::Uint));
+        whole
+            .or_else(|| number.as_f64().map(Self::F64))
+            .unwrap_or(Self::Null)
+    }
+
+    /// The entry of this name: `None` if the value has no place for it, absent if that place is unset.
+    pub(crate) fn entry(self, name: &str) -> Option<Entry<'a>> {
+        match self {
+            Self::Struct(value) => {
+                let table = value.table();
+                match table.position(name) {
+                    Some(index) => Some(Entry {
+                        node: value.field(index),
+                        place: Some((table, index)),
+                    }),
+                    None => table.flattened().find_map(|(index, _)| {
+                        let entry = value.field(index).into_entry(name)?;
+                        (entry.place.is_some() || !entry.node.is_absent()).then_some(entry)
+                    }),
+                }
+            }
+            Self::Object(value) => Some(Entry {
+                node: value.get(name),
+                place: None,
+            }),
+            _ => None,
+        }
+    }
+
+    /// The value of an entry, with no search if the name's place is in this value's own table.
+    #[inline]
+    pub(crate) fn entry_at(self, name: Name<'_>) -> Node<'a> {
+        match (self, name.place) {
+            (Self::Struct(value), Some((table, index))) if std::ptr::eq(value.table(), table) => {
+                value.field(index)
+            }
+            _ => self.get(name.text),
+        }
+    }
+
+    /// The value of the entry of this name, which is absent if there is none.
+    pub(crate) fn get(self, name: &str) -> Node<'a> {
+        self.entry(name).map_or(Node::ABSENT, |entry| entry.node)
+    }
+
+    /// How many entries are set.
+    pub(crate) fn entry_count(self) -> usize {
+        let mut count = 0;
+        // An entry that cannot be read counts as one more.
+        let walked = self.for_each_entry(drop, &mut |_, _, _| {
+            count += 1;
+            Ok(())
+        });
+        count + usize::from(walked.is_err())
+    }
+
+    /// Whether this is an object with entries or a list with items.
+    pub(crate) fn has_children(self) -> bool {
+        match self {
+            Self::List(list) => list.count() > 0,
+            other => other.for_each_entry(drop, &mut |_, _, _| Err(())).is_err(),
+        }
+    }
+
+    /// Visits the name, place in a table and value of each entry that is set.
+    ///
+    /// `fail` converts the error of a value that cannot be read.
+    pub(crate) fn for_each_entry<E>(
+        self,
+        fail: fn(Error) -> E,
+        visit: &mut impl FnMut(&str, Option<FieldPlace>, &Node<'_>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        match self {
+            Self::Struct(value) => {
+                let table = value.table();
+                for index in indexes_in(value.set_fields(), table.fields.len()) {
+                    let (node, Field { name, flatten, .. }) =
+                        (value.field(index), &table.fields[index]);
+                    if *flatten {
+                        match node.view().map_err(fail)? {
+                            // serde flattens a unit variant to an entry that is `null`.
+                            View::Str(variant) => visit(variant, None, &View::Null.into())?,
+                            flattened => flattened.for_each_entry(fail, visit)?,
+                        }
+                    } else if !node.is_absent() {
+                        visit(name, Some((table, index)), &node)?;
+                    }
+                }
+                Ok(())
+            }
+            Self::Object(value) => value
+                .entries()
+                .try_for_each(|(name, node)| visit(&name, None, &node)),
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn is_object(self) -> bool {
+        matches!(self, Self::Struct(_) | Self::Object(_))
+    }
+
+    pub(crate) fn is_scalar(self) -> bool {
+        !matches!(
+            self,
+            Self::Absent | Self::Struct(_) | Self::Object(_) | Self::List(_)
+        )
+    }
+
+    pub(crate) fn is_unset(self) -> bool {
+        matches!(self, Self::Absent | Self::Null)
+    }
+
+    /// The JSON type, for error messages. They never show a value, which may be a secret.
+    pub(crate) fn type_name(self) -> &'static str {
+        match self {
+            Self::Absent | Self::Null => "null",
+            Self::Bool(_) => "a boolean",
+            Self::Int(_) | Self::Uint(_) => "an integer",
+            Self::F32(_) | Self::F64(_) => "a number",
+            Self::Str(_) | Self::Time(_) | Self::MicroTime(_) | Self::Bytes(_) => "a string",
+            Self::Struct(_) | Self::Object(_) => "an object",
+            Self::List(_) => "a list",
+        }
+    }
+}
+
+impl<'a> Node<'a> {
+    /// The entry of this name in a flattened field.
+    fn into_entry(self, name: &str) -> Option<Entry<'a>> {
+        match self {
+            _ if matches!(self.view(), Ok(View::Str(variant)) if variant == name) => Some(Entry {
+                node: View::Null.into(),
+                place: None,
+            }),
+            Self::Borrowed(view) => view.entry(name),
+            Self::Held(held) => match *held {
+                Held::Declared(_, content) => content.into_entry(name),
+                Held::Encoded(json) => {
+                    let json = json
+                        .map(|mut json| json.get_mut(name).map(Value::take))
+                        .transpose()?;
+                    Some(Entry {
+                        node: Self::encoded(json),
+                        place: None,
+                    })
+                }
+            },
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Extraction: the live values of the fields that one manager applied.
+//!
+//! The rules are stated once, in [`Owned`], for every kind of object and of apply type.
+//! `docs/extraction.md` lists them.
+
+mod error;
+mod lists;
+mod live;
+mod objects;
+mod owned;
+mod peers;
+mod spelled;
+mod top_level;
+
+use std::cell::Cell;
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+
+pub use error::{ExtractError, ExtractErrorKind};
+pub use live::Live;
+
+use crate::fields::EntryExt;
+use crate::schema::Kind;
+use crate::value::{Build, Error, Source, Take, View};
+use owned::{Owned, Walk};
+
+/// One extraction: whose fields, of which object.
+pub(crate) struct Extraction<'a> {
+    pub kind: &'a Kind<'a>,
+    pub live: Live<'a>,
+    pub metadata: &'a ObjectMeta,
+    pub manager: &'a str,
+    pub subresource: &'a str,
+}
+
+impl Extraction<'_> {
+    /// The owned fields, without the object's identity.
+    pub fn run<T: Build + Default>(&self) -> Result<T, ExtractError> {
+        let mut fields = T::default();
+        self.walk(&mut |source| T::build(source).map(|built| fields = built))?;
+        Ok(fields)
+    }
+
+    /// Like [`Self::run`], but `None` unless applying the fields is known to leave the manager's entry as it is.
+    #[cfg(feature = "client")]
+    pub fn run_if_exact<T: Build + Default>(&self) -> Option<T> {
+        let mut fields = T::default();
+        let is_exact = self.walk_and_check(true, &mut |source| {
+            T::build(source).map(|built| fields = built)
+        });
+        is_exact.ok()?.then_some(fields)
+    }
+
+    /// Gives the owned fields to `take`, if the manager has an entry.
+    pub fn walk(&self, take: &mut Take<'_>) -> Result<(), ExtractError> {
+        self.walk_and_check(false, take).map(drop)
+    }
+
+    /// Tells whether the result is [exact](Walk::exact). Starting from `false` saves the checks.
+    fn walk_and_check(&self, exact: bool, take: &mut Take<'_>) -> Result<bool, ExtractError> {
+        if let Some((api_version, kind)) = self.live.other_type_than(self.kind) {
+            return Err(ExtractError::wrong_kind(self, &api_version, &kind));
+        }
+        let entries = self.metadata.managed_fields.as_deref().unwrap_or_default();
+        let mut mine = entries
+            .iter()
+            .filter(|entry| entry.is_apply_by(self.manager, self.subresource));
+        let Some(entry) = mine.next() else {
+            if entries.iter().all(|entry| entry.fields_v1.is_none()) && self.holds_data() {
+                return Err(ExtractError::no_managed_fields(self));
+            }
+            return Ok(exact);
+        };
+        let other_version = entry
+            .api_version
+            .as_deref()
+            .filter(|version| *version != self.kind.api_version);
+        let failed = |error| ExtractError::of_walk(self, other_version, error);
+        if mine.next().is_some() {
+            return Err(failed(Error::malformed(
+                "the manager has two Apply entries",
+            )));
+        }
+
+        let walk = Walk {
+            kind: self.kind,
+            entries,
+            entry,
+            at_other_version: other_version.is_some(),
+            object_is_dynamic: matches!(self.live, Live::Dynamic(_)),
+            exact: Cell::new(exact && other_version.is_none()),
+        };
+        let set = entry.field_set().map_err(failed)?;
+        let is_owned = |name: &str| !matches!(set.field(name), Ok(None));
+        let root = Owned::root(&walk, set);
+        self.live
+            .with_view(self.metadata, &is_owned, &mut |view| {
+                take(&Source::part(view, &root))
+            })
+            .map_err(failed)?;
+        Ok(walk.exact.get())
+    }
+
+    /// Whether the object holds more than its identity and what the server writes.
+    fn holds_data(&self) -> bool {
+        let found = || Err(Error::unknown_field());
+        let fail = std::convert::identity;
+        let searched = self
+            .live
+            .with_view(self.metadata, &|_| true, &mut |object| {
+                object.for_each_entry(fail, &mut |name, _, node| match (name, node.view()?) {
+                    ("apiVersion" | "kind", _) | (_, View::Null) => Ok(()),
+                    ("metadata", metadata) => {
+                        metadata.for_each_entry(fail, &mut |name, place, _| {
+                            let server_written = place
+                                .is_some_and(|(table, index)| table.fields[index].server_written);
+                            if server_written || matches!(name, "name" | "namespace") {
+                                Ok(())
+                            } else {
+                                found()
+                            }
+                        })
+                    }
+                    // Go writes a built-in kind's `spec: {}` whether or not anybody set it.
+                    (_, value) if value.is_object() && self.kind.is_built_in() => {
+                        value.for_each_entry(fail, &mut |_, _, _| found())
+                    }
+                    _ => found(),
+                })
+            });
+        searched.is_err()
+    }
+}
