@@ -46,9 +46,13 @@ mod fields;
 #[rustfmt::skip]
 mod generated;
 mod schema;
+#[cfg(feature = "testing")]
+pub mod testing;
 mod types;
 mod value;
 mod walk;
+#[cfg(feature = "yaml")]
+pub mod yaml;
 
 #[doc(hidden)]
 #[path = "private/mod.rs"]
@@ -62,18 +66,14 @@ pub use client::{
 pub use fields::{ManagedFieldsError, Operation, Owner, Ownership, PathError};
 pub use generated::{api, apiextensions_apiserver, apimachinery, kube_aggregator};
 #[cfg(feature = "derive")]
-pub use kube_apply_macros::ApplyConfiguration;
-pub use types::conditions::SetCondition;
-pub use types::{
-    ApplyConfiguration, ControllerError, DynamicApply, Extract, ExtractStatus, HasApply, IntoField,
-    ManifestError, Migration, WithMetadata,
-};
+pub use kube_apply_macros::*;
+pub use types::*;
 pub use value::IntOrString64;
 pub use walk::{ExtractError, ExtractErrorKind};
 
 /// The traits and the derive, for a glob import.
 pub mod prelude {
-    pub use crate::{
-        ApplyConfiguration, Extract, ExtractStatus, HasApply, SetCondition, WithMetadata,
-    };
+    pub use crate::types::prelude::*;
+    #[cfg(feature = "derive")]
+    pub use kube_apply_macros::*;
 }

@@ -210,7 +210,7 @@ macro_rules! __apply_kind {
         ) $(, $status)?);
     };
     (@impl $apply:ident, $live:ident $object:ty, $kind:expr, status) => {
-        $crate::__apply_kind!(@impl $apply, $live $object, $kind);
+        $crate::__apply_kind!(@impl $apply, $live $object, $kind.with_status());
 
         impl $crate::ExtractStatus for $apply {}
     };
@@ -226,6 +226,14 @@ macro_rules! __apply_kind {
             #[inline]
             fn __live(object: &$object) -> $crate::__private::v1::Live<'_> {
                 $crate::__private::v1::Live::$live(object)
+            }
+        }
+
+        impl $apply {
+            /// Takes the place of `MaybeKind`'s function of this name.
+            #[inline]
+            fn __kind_if_any() -> ::core::option::Option<$crate::__private::v1::Kind<'static>> {
+                ::core::option::Option::Some(<Self as $crate::Extract>::__static_kind())
             }
         }
 
@@ -249,6 +257,8 @@ macro_rules! __apply_kind {
 macro_rules! __with_metadata {
     ($apply:ident) => {
         impl $crate::WithMetadata for $apply {
+            $crate::__is_namespaced!();
+
             #[inline]
             fn __metadata(
                 &self,
@@ -262,6 +272,20 @@ macro_rules! __with_metadata {
             ) -> &mut ::core::option::Option<$crate::__private::v1::ObjectMetaApply> {
                 &mut self.metadata
             }
+        }
+    };
+}
+
+/// `WithMetadata::__is_namespaced`, for a struct that may or may not be a kind.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __is_namespaced {
+    () => {
+        #[inline]
+        fn __is_namespaced(&self) -> ::core::option::Option<::core::primitive::bool> {
+            #[allow(unused_imports)]
+            use $crate::__private::v1::MaybeKind as _;
+            $crate::__private::v1::is_namespaced(Self::__kind_if_any())
         }
     };
 }

@@ -36,8 +36,25 @@ pub mod v1 {
     pub use crate::walk::Live;
     pub use crate::{
         __apply_kind as apply_kind, __apply_struct as apply_struct, __apply_traits as apply_traits,
-        __full_struct as full_struct, __type_meta as type_meta, __with_metadata as with_metadata,
+        __full_struct as full_struct, __is_namespaced as is_namespaced_fn,
+        __type_meta as type_meta, __with_metadata as with_metadata,
     };
+
+    /// Released files call `with_metadata!` alike for a kind and for a template. A kind has an
+    /// inherent function of this name, which the compiler prefers.
+    pub trait MaybeKind {
+        /// The kind that this type is.
+        fn __kind_if_any() -> Option<Kind<'static>> {
+            None
+        }
+    }
+
+    impl<T> MaybeKind for T {}
+
+    /// The scope of a kind.
+    pub fn is_namespaced(kind: Option<Kind<'_>>) -> Option<bool> {
+        Some(kind?.namespaced)
+    }
 
     /// Lets the derive ask whether a type is `ObjectMetaApply`.
     pub trait IsObjectMeta: Sized {

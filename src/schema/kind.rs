@@ -17,6 +17,8 @@ pub struct Kind<'a> {
     pub(crate) namespaced: bool,
     pub(crate) schema: Schema,
     pub(crate) origin: TypeOrigin,
+    /// Whether the kind is known to have a status subresource.
+    pub(crate) has_status: bool,
 }
 
 /// Where an apply type comes from, which decides what it means that it lacks a path.
@@ -49,6 +51,7 @@ impl Kind<'static> {
             namespaced,
             schema,
             origin,
+            has_status: false,
         }
     }
 
@@ -62,6 +65,16 @@ impl Kind<'static> {
             namespaced,
             schema,
             origin: TypeOrigin::Derived,
+            has_status: false,
+        }
+    }
+
+    /// The same kind, with a status subresource.
+    #[must_use]
+    pub fn with_status(self) -> Self {
+        Self {
+            has_status: true,
+            ..self
         }
     }
 }

@@ -6,7 +6,7 @@ mod table;
 
 pub use division::Schema;
 pub use kind::{Kind, TypeOrigin};
-pub(crate) use table::FieldPlace;
+pub(crate) use table::{CONDITION_KEYS, FieldPlace};
 pub use table::{Field, Table};
 
 /// Where client-side `kubectl apply` keeps its copy of a manifest.

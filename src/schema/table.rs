@@ -4,6 +4,8 @@ use serde_json::Value;
 
 use super::Schema;
 
+pub(crate) const CONDITION_KEYS: &[&str] = &["type"];
+
 /// A field's table, and its index there.
 pub(crate) type FieldPlace = (&'static Table, usize);
 
@@ -53,12 +55,9 @@ impl Table {
         self
     }
 
-    /// The markers that the derived field at this index declares.
-    pub fn declared_of(&self, index: usize) -> Option<Schema> {
-        match self.fields.get(index)?.rule {
-            Rule::Declared(declared) => declared(),
-            Rule::Fixed(_) | Rule::Inherited => None,
-        }
+    /// The markers that the builder of the derived field at this index follows, given those of its type.
+    pub fn builder_schema(&self, index: usize, of_type: Option<Schema>) -> Option<Schema> {
+        self.fields.get(index)?.declared_or(of_type)
     }
 
     /// The index of the field that has this name on the wire.
@@ -110,6 +109,8 @@ pub struct Field {
     pub(crate) ident: &'static str,
     pub(crate) aliases: &'static [&'static str],
     rule: Rule,
+    /// How the builder of a derived field merges because of the field's type.
+    of_type: Option<Declared>,
     default: Option<KeyDefault>,
     pub(crate) flatten: bool,
     pub(crate) server_written: bool,
@@ -137,6 +138,7 @@ impl Field {
             ident,
             aliases: &[],
             rule: Rule::Fixed(schema),
+            of_type: None,
             default: None,
             flatten: false,
             server_written: false,
@@ -156,6 +158,12 @@ impl Field {
             None => Rule::Inherited,
         };
         field
+    }
+
+    /// How the builder of a derived field merges where the field declares nothing.
+    pub const fn builder_schema(mut self, of_type: Declared) -> Self {
+        self.of_type = Some(of_type);
+        self
     }
 
     /// Other names under which the field is read.
@@ -192,6 +200,20 @@ impl Field {
     pub const fn omits_empty(mut self) -> Self {
         self.omits_empty = true;
         self
+    }
+
+    /// The markers that a derived field's builder follows.
+    pub(crate) fn followed_by_builder(&self) -> Option<Schema> {
+        self.declared_or(self.of_type.and_then(|of_type| of_type()))
+    }
+
+    /// A list of conditions merges by type whatever its field declares.
+    fn declared_or(&self, of_type: Option<Schema>) -> Option<Schema> {
+        match (self.rule, of_type) {
+            (_, Some(Schema::Keyed(keys, _))) if keys == CONDITION_KEYS => of_type,
+            (Rule::Declared(declared), _) => declared().or(of_type),
+            (Rule::Fixed(_) | Rule::Inherited, _) => of_type,
+        }
     }
 
     pub(crate) fn default_value(&self) -> Option<Value> {

@@ -1,7 +1,6 @@
 //! What `with_<field>` does to maps and lists. Each is idempotent, and leaves an unset field unset
 //! when it has nothing to add.
 
-use std::any::TypeId;
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashMapExt};
@@ -10,7 +9,6 @@ use super::IntoField;
 use super::has_apply::Single;
 use super::into_field::Accepts;
 use crate::fields::ItemKey;
-use crate::generated::apimachinery::pkg::apis::meta::v1::ConditionApply;
 use crate::schema::Schema;
 use crate::value::{AsNode, List, Node};
 use crate::walk::Keying;
@@ -97,7 +95,7 @@ fn positions(existing: &dyn List, added: &dyn List, keys: &[&str]) -> Vec<usize>
 
 /// `None` for an item that cannot be serialized. It is appended, and the apply reports it.
 fn key_of<'a>(item: &'a Node<'_>, keying: &Keying<'a>) -> Option<ItemKey<'a>> {
-    keying.key_of(item.view().ok()?).ok()
+    keying.identity_of(item.view().ok()?).ok()
 }
 
 /// Runs a builder on the inside of a nullable field.
@@ -133,9 +131,6 @@ where
 impl<T: AsNode + Accepts<I::Item> + 'static, I: IntoIterator> Assign<I> for Vec<T> {
     fn assign(field: &mut Option<Self>, items: I, schema: Option<Schema>) {
         match schema {
-            _ if TypeId::of::<T>() == TypeId::of::<ConditionApply>() => {
-                upsert(field, items, &["type"])
-            }
             Some(Schema::Keyed(keys, _)) => upsert(field, items, keys),
             Some(Schema::Set) => add_missing(field, items),
             _ => replace(field, items),

@@ -41,7 +41,7 @@ pub struct DynamicApply {
 }
 
 #[derive(Clone, Default, PartialEq)]
-struct Content {
+pub(super) struct Content {
     metadata: Option<ObjectMetaApply>,
     data: Map<String, Value>,
 }
@@ -150,6 +150,10 @@ impl DynamicApply {
         &mut self.content.data
     }
 
+    pub(super) fn with_content(self, content: Content) -> Self {
+        Self { content, ..self }
+    }
+
     fn identified(mut content: Content, object: &DynamicObject, resource: &ApiResource) -> Self {
         content
             .metadata
@@ -191,6 +195,7 @@ impl<'a> Kind<'a> {
             namespaced,
             schema: Schema::Struct(built_in.map_or(&ANY_KIND, |table| table)),
             origin: TypeOrigin::Dynamic,
+            has_status: built_in.is_some_and(|table| table.field("status").is_some()),
         }
     }
 
@@ -212,6 +217,10 @@ impl ApplyConfiguration for DynamicApply {
 }
 
 impl WithMetadata for DynamicApply {
+    fn __is_namespaced(&self) -> Option<bool> {
+        Some(self.scope == Scope::Namespaced)
+    }
+
     fn __metadata(&self) -> &Option<ObjectMetaApply> {
         &self.content.metadata
     }

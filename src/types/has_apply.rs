@@ -1,5 +1,6 @@
 //! From a full type to its apply type.
 
+use std::any::TypeId;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::hash::{BuildHasher, Hash};
 use std::{net, num, path, time};
@@ -11,7 +12,8 @@ use k8s_openapi::apimachinery::pkg::runtime::RawExtension;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use serde_json::{Map, Number, Value};
 
-use crate::schema::Schema;
+use crate::generated::apimachinery::pkg::apis::meta::v1::ConditionApply;
+use crate::schema::{CONDITION_KEYS, Schema};
 use crate::value::IntOrString64;
 use crate::value::{AsNode, Build, Error, MapKey, Node, Source, build_serde, sorted_as_json};
 
@@ -144,7 +146,8 @@ macro_rules! lists {
             }
 
             fn __builder_schema() -> Option<Schema> {
-                $schema
+                let is_of_conditions = TypeId::of::<T::Apply>() == TypeId::of::<ConditionApply>();
+                if is_of_conditions { Some(Schema::Keyed(CONDITION_KEYS, &Schema::Deduced)) } else { $schema }
             }
         }
     )*};

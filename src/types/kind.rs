@@ -17,6 +17,11 @@ use crate::walk::{ExtractError, Extraction, Live};
 ///
 /// Built-in, derived and generated kinds have it, and so does [`DynamicApply`](crate::DynamicApply).
 /// It is not meant to be implemented by hand.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not the apply configuration of a kind",
+    label = "expected a type such as `DeploymentApply`",
+    note = "a full object becomes one through `.to_apply()`, which sets all its fields, zero values included"
+)]
 pub trait ApplyConfiguration:
     WithMetadata + Clone + Debug + PartialEq + Serialize + AsNode + Send + Sync + 'static
 {

@@ -23,6 +23,12 @@ pub trait WithMetadata: Sized {
     #[doc(hidden)]
     fn __metadata_mut(&mut self) -> &mut Option<ObjectMetaApply>;
 
+    /// Whether objects of the kind live in a namespace. `None` for what is no kind.
+    #[doc(hidden)]
+    fn __is_namespaced(&self) -> Option<bool> {
+        None
+    }
+
     /// The metadata, if any is set.
     fn metadata(&self) -> Option<&ObjectMetaApply> {
         self.__metadata().as_ref()
@@ -95,18 +101,27 @@ pub trait WithMetadata: Sized {
     /// Makes `owner` the controller, so that deleting it deletes this object too.
     ///
     /// `owner` is a typed object or a [`DynamicObject`]. A reference to an earlier object of its
-    /// kind and name is replaced.
+    /// kind and name is replaced. A kind that names no namespace gets its owner's.
     ///
     /// # Errors
     ///
     /// If `owner` was not read from the server and so has no uid, if it is in another namespace,
-    /// or if the configuration already names another controller.
+    /// if it is namespaced and this kind is not, or if the configuration already names another controller.
     fn with_controller<K>(mut self, owner: &K) -> Result<Self, ControllerError>
     where
         K: Resource<DynamicType: OwnerType<K>>,
     {
         let (api_version, kind) =
             K::DynamicType::type_meta(owner).ok_or(ControllerError::Incomplete("kind"))?;
+        match (self.__is_namespaced(), &owner.meta().namespace) {
+            (Some(false), Some(_)) => return Err(ControllerError::ClusterScoped),
+            (Some(true), Some(theirs)) => {
+                let ours = &mut self.metadata_mut().namespace;
+                ours.take_if(|ours| ours.is_empty());
+                ours.get_or_insert_with(|| theirs.clone());
+            }
+            _ => {}
+        }
         self.metadata_mut()
             .set_controller(api_version, kind, owner.meta())?;
         Ok(self)
@@ -131,7 +146,7 @@ fn edit<T: WithMetadata>(
 #[non_exhaustive]
 pub enum ControllerError {
     /// The owner lacks the named part of its identity.
-    #[error("the owner has no {0}; pass an object that was read from the server")]
+    #[error("the owner has no {0}; {advice}", advice = advice_on_missing(.0))]
     Incomplete(&'static str),
     /// The owner is in the named namespace, and the configuration in another.
     #[error(
@@ -143,6 +158,18 @@ pub enum ControllerError {
         "an object can have one controller, and this one already has {0}; remove that reference first"
     )]
     AlreadyControlled(String),
+    /// The configuration is of a cluster-scoped kind, and the owner is in a namespace.
+    #[error(
+        "a cluster-scoped object cannot have a namespaced owner: the garbage collector would never delete it"
+    )]
+    ClusterScoped,
+}
+
+fn advice_on_missing(part: &str) -> &'static str {
+    match part {
+        "kind" => "set its `types`, which the server leaves out of the items of a list",
+        _ => "pass an object that was read from the server",
+    }
 }
 
 /// Finds the `apiVersion` and `kind` of an owner: in its type, or for a [`DynamicObject`] in itself.

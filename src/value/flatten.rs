@@ -67,6 +67,14 @@ impl<'a> Offer<'a> {
                 }
                 Ok(())
             })?;
+        // A merge selects entries that the value itself lacks.
+        self.parent.entries(&mut |name, value| {
+            if self.parent_table.position(name.text).is_none() && !siblings.contains_key(name.text)
+            {
+                siblings.insert(name.text.to_owned(), Value::build(value)?);
+            }
+            Ok(())
+        })?;
         Ok(siblings.into())
     }
 }

@@ -1,7 +1,11 @@
 //! Which values are a Secret's, and so are never shown.
 
+use serde_json::Value;
+
 use super::View;
 use crate::schema::LAST_APPLIED_ANNOTATION;
+
+pub(crate) const REDACTED: &str = "***";
 
 /// Where a value stands in relation to a Secret's contents.
 #[derive(Clone, Copy)]
@@ -14,13 +18,8 @@ pub(crate) enum Secrecy {
 
 impl Secrecy {
     pub fn of_object(self, object: View<'_>) -> Self {
-        let is_secret = || {
-            object
-                .entry("kind")
-                .is_some_and(|kind| matches!(kind.node.view(), Ok(View::Str("Secret"))))
-        };
         match self {
-            Self::Public if is_secret() => Self::InSecret,
+            Self::Public if is_secret(object) => Self::InSecret,
             other => other,
         }
     }
@@ -33,4 +32,25 @@ impl Secrecy {
             (other, _) => other,
         }
     }
+
+    /// Replaces each secret value in the JSON of a value that stands here.
+    pub fn redact(self, json: &mut Value) {
+        let secrecy = self.of_object(View::of_json(json));
+        match (secrecy, json) {
+            (Self::Public | Self::InSecret | Self::Data, Value::Object(entries)) => {
+                for (name, value) in entries {
+                    secrecy.of_entry(name).redact(value);
+                }
+            }
+            (Self::Data | Self::Hidden, json) => *json = REDACTED.into(),
+            (_, Value::Array(items)) => items.iter_mut().for_each(|item| secrecy.redact(item)),
+            _ => {}
+        }
+    }
+}
+
+/// The type tells even where the value has no `kind`.
+fn is_secret(object: View<'_>) -> bool {
+    matches!(object, View::Struct(value) if value.table().type_meta == Some(("v1", "Secret")))
+        || matches!(object.get("kind").view(), Ok(View::Str("Secret")))
 }

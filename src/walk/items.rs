@@ -55,6 +55,27 @@ impl<'a> Keying<'a> {
         Ok(ItemKey::Fields(fields))
     }
 
+    /// Like [`Self::key_of`], but an item that lacks its key is identified by all that it holds.
+    /// Otherwise all such items would be one, and only the last would be kept.
+    pub fn identity_of<'v>(&self, item: View<'v>) -> Result<ItemKey<'v>, Error>
+    where
+        'a: 'v,
+    {
+        let key = self.key_of(item)?;
+        let has_real_value = |name: &&str| {
+            let mut fields = key.fields().iter();
+            fields.any(|(field, value)| field == name && !value.is_zero())
+        };
+        let is_identified = self.names.iter().all(has_real_value)
+            || (self.names.iter().all(|name| item.entry(name).is_some())
+                && self.names.iter().any(|name| !item.get(name).is_absent()));
+        if is_identified {
+            Ok(key)
+        } else {
+            Canonical::of(item).map(ItemKey::Value)
+        }
+    }
+
     /// The schema's key fields, and then any others that these keys use.
     fn of_recorded<'s: 'a>(list: impl Shape<'s>, keys: &[&'a ItemKey<'a>]) -> Self {
         let mut names: Vec<&'a str> = list.list_keys().unwrap_or_default();

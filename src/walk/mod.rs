@@ -1,12 +1,18 @@
 //! One walker for each operation on values, and one matcher of list items.
 
+mod compare;
 mod extract;
 mod held;
 mod items;
+mod merge;
+mod remove;
 mod shape;
 
+pub(crate) use compare::{Difference, compare};
 pub(crate) use extract::Extraction;
 pub use extract::{ExtractError, ExtractErrorKind, Live};
 pub(crate) use held::{held, locate};
 pub(crate) use items::{Keying, RecordedItems};
+pub(crate) use merge::{merge, merge_into};
+pub(crate) use remove::remove;
 pub(crate) use shape::Shape;

@@ -190,7 +190,22 @@ impl Context<'_> {
         let default = self
             .key_default(field)
             .map(|default| quote!(.computed_default(|| #default)));
-        quote!(#rt::Field::derived(#wire, #name, #declared) #aliases #flatten #default)
+        let builder = self.builder_schema(field);
+        quote!(#rt::Field::derived(#wire, #name, #declared) #aliases #flatten #default #builder)
+    }
+
+    /// Lets `merge` treat a list as the field's builder does.
+    fn builder_schema(&self, field: &Field) -> Option<TokenStream> {
+        let rt = self.rt_at(field);
+        let ty = &field.ty;
+        (field.codec.is_none() && !types::is_scalar(ty) && !self.is_generic(ty))
+            .then(|| quote_spanned!(field.type_span()=> .builder_schema(<#ty as #rt::HasApply>::__builder_schema)))
+    }
+
+    /// A static cannot use generic parameters.
+    fn is_generic(&self, tokens: &impl quote::ToTokens) -> bool {
+        let mut params = self.full.generics.params.iter();
+        params.any(|param| types::mentions(tokens, generics::name(param)))
     }
 
     fn key_default(&self, field: &Field) -> Option<TokenStream> {
@@ -204,13 +219,8 @@ impl Context<'_> {
                 quote!({ let __value: #ty = #value; #rt::default_json(&#node) })
             }
         };
-        // A static cannot use generic parameters. Keys are scalars, so little is lost.
-        let is_generic = self
-            .full
-            .generics
-            .params
-            .iter()
-            .any(|param| types::mentions(&default, generics::name(param)));
+        // Keys are scalars, so little is lost with generic ones.
+        let is_generic = self.is_generic(&default);
         let is_no_key = field.flatten
             || types::is_named(ty, &["Vec", "BTreeMap", "BTreeSet", "HashMap", "HashSet"]);
         (!is_generic && !is_no_key).then_some(default)

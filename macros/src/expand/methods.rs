@@ -57,7 +57,7 @@ impl Context<'_> {
         );
         let assign = |field_option: TokenStream| {
             quote_spanned! {field.type_span()=>
-                #rt::Assign::assign(#field_option, __value, __TABLE.declared_of(#index).or_else(<#ty as #rt::HasApply>::__builder_schema));
+                #rt::Assign::assign(#field_option, __value, __TABLE.builder_schema(#index, <#ty as #rt::HasApply>::__builder_schema()));
             }
         };
         let body = if field.flatten {
@@ -119,6 +119,8 @@ impl Context<'_> {
         quote! {
             #[automatically_derived]
             impl<#params> #rt::WithMetadata for #ty where #bounds for<'__a> #value: #rt::IsObjectMeta {
+                #rt::is_namespaced_fn!();
+
                 fn __metadata(&self) -> &::core::option::Option<#rt::ObjectMetaApply> {
                     #rt::IsObjectMeta::cast(&self.metadata)
                 }

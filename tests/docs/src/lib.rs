@@ -32,4 +32,9 @@ pages! {
     performance: "docs/performance.md",
     safe_apply: "docs/safe-apply.md",
     types: "docs/types.md",
+    children: "docs/children.md",
+    configurations: "docs/configurations.md",
+    from_kube: "docs/from-kube.md",
+    testing: "docs/testing.md",
+    yaml: "docs/yaml.md",
 }

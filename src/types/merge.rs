@@ -1,0 +1,117 @@
+//! Laying one configuration over another.
+
+use super::DynamicApply;
+use crate::schema::Schema;
+use crate::value::{ApplyStruct, AsNode, Build, Canonical, Name, Node, View};
+use crate::walk::{self, Shape};
+
+/// Combines two configurations, as the server would if one were applied over the other.
+///
+/// ```
+/// use kube_apply::api::core::v1::{ContainerApply, EnvVarApply};
+/// use kube_apply::prelude::*;
+///
+/// let variable = |name: &str| EnvVarApply::default().with_name(name);
+/// let defaults = ContainerApply::default().with_image("web:1").with_env([variable("A")]);
+/// let overrides = ContainerApply::default().with_image("web:2").with_env([variable("B")]);
+///
+/// let merged = defaults.merge(overrides);
+/// assert_eq!(merged.image, Some("web:2".to_owned()));
+/// assert_eq!(merged.env, Some(vec![variable("A"), variable("B")]));
+/// ```
+pub trait Merge: sealed::Sealed {
+    /// `self`, with what `overlay` sets laid over it.
+    ///
+    /// Structs and maps merge by key, keyed lists item by item, and sets by union. Any other list,
+    /// an atomic struct or map, and another variant of an enum are replaced whole.
+    #[must_use]
+    fn merge(self, overlay: Self) -> Self;
+}
+
+mod sealed {
+    pub trait Sealed {}
+    impl<T: super::ApplyStruct + Default> Sealed for T {}
+    impl Sealed for super::DynamicApply {}
+}
+
+impl<T: ApplyStruct + AsNode + Build + Clone + Default> Merge for T {
+    fn merge(self, overlay: Self) -> Self {
+        let shape = AsBuilders(Schema::Deduced);
+        walk::merge(&self.as_node(), &overlay.as_node(), shape)
+            .unwrap_or_else(|_| merge_by_field(&self, overlay))
+    }
+}
+
+/// A value whose own serde impls fail cannot be copied. The overlay then keeps that field as it has it.
+fn merge_by_field<T: ApplyStruct + Clone>(base: &T, overlay: T) -> T {
+    let table = base.table();
+    let mut merged = overlay.clone();
+    for (index, field) in table
+        .fields
+        .iter()
+        .enumerate()
+        .filter(|(index, _)| !base.field(*index).is_absent())
+    {
+        let shape = AsBuilders(Schema::Struct(table)).field(Name {
+            text: field.name,
+            place: Some((table, index)),
+        });
+        let _ = walk::merge_into(
+            &base.field(index),
+            &overlay.field(index),
+            shape,
+            &mut |value| merged.fill(index, value),
+        );
+    }
+    merged
+}
+
+impl Merge for DynamicApply {
+    fn merge(self, overlay: Self) -> Self {
+        let shape = AsBuilders(super::ApplyConfiguration::__kind(&overlay).schema);
+        let content = walk::merge(&self.as_node(), &overlay.as_node(), shape);
+        overlay.with_content(content.expect("JSON and metadata can be read and made again"))
+    }
+}
+
+/// Divides a value as its builders do. Unlike the server, those keep a built-in type's markers in a
+/// custom resource, and know a list of conditions or a set by its Rust type.
+#[derive(Clone, Copy)]
+struct AsBuilders(Schema);
+
+impl<'s> Shape<'s> for AsBuilders {
+    fn of(self, value: &Node<'_>) -> Self {
+        Self(match (self.0, value) {
+            (_, value) if value.is_opaque() => Schema::Atomic,
+            (Schema::Deduced | Schema::Unknown, Node::Borrowed(View::Struct(value)))
+                if !value.table().derived =>
+            {
+                Schema::Struct(value.table())
+            }
+            (schema, value) => schema.of(value),
+        })
+    }
+
+    fn divides_objects(self) -> bool {
+        self.0.divides_objects()
+    }
+
+    fn list_keys(self) -> Option<Vec<&'s str>> {
+        self.0.list_keys()
+    }
+
+    fn key_default(self, name: &str) -> Option<Canonical<'static>> {
+        self.0.key_default(name)
+    }
+
+    fn field(self, name: Name<'_>) -> Self {
+        let of_builder = name
+            .place
+            .and_then(|(table, index)| table.fields[index].followed_by_builder());
+        Self(of_builder.unwrap_or_else(|| self.0.field(name)))
+    }
+
+    fn item(self) -> Self {
+        Self(self.0.item())
+    }
+}

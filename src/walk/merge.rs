@@ -1,0 +1,211 @@
+//! Laying one value over another, as an apply does before it prunes.
+
+use std::convert::identity;
+
+use foldhash::{HashMap, HashMapExt};
+
+use super::{Keying, Shape};
+use crate::value::{Build, Error, List, Name, Node, Part, Source, Take, TakeEntry, View};
+
+/// `overlay` laid over `base`, as a value of any type.
+pub(crate) fn merge<'s, T: Build>(
+    base: &Node<'_>,
+    overlay: &Node<'_>,
+    shape: impl Shape<'s>,
+) -> Result<T, Error> {
+    let mut merged = None;
+    merge_into(base, overlay, shape, &mut |source| {
+        merged = Some(T::build(source)?);
+        Ok(())
+    })?;
+    merged.ok_or_else(Error::unknown_field)
+}
+
+/// Gives the merged value to `take`, once.
+pub(crate) fn merge_into<'s>(
+    base: &Node<'_>,
+    overlay: &Node<'_>,
+    shape: impl Shape<'s>,
+    take: &mut Take<'_>,
+) -> Result<(), Error> {
+    let shape = shape.of(overlay);
+    let above = overlay.view()?;
+    if matches!(above, View::Absent) {
+        return take(&Source::whole(base.view()?));
+    }
+    let below = base.view()?;
+    let is_divided = match below {
+        View::List(_) => shape.list_keys().is_some(),
+        _ => shape.of(base).divides_objects(),
+    };
+    match (below, above) {
+        _ if !is_divided || !below.has_children() => take(&Source::whole(above)),
+        // `null` reads as empty, and so removes nothing.
+        (_, View::Null) => take(&Source::whole(below)),
+        (View::List(_), View::List(_)) => take(&Source::part(above, &Over { base: below, shape })),
+        _ if can_share_entries(below, above) => {
+            take(&Source::part(above, &Over { base: below, shape }))
+        }
+        _ => take(&Source::whole(above)),
+    }
+}
+
+/// Two variants of an enum cannot stand in one value.
+fn can_share_entries(base: View<'_>, overlay: View<'_>) -> bool {
+    match overlay {
+        View::Object(variant) if variant.is_variant() => variant
+            .entries()
+            .all(|(name, _)| !base.get(&name).is_absent()),
+        _ => base.is_object() && overlay.is_object(),
+    }
+}
+
+/// What is below a container of the overlay.
+struct Over<'a, S> {
+    base: View<'a>,
+    shape: S,
+}
+
+impl<'s, S: Shape<'s>> Part for Over<'_, S> {
+    fn entries(&self, overlay: View<'_>, take: &mut TakeEntry<'_>) -> Result<(), Error> {
+        self.base
+            .for_each_entry(identity, &mut |text, place, below| {
+                let name = Name { text, place };
+                let above = overlay.entry_at(name);
+                if above.is_absent() && is_displaced(self.base, overlay, text) {
+                    return Ok(());
+                }
+                merge_into(below, &above, self.shape.field(name), &mut |merged| {
+                    take(name, merged)
+                })
+                .map_err(|error| error.in_field(text))
+            })?;
+        Source::whole(overlay).entries(
+            &mut |name, above| match self.base.entry_at(name).is_absent() {
+                true => take(name, above),
+                false => Ok(()),
+            },
+        )
+    }
+
+    fn items(&self, overlay: &dyn List, take: &mut Take<'_>) -> Result<(), Error> {
+        let (View::List(base), Some(keying)) = (self.base, Keying::of(self.shape)) else {
+            return Source::whole(View::List(overlay)).items(take);
+        };
+        let base: Vec<_> = base.items().collect();
+        let overlay: Vec<_> = overlay.items().collect();
+        let twins = Twins::find(&base, &overlay, &keying)?;
+        for origin in twins.order() {
+            match origin {
+                Origin::Base(index) => take(&Source::whole(base[index].view()?))?,
+                Origin::Overlay(index) => match twins.in_base[index] {
+                    Twin::One(twin) => {
+                        merge_into(&base[twin], &overlay[index], self.shape.item(), take)?
+                    }
+                    Twin::None | Twin::Several => take(&Source::whole(overlay[index].view()?))?,
+                },
+            }
+        }
+        Ok(())
+    }
+
+    fn item_count(&self) -> usize {
+        match self.base {
+            View::List(list) => list.count(),
+            _ => 0,
+        }
+    }
+}
+
+/// Whether an entry of the base belongs to a flattened enum or whole value that the overlay replaces.
+fn is_displaced(base: View<'_>, overlay: View<'_>, name: &str) -> bool {
+    let (View::Struct(base), View::Struct(overlay)) = (base, overlay) else {
+        return false;
+    };
+    base.table().flattened().any(|(index, _)| {
+        let below = base.field(index);
+        let above = overlay.field(index);
+        match (below.view(), above.view()) {
+            (_, Ok(View::Absent | View::Null)) => false,
+            (Ok(View::Str(variant)), _) => variant == name,
+            (Ok(inner_base), Ok(inner))
+                if !above.is_opaque() && can_share_entries(inner_base, inner) =>
+            {
+                is_displaced(inner_base, inner, name)
+            }
+            (Ok(replaced), _) => !replaced.get(name).is_absent(),
+            (Err(_), _) => false,
+        }
+    })
+}
+
+/// Which items of two lists have the same key.
+struct Twins {
+    /// For each item of the base.
+    in_overlay: Vec<Option<usize>>,
+    /// For each item of the overlay.
+    in_base: Vec<Twin>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Twin {
+    None,
+    One(usize),
+    /// Duplicates, which are all replaced.
+    Several,
+}
+
+/// An item of the merged list, by its index in the list that it comes from.
+enum Origin {
+    Base(usize),
+    Overlay(usize),
+}
+
+impl Twins {
+    fn find(base: &[Node<'_>], overlay: &[Node<'_>], keying: &Keying<'_>) -> Result<Self, Error> {
+        let mut by_key = HashMap::with_capacity(overlay.len());
+        for (index, item) in overlay.iter().enumerate() {
+            by_key
+                .entry(keying.identity_of(item.view()?)?)
+                .or_insert(index);
+        }
+        let mut in_overlay = Vec::with_capacity(base.len());
+        let mut in_base = vec![Twin::None; overlay.len()];
+        for (index, item) in base.iter().enumerate() {
+            let twin = by_key.get(&keying.identity_of(item.view()?)?).copied();
+            if let Some(twin) = twin {
+                in_base[twin] = if in_base[twin] == Twin::None {
+                    Twin::One(index)
+                } else {
+                    Twin::Several
+                };
+            }
+            in_overlay.push(twin);
+        }
+        Ok(Self {
+            in_overlay,
+            in_base,
+        })
+    }
+
+    /// The server's order: each list keeps its own, and where they disagree the overlay's wins.
+    fn order(&self) -> Vec<Origin> {
+        let mut order = Vec::with_capacity(self.in_overlay.len() + self.in_base.len());
+        let mut shared = (0..self.in_base.len())
+            .filter(|&index| self.in_base[index] != Twin::None)
+            .peekable();
+        let mut waiting = 0;
+        for (index, twin) in self.in_overlay.iter().enumerate() {
+            match twin {
+                None => order.push(Origin::Base(index)),
+                Some(twin) if shared.next_if_eq(twin).is_some() => {
+                    order.extend((waiting..=*twin).map(Origin::Overlay));
+                    waiting = twin + 1;
+                }
+                Some(_) => {}
+            }
+        }
+        order.extend((waiting..self.in_base.len()).map(Origin::Overlay));
+        order
+    }
+}
