@@ -41,6 +41,8 @@
 #[cfg(feature = "client")]
 mod client;
 
+#[cfg(feature = "client")]
+mod decide;
 mod fields;
 #[path = "../generated/mod.rs"]
 #[rustfmt::skip]
@@ -59,9 +61,11 @@ pub mod yaml;
 pub mod __private;
 
 #[cfg(feature = "client")]
-pub use client::{
-    Applied, Applier, Apply, ApplyError, ApplyScale, FieldConflict, InvalidField, LastState,
-    Modify, Outcome, Recreate, RecreateRefusal, RecreateStage, with_field_owner,
+pub use client::{Applied, Applier, Apply, ApplyScale, Modify, Outcome, with_field_owner};
+#[cfg(feature = "client")]
+pub use decide::{
+    ApplyError, FieldConflict, InvalidField, LastState, Reason, Recreate, RecreateRefusal,
+    RecreateStage,
 };
 pub use fields::{ManagedFieldsError, Operation, Owner, Ownership, PathError};
 pub use generated::{api, apiextensions_apiserver, apimachinery, kube_aggregator};

@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use kube::Client;
 
-use super::memory::Memory;
-use super::{ApplyError, manager};
+use crate::decide::{ApplyError, Fetched, Memory, Reason, manager};
 
 /// Applies configurations as one field manager.
 ///
@@ -30,12 +29,13 @@ use super::{ApplyError, manager};
 pub struct Applier {
     pub(super) client: Client,
     pub(super) manager: Arc<str>,
-    pub(super) force: bool,
+    pub(crate) force: bool,
     pub(super) memory: Arc<Memory>,
+    pub(super) fetched: Arc<Fetched>,
 }
 
-/// The result of a call that succeeded.
-#[derive(Clone, Debug)]
+/// The result of a call that succeeded. `Debug` does not show a Secret.
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct Applied<K> {
     /// The object as the server has it now; or, if the call was skipped, the copy that it was given.
@@ -44,6 +44,9 @@ pub struct Applied<K> {
     pub outcome: Outcome,
     /// The server's warnings, such as those about deprecated versions.
     pub warnings: Vec<String>,
+    /// Why [`if_changed`](super::Apply::if_changed) did not skip. Log it to find a hot loop.
+    pub reason: Option<Reason>,
+    pub(super) is_secret: bool,
 }
 
 /// What a call did, or in a dry run would do.
@@ -72,6 +75,7 @@ impl Applier {
             manager: manager::validated(manager.into())?.into(),
             force: false,
             memory: Arc::default(),
+            fetched: Arc::default(),
         })
     }
 
@@ -101,13 +105,19 @@ impl Debug for Applier {
     }
 }
 
-impl<K> Applied<K> {
-    pub(super) fn skipped(object: K) -> Self {
-        tracing::debug!("skipped: nothing would change");
-        Self {
-            object,
-            outcome: Outcome::Skipped,
-            warnings: Vec::new(),
-        }
+impl<K: Debug> Debug for Applied<K> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let hidden = format_args!("<redacted>");
+        let object: &dyn Debug = if self.is_secret {
+            &hidden
+        } else {
+            &self.object
+        };
+        f.debug_struct("Applied")
+            .field("object", object)
+            .field("outcome", &self.outcome)
+            .field("warnings", &self.warnings)
+            .field("reason", &self.reason)
+            .finish()
     }
 }

@@ -1,16 +1,18 @@
 //! `Applier::apply` and its options.
 
-use kube::Resource;
+use std::fmt::{self, Debug, Formatter};
+
 use tracing::Instrument;
 
-use super::body::Body;
-use super::call::{Call, Reply};
-use super::settled::Comparison;
-use super::{Applied, Applier, ApplyError, Pending, Recreate, migrate, recreate, target};
-use crate::{ApplyConfiguration, Migration};
+use super::{Applied, Applier, Call, Cures, Outcome, Pending, Retries};
+
+use crate::decide::skip::Why;
+use crate::decide::{ApplyError, Body, Reason, Recreate, target};
+use crate::schema::Kind;
+use crate::types::{ApplyConfiguration, Diff, Migration};
 
 /// An apply that is sent when it is awaited. Its options combine.
-#[derive(Debug)]
+
 #[must_use = "an apply is sent only when it is awaited"]
 pub struct Apply<'a, A: ApplyConfiguration> {
     applier: &'a Applier,
@@ -18,7 +20,9 @@ pub struct Apply<'a, A: ApplyConfiguration> {
     subresource: &'a str,
     force: bool,
     dry_run: bool,
-    live: Option<&'a A::Object>,
+    /// What `if_changed` was given, if it was called.
+    live: Option<Option<&'a A::Object>>,
+    if_absent: bool,
     migration: Option<Migration>,
     recreate: Option<Recreate>,
 }
@@ -33,7 +37,7 @@ impl Applier {
         self.apply_subresource("", configuration)
     }
 
-    /// Applies a configuration's `status`.
+    /// Applies a configuration's `status`. Its spec is not sent, and one with a spec and no status is refused.
     ///
     /// A uid does not guard a custom resource's status. If the object was replaced, the call reports
     /// [`ApplyError::Gone`], but the write has landed on the replacement. Only a resourceVersion
@@ -55,6 +59,7 @@ impl Applier {
             force: self.force,
             dry_run: false,
             live: None,
+            if_absent: false,
             migration: None,
             recreate: None,
         }
@@ -76,19 +81,34 @@ impl<'a, A: ApplyConfiguration> Apply<'a, A> {
     }
 
     /// Sends nothing if the apply would change neither `live` nor who owns its fields, and then
-    /// returns `live` as [`Skipped`](super::Outcome::Skipped).
+    /// returns `live` as [`Skipped`](Outcome::Skipped). Otherwise [`Applied::reason`] says why not.
     ///
     /// Where the server rewrites a value (`1000m` to `1`), each new applier applies once to learn
     /// the result. It always applies if `live` is `None`, cannot be extracted from, or is older than
     /// this applier's last write to the object.
     pub fn if_changed(self, live: Option<&'a A::Object>) -> Self {
-        Self { live, ..self }
+        Self {
+            live: Some(live),
+            ..self
+        }
+    }
+
+    /// Creates the object, and never changes one that exists, even in a race. That one is returned
+    /// as [`Skipped`](Outcome::Skipped). It is for values that are made once, such as a password.
+    ///
+    /// It reads the object first, unless [`if_changed`](Self::if_changed) has a copy that shows it.
+    pub fn if_absent(self) -> Self {
+        Self {
+            if_absent: true,
+            ..self
+        }
     }
 
     /// Also takes over the fields of old managers, and so removes those that the configuration lacks.
     ///
     /// A conflict with only those managers is no error. With nothing to migrate there is no extra
-    /// request. A dry run moves nothing, so its result still shows the fields that would go.
+    /// request. If the apply fails, the fields go back to their old managers. A dry run moves nothing,
+    /// so its result still shows the fields that would go.
     pub fn migrate(self, migration: Migration) -> Self {
         Self {
             migration: Some(migration),
@@ -105,91 +125,124 @@ impl<'a, A: ApplyConfiguration> Apply<'a, A> {
         }
     }
 
+    /// Asks the server what the apply would change, and writes nothing.
+    ///
+    /// It compares the live object with a dry run's answer, so it shows defaults and what the apply
+    /// would remove, but not the metadata that the server writes. For a missing object all is new.
+    ///
+    /// # Errors
+    ///
+    /// As the apply would fail.
+    pub async fn diff(self) -> Result<Diff, ApplyError> {
+        let kind = self.configuration.__kind();
+        let call = self.call(&kind)?.dry();
+        let body = Body::checked(self.configuration, &call.target)?;
+        let diff = super::diff::run::<A>(&call, &body, self.cures(), self.if_absent);
+        diff.instrument(call.span("diff")).await
+    }
+
+    fn call<'c>(&'c self, kind: &'c Kind<'c>) -> Result<Call<'c>, ApplyError> {
+        if !self.subresource.is_empty() {
+            target::check_segment("subresource", self.subresource)?;
+            if self.if_absent {
+                return Err(ApplyError::bad_input(
+                    "`if_absent` creates an object, which a subresource cannot do",
+                ));
+            }
+        }
+        let call = self
+            .applier
+            .call_for(kind, self.configuration)?
+            .at(self.subresource);
+        Ok(Call {
+            force: self.force,
+            dry_run: self.dry_run,
+            ..call
+        })
+    }
+
+    fn cures(&self) -> Cures<'_> {
+        Cures {
+            migration: self.migration.as_ref(),
+            recreate: self.recreate.as_ref(),
+            never_takes_over: false,
+        }
+    }
+
     async fn send(self) -> Result<Applied<A::Object>, ApplyError> {
-        let Self {
-            applier,
-            configuration,
-            subresource,
-            force,
-            dry_run,
-            ..
-        } = self;
-        if !subresource.is_empty() {
-            target::check_segment("subresource", subresource)?;
-        }
-        let (kind, uid) = (
-            configuration.__kind(),
-            configuration
-                .metadata()
-                .and_then(|metadata| metadata.uid.as_deref()),
-        );
-        let call = Call {
-            subresource,
-            force,
-            dry_run,
-            ..applier.call(&kind, configuration.namespace(), configuration.name(), uid)?
-        };
+        let kind = self.configuration.__kind();
+        let call = self.call(&kind)?;
         let span = call.span("apply");
-        if let Some(live) = self.live.filter(|live| self.can_skip(&call, live)) {
-            return Ok(span.in_scope(|| Applied::skipped(live.clone())));
+        let reason = match self.live {
+            None => None,
+            Some(None) => Some(Why::NoCopy),
+            Some(Some(live)) => match self.check_skip(&call, live) {
+                Ok(()) => return Ok(span.in_scope(|| call.skipped(live.clone()))),
+                Err(why) => Some(why),
+            },
+        };
+        let reason = reason.map(|why| span.in_scope(|| why.traced()));
+        let body = Body::checked(self.configuration, &call.target)?;
+        // Boxed, so that a call that skips pays for none of it.
+        let applied = match self.if_absent {
+            true => Box::pin(create_if_absent(&call, &body).instrument(span)).await?,
+            false => {
+                Box::pin(
+                    self.cures()
+                        .send(&call, self.configuration, body)
+                        .instrument(span),
+                )
+                .await?
+            }
+        };
+        let is_skipped = applied.outcome == Outcome::Skipped;
+        Ok(applied.because(reason.filter(|_| !is_skipped)))
+    }
+
+    fn check_skip(&self, call: &Call<'_>, live: &A::Object) -> Result<(), Why> {
+        match self.if_absent {
+            true => call.snapshot::<A>(live).check_current(),
+            false => self.cures().check_settled(call, self.configuration, live),
         }
-
-        let body = Body::new(configuration, &call.target)?;
-        let reply = apply(
-            &call,
-            &body,
-            self.migration.as_ref(),
-            self.recreate.as_ref(),
-        )
-        .instrument(span)
-        .await?;
-        let applied = call.applied(reply)?;
-        compare(&call, configuration, &applied.object).remember(applied.outcome);
-        Ok(applied)
-    }
-
-    fn can_skip(&self, call: &Call<'_>, live: &A::Object) -> bool {
-        let pinned = self
-            .configuration
-            .metadata()
-            .and_then(|metadata| metadata.resource_version.as_ref());
-        pinned.is_none_or(|pinned| Some(pinned) == live.meta().resource_version.as_ref())
-            && self.migration.as_ref().is_none_or(|migration| {
-                matches!(migrate::plan(call, migration, live.meta(), true), Ok(None))
-            })
-            && compare(call, self.configuration, live).would_change_nothing()
     }
 }
 
-pub(super) fn compare<'a, A: ApplyConfiguration>(
-    call: &'a Call<'a>,
-    configuration: &'a A,
-    live: &'a A::Object,
-) -> Comparison<'a> {
-    Comparison {
-        call,
-        configuration,
-        is_modify: false,
-        live: A::__live(live),
-        metadata: live.meta(),
+impl Why {
+    pub(crate) fn traced(self) -> Reason {
+        let reason = Reason(self);
+        tracing::debug!(%reason, "not skipped");
+        reason
     }
 }
 
-/// Migration comes first: it can make a change possible in place.
-async fn apply(
+async fn create_if_absent<K: serde::de::DeserializeOwned>(
     call: &Call<'_>,
     body: &Body,
-    migration: Option<&Migration>,
-    recreate: Option<&Recreate>,
-) -> Result<Reply, ApplyError> {
-    let mut body = body.clone();
-    let result = match migration {
-        Some(migration) => migrate::apply(call, &mut body, migration).await,
-        None => call.apply(&body).await,
-    };
-    match (result, recreate) {
-        (Err(error), Some(options)) => recreate::run(call, &body, options, migration, error).await,
-        (result, _) => result,
+) -> Result<Applied<K>, ApplyError> {
+    let mut retries = Retries::default();
+    loop {
+        if let Some(existing) = call.find().await? {
+            return Ok(call.skipped(call.object(&existing)?));
+        }
+        match call.apply(&body.create_only()).await {
+            Err(error) if error.may_be_lost_race() => retries.count_round(call)?,
+            created => return call.applied(created?),
+        }
+    }
+}
+
+/// Shows no full object, which may be a Secret.
+impl<A: ApplyConfiguration> Debug for Apply<'_, A> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Apply")
+            .field("applier", self.applier)
+            .field("configuration", self.configuration)
+            .field("subresource", &self.subresource)
+            .field("force", &self.force)
+            .field("dry_run", &self.dry_run)
+            .field("migration", &self.migration)
+            .field("recreate", &self.recreate)
+            .finish_non_exhaustive()
     }
 }
 

@@ -1,42 +1,47 @@
 //! The requests of one call.
 
 use http::header::{ACCEPT, CONTENT_TYPE, WARNING};
-use http::{HeaderMap, Method, Request, StatusCode};
+use http::{Method, Request, StatusCode};
+use kube::Resource;
+use kube::api::{DeleteParams, Preconditions, PropagationPolicy};
 use kube::core::{ObjectMeta, Status};
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde_json::Value;
 
-use super::body::Body;
-use super::target::{Target, escaped};
-use super::{Applied, Applier, ApplyError, Outcome, refusal, yaml};
+use super::{Applier, Outcome, Reply};
+use crate::decide::skip::Snapshot;
+use crate::decide::target::escaped;
+use crate::decide::{ApplyError, Body, Secrets, Target, encode, refusal};
 use crate::schema::Kind;
+use crate::types::ApplyConfiguration;
 
-pub(super) const JSON: &str = "application/json";
+const JSON: &str = "application/json";
 pub(super) const JSON_PATCH: &str = "application/json-patch+json";
 pub(super) const MERGE_PATCH: &str = "application/merge-patch+json";
 const APPLY_PATCH: &str = "application/apply-patch+yaml";
 
 /// Who writes what, and how.
-#[derive(Clone)]
-pub(super) struct Call<'a> {
+#[derive(Clone, Copy)]
+pub(crate) struct Call<'a> {
     pub applier: &'a Applier,
-    pub manager: &'a str,
     pub target: Target<'a>,
-    pub subresource: &'a str,
     pub force: bool,
     pub dry_run: bool,
 }
 
-/// A successful response.
-pub(super) struct Reply {
-    pub outcome: Outcome,
-    pub metadata: ObjectMeta,
-    pub warnings: Vec<String>,
-    body: Vec<u8>,
+/// A request that can change something.
+struct Write<'a> {
+    method: Method,
+    path: String,
+    /// Empty, or starting with `&`.
+    query: &'a str,
+    content_type: &'a str,
+    bytes: serde_json::Result<Vec<u8>>,
+    /// What the bytes hold, if that is a configuration.
+    body: Option<&'a Body>,
 }
 
 impl Applier {
-    pub(super) fn call<'a>(
+    pub(crate) fn call<'a>(
         &'a self,
         kind: &'a Kind<'a>,
         namespace: Option<&'a str>,
@@ -46,19 +51,29 @@ impl Applier {
         let namespace = namespace
             .filter(|namespace| !namespace.is_empty())
             .unwrap_or(self.client.default_namespace());
-        let target = Target::new(kind, namespace, name, uid)?;
+        let target = Target::new(kind, namespace, name, uid, &self.manager)?;
         Ok(Call {
             applier: self,
-            manager: &self.manager,
             target,
-            subresource: "",
             force: self.force,
             dry_run: false,
         })
     }
 
+    /// A call about the object that a configuration names.
+    pub(crate) fn call_for<'a>(
+        &'a self,
+        kind: &'a Kind<'a>,
+        configuration: &'a impl ApplyConfiguration,
+    ) -> Result<Call<'a>, ApplyError> {
+        let uid = configuration
+            .metadata()
+            .and_then(|metadata| metadata.uid.as_deref());
+        self.call(kind, configuration.namespace(), configuration.name(), uid)
+    }
+
     /// A call about exactly this object: not one of its name that is created later.
-    pub(super) fn call_about<'a>(
+    pub(crate) fn call_about<'a>(
         &'a self,
         kind: &'a Kind<'a>,
         object: &'a ObjectMeta,
@@ -79,13 +94,15 @@ impl Applier {
     }
 }
 
-impl Call<'_> {
+impl<'a> Call<'a> {
     /// A span that names the object, and holds none of its contents.
     pub fn span(&self, operation: &'static str) -> tracing::Span {
         let Target {
             kind,
             namespace,
             name,
+            manager,
+            subresource,
             ..
         } = &self.target;
         tracing::info_span!(
@@ -94,91 +111,187 @@ impl Call<'_> {
             kind = %kind.kind,
             namespace,
             name,
-            subresource = self.subresource,
-            manager = self.manager,
+            subresource,
+            manager,
             force = self.force,
             dry_run = self.dry_run,
         )
     }
 
-    /// The same call, for whichever object has the name.
-    pub fn for_any_uid(&self) -> Self {
+    pub fn at(self, subresource: &'a str) -> Self {
         Self {
             target: Target {
-                uid: None,
-                ..self.target.clone()
+                subresource,
+                ..self.target
             },
-            ..self.clone()
+            ..self
         }
     }
 
+    /// The same call, for the object of this uid, or for whichever has the name.
+    pub fn for_uid(self, uid: Option<&'a str>) -> Self {
+        Self {
+            target: Target { uid, ..self.target },
+            ..self
+        }
+    }
+
+    pub fn dry(self) -> Self {
+        Self {
+            dry_run: true,
+            ..self
+        }
+    }
+
+    pub fn snapshot<'s, A: ApplyConfiguration>(&'s self, object: &'s A::Object) -> Snapshot<'s> {
+        Snapshot {
+            memory: &self.applier.memory,
+            target: &self.target,
+            live: A::__live(object),
+            metadata: object.meta(),
+        }
+    }
+
+    /// Whether a copy is at least as new as every write of this applier to the object.
+    pub fn is_current(&self, copy: &ObjectMeta) -> bool {
+        self.applier
+            .memory
+            .is_current(&self.target, copy.resource_version.as_deref())
+    }
+
     pub async fn apply(&self, body: &Body) -> Result<Reply, ApplyError> {
-        let force = if self.force { "&force=true" } else { "" };
-        let reply = self
-            .write(
-                Method::PATCH,
-                self.target.path(self.subresource),
-                force,
-                APPLY_PATCH,
-                yaml::encode(&body.0),
-            )
-            .await?;
+        let write = Write {
+            method: Method::PATCH,
+            path: self.target.path(),
+            query: if self.force { "&force=true" } else { "" },
+            content_type: APPLY_PATCH,
+            bytes: encode::apply_patch(&body.0),
+            body: Some(body),
+        };
+        let reply = self.explained(self.write(write).await).await?;
         // A custom resource's status ignores the uid, so this is the first sign of a replacement.
-        self.check_uid(&reply.metadata)?;
+        self.target.check_uid(&reply.metadata)?;
         Ok(reply)
     }
 
-    pub async fn patch(
-        &self,
-        subresource: &str,
-        content_type: &str,
-        patch: &serde_json::Value,
-    ) -> Result<Reply, ApplyError> {
-        self.write(
-            Method::PATCH,
-            self.target.path(subresource),
-            "",
+    pub async fn patch(&self, content_type: &str, patch: &Value) -> Result<Reply, ApplyError> {
+        let bytes = serde_json::to_vec(patch);
+        self.write(Write {
+            method: Method::PATCH,
+            path: self.target.path(),
+            query: "",
             content_type,
-            serde_json::to_vec(patch),
-        )
+            bytes,
+            body: None,
+        })
         .await
     }
 
-    /// The object, which must still have the call's uid.
-    pub async fn get(&self, subresource: &str) -> Result<Reply, ApplyError> {
+    /// Fails on a field that the server does not know.
+    pub async fn create(&self, body: &Body) -> Result<Reply, ApplyError> {
+        self.write(Write {
+            method: Method::POST,
+            path: self.target.collection_path(),
+            query: "&fieldValidation=Strict",
+            content_type: JSON,
+            bytes: serde_json::to_vec(&body.0),
+            body: Some(body),
+        })
+        .await
+    }
+
+    /// Deletes the object only if it is just as it was read.
+    pub async fn delete(
+        &self,
+        object: &ObjectMeta,
+        propagation: PropagationPolicy,
+    ) -> Result<(), ApplyError> {
+        let options = DeleteParams {
+            // Once a delete has a body, the server ignores the `dryRun` in its URL.
+            dry_run: self.dry_run,
+            propagation_policy: Some(propagation),
+            preconditions: Some(Preconditions {
+                uid: object.uid.clone(),
+                resource_version: object.resource_version.clone(),
+            }),
+            ..DeleteParams::default()
+        };
+        let bytes = serde_json::to_vec(&options);
+        let write = Write {
+            method: Method::DELETE,
+            path: self.target.path(),
+            query: "",
+            content_type: JSON,
+            bytes,
+            body: None,
+        };
+        self.write(write).await.map(drop)
+    }
+
+    /// The main resource, which must still have the call's uid.
+    pub async fn get(&self) -> Result<Reply, ApplyError> {
+        self.at("").read().await
+    }
+
+    /// The main resource, if there is one with the call's uid.
+    pub async fn find(&self) -> Result<Option<Reply>, ApplyError> {
+        match self.get().await {
+            Err(error) if refusal::is_absent(&self.target, &error) => Ok(None),
+            found => found.map(Some),
+        }
+    }
+
+    pub async fn get_subresource(&self) -> Result<Reply, ApplyError> {
+        self.explained(self.read().await).await
+    }
+
+    /// Tells a subresource that the kind lacks from an object that is missing.
+    async fn explained(&self, result: Result<Reply, ApplyError>) -> Result<Reply, ApplyError> {
+        match result {
+            Err(error) if refusal::may_lack_subresource(&self.target, &error) => {
+                match self.get().await {
+                    Ok(_) => Err(refusal::lacks_subresource(&self.target, error)),
+                    // A caller who may only write the subresource learns no more.
+                    Err(denied) if denied.status().is_some_and(|status| status.code == 403) => {
+                        Err(error)
+                    }
+                    Err(of_object) => Err(of_object),
+                }
+            }
+            other => other,
+        }
+    }
+
+    async fn read(&self) -> Result<Reply, ApplyError> {
         let reply = self
-            .send(
-                Request::get(self.target.path(subresource)),
-                Vec::new(),
-                false,
-            )
+            .send(Request::get(self.target.path()), Vec::new(), None)
             .await?;
-        self.check_uid(&reply.metadata)?;
+        self.target.check_uid(&reply.metadata)?;
         Ok(reply)
     }
 
-    /// `query` is empty or starts with `&`.
-    pub async fn write(
-        &self,
-        method: Method,
-        path: String,
-        query: &str,
-        content_type: &str,
-        body: serde_json::Result<Vec<u8>>,
-    ) -> Result<Reply, ApplyError> {
+    async fn write(&self, write: Write<'_>) -> Result<Reply, ApplyError> {
+        let Write {
+            method,
+            path,
+            query,
+            content_type,
+            bytes,
+            body,
+        } = write;
         let dry_run = if self.dry_run { "&dryRun=All" } else { "" };
         let uri = format!(
             "{path}?fieldManager={}{query}{dry_run}",
-            escaped(self.manager)
+            escaped(self.target.manager)
         );
-        let body = body.map_err(|error| self.failed(kube::Error::SerdeError(error)))?;
+        let bytes = bytes.map_err(|error| self.failed(kube::Error::SerdeError(error)))?;
         self.send(
             Request::builder()
                 .method(method)
                 .uri(uri)
                 .header(CONTENT_TYPE, content_type),
+            bytes,
             body,
-            !self.dry_run,
         )
         .await
     }
@@ -186,110 +299,70 @@ impl Call<'_> {
     async fn send(
         &self,
         request: http::request::Builder,
-        body: Vec<u8>,
-        is_write: bool,
+        bytes: Vec<u8>,
+        body: Option<&Body>,
     ) -> Result<Reply, ApplyError> {
-        let request = request
-            .header(ACCEPT, JSON)
-            .body(body.into())
-            .map_err(|error| self.failed(kube::Error::HttpError(error)))?;
+        let request = request.header(ACCEPT, JSON).body(bytes.into());
+        let request = request.map_err(|error| self.failed(kube::Error::HttpError(error)))?;
         let method = request.method().clone();
-        let exchange = self.applier.memory.begin(&self.target, is_write);
+        let exchange = self
+            .applier
+            .memory
+            .begin(&self.target, method != Method::GET && !self.dry_run);
         // `Client::request` would hide the status code and the warnings.
-        let (head, body) = self
+        let (head, answer) = self
             .applier
             .client
             .send(request)
             .await
             .map_err(|error| self.failed(error))?
             .into_parts();
-        let body = Vec::from(
-            body.collect_bytes()
-                .await
-                .map_err(|error| self.failed(error))?,
-        );
+        let answer = answer
+            .collect_bytes()
+            .await
+            .map_err(|error| self.failed(error))?;
         tracing::debug!(%method, status = head.status.as_u16(), "the server answered");
 
+        let secrets = || Secrets::new(&self.target, body);
         if !head.status.is_success() {
-            if head.status.is_client_error() {
-                exchange.refused();
-            }
-            return Err(refusal::to_error(self, status_of(head.status, &body)));
+            return Err(refusal::to_error(
+                &self.target,
+                status_of(head.status, &answer),
+                &secrets(),
+            ));
         }
-        let reply = Reply {
-            outcome: if head.status == StatusCode::CREATED {
-                Outcome::Created
-            } else {
-                Outcome::Applied
-            },
-            metadata: self.parse::<Envelope>(&body)?.metadata,
-            warnings: warnings(&head.headers),
-            body,
+        let headers = head.headers.get_all(WARNING).into_iter();
+        let warnings = headers
+            .flat_map(|header| refusal::warnings(&String::from_utf8_lossy(header.as_bytes())));
+        let outcome = if head.status == StatusCode::CREATED {
+            Outcome::Created
+        } else {
+            Outcome::Applied
         };
+        let reply = self.reply(
+            outcome,
+            (*answer).into(),
+            warnings.map(|text| secrets().scrubbed(&text)).collect(),
+        )?;
+        // A delete answers with the old version, and a dry run that creates with the one that was sent.
+        let is_stored = method != Method::DELETE && !(self.dry_run && outcome == Outcome::Created);
         if let Some(resource_version) = reply
             .metadata
             .resource_version
             .as_deref()
-            .filter(|_| method != Method::DELETE)
+            .filter(|_| is_stored)
         {
             exchange.answered(resource_version);
         }
         Ok(reply)
     }
 
-    pub fn check_uid(&self, object: &ObjectMeta) -> Result<(), ApplyError> {
-        match self.target.uid {
-            Some(uid) if object.uid.as_deref() != Some(uid) => Err(ApplyError::Gone {
-                object: self.target.describe(),
-                source: None,
-            }),
-            _ => Ok(()),
-        }
-    }
-
-    /// For a body with a resourceVersion, which the server checks only after it has looked for conflicts.
-    pub fn check_version(&self, body: &Body, object: &ObjectMeta) -> Result<(), ApplyError> {
-        match body.metadata("resourceVersion") {
-            Some(pinned) if object.resource_version.as_deref() != Some(pinned) => Err(self.stale()),
-            _ => Ok(()),
-        }
-    }
-
-    pub fn stale(&self) -> ApplyError {
-        ApplyError::Stale {
-            object: self.target.describe(),
-            source: None,
-        }
-    }
-
-    pub fn object<K: DeserializeOwned>(&self, reply: &Reply) -> Result<K, ApplyError> {
-        self.parse(&reply.body)
-    }
-
-    pub fn applied<K: DeserializeOwned>(&self, reply: Reply) -> Result<Applied<K>, ApplyError> {
-        Ok(Applied {
-            object: self.object(&reply)?,
-            outcome: reply.outcome,
-            warnings: reply.warnings,
-        })
-    }
-
-    fn parse<T: DeserializeOwned>(&self, body: &[u8]) -> Result<T, ApplyError> {
-        serde_json::from_slice(body).map_err(|error| self.failed(kube::Error::SerdeError(error)))
-    }
-
-    fn failed(&self, source: kube::Error) -> ApplyError {
+    pub fn failed(&self, source: kube::Error) -> ApplyError {
         ApplyError::Request {
             object: self.target.describe(),
             source,
         }
     }
-}
-
-#[derive(Deserialize)]
-struct Envelope {
-    #[serde(default)]
-    metadata: ObjectMeta,
 }
 
 fn status_of(code: StatusCode, body: &[u8]) -> Status {
@@ -300,21 +373,4 @@ fn status_of(code: StatusCode, body: &[u8]) -> Status {
     status.unwrap_or_else(|| {
         Status::failure(String::from_utf8_lossy(body).trim(), "").with_code(code.as_u16())
     })
-}
-
-/// A header is `299 - "text"`, or several of those with commas between.
-fn warnings(headers: &HeaderMap) -> Vec<String> {
-    let mut warnings = Vec::new();
-    for header in headers.get_all(WARNING) {
-        let header = String::from_utf8_lossy(header.as_bytes());
-        let mut rest = &*header;
-        while let Some((text, after)) = rest
-            .find('"')
-            .and_then(|start| crate::fields::path::unquote(&rest[start..]))
-        {
-            warnings.push(text);
-            rest = after;
-        }
-    }
-    warnings
 }

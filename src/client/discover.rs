@@ -5,9 +5,9 @@ use kube::core::GroupVersionKind;
 use kube::error::DiscoveryError;
 use serde_json::Value;
 
-use super::ApplyError;
-use super::target::check_segment;
-use crate::{DynamicApply, ManifestError};
+use crate::decide::ApplyError;
+use crate::decide::target::check_segment;
+use crate::types::{DynamicApply, ManifestError};
 
 impl DynamicApply {
     /// Takes a manifest, and asks the server for the plural and the scope of its kind.
@@ -28,7 +28,8 @@ impl DynamicApply {
                 .as_str()
                 .ok_or_else(|| ManifestError(format!(".{name}: expected a string")))
         };
-        let (api_version, kind) = (text("apiVersion")?, text("kind")?);
+        let api_version = text("apiVersion")?;
+        let kind = text("kind")?;
         let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
         // kube puts these in a URL as they are.
         if !api_version
@@ -44,10 +45,8 @@ impl DynamicApply {
             .splitn(2, '/')
             .try_for_each(|segment| check_segment("group or version", segment))?;
 
-        let (object, missing) = (
-            format!("a {kind}"),
-            format!("the kind {kind} of {api_version}"),
-        );
+        let object = format!("a {kind}");
+        let missing = format!("the kind {kind} of {api_version}");
         match kube::discovery::pinned_kind(client, &GroupVersionKind::gvk(group, version, kind))
             .await
         {
@@ -55,6 +54,7 @@ impl DynamicApply {
             Err(source) if is_not_served(&source) => Err(ApplyError::NotFound {
                 object,
                 missing,
+                is_kind: true,
                 source,
             }),
             Err(source) => Err(ApplyError::Request { object, source }),

@@ -1,159 +1,149 @@
-//! Applying an edit that removed the last entry of something.
-//!
-//! Applied as `{}`, a container whose entries one owned becomes `null` in a custom resource, and
-//! the apply fails. Left out, it is removed.
+//! An apply that may take the last entry from a custom resource's container.
 
-use kube::core::ObjectMeta;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use super::ApplyError;
-use super::body::Body;
-use super::call::{Call, MERGE_PATCH, Reply};
-use crate::fields::{EntryExt, PathSet};
-use crate::schema::Schema;
-use crate::value::{View, holds_empty_container, is_empty_container};
-use crate::walk::RecordedItems;
+use super::call::JSON_PATCH;
+use super::{Call, Outcome, Reply, Retries};
+use crate::decide::emptied::{self, Complaints, LastEntries};
+use crate::decide::{ApplyError, Body, empty};
+use crate::fields::EntryExt;
+use crate::value::holds_empty_container;
 
-/// `before` is the manager's extraction from `live`, and `after` its edit.
-pub(super) async fn apply(
-    call: &Call<'_>,
-    before: &Body,
-    after: Body,
-    live: &ObjectMeta,
-) -> Result<Reply, ApplyError> {
-    let entry = live
-        .managed_fields
-        .iter()
-        .flatten()
-        .find(|entry| entry.is_apply_by(call.manager, call.subresource));
-    let mut body = after.clone();
-    if let Some(owned) = entry.and_then(|entry| entry.paths().ok()) {
-        leave_out_emptied(&mut body.0, &before.0, &owned);
-    }
-    if call.target.kind.is_built_in() {
-        leave_out_empty_maps(&mut body.0, call.target.kind.schema);
-    }
-    let error = match call.apply(&body).await {
-        Err(error) => error,
-        applied => return applied,
-    };
-
-    // Leaving it out fails too if the schema requires it, or if another manager owns the bare container.
-    // Then the rest of the edit is applied with those entries still there, and a patch removes them.
-    let ApplyError::Invalid { causes, .. } = &error else {
-        return Err(error);
-    };
-    let mut removal = Value::Null;
-    for cause in causes.iter().filter(|cause| {
-        matches!(
-            cause.reason.as_str(),
-            "FieldValueRequired" | "FieldValueTypeInvalid"
-        )
-    }) {
-        let path: Vec<_> = cause.field.split('.').collect();
-        if let (Some(old), Some(new), None) = (
-            at(&before.0, &path),
-            at(&after.0, &path),
-            at(&body.0, &path),
-        ) {
-            *path[1..].iter().fold(
-                body.0.entry(path[0]).or_insert(Value::Null),
-                |parent, name| &mut parent[name],
-            ) = old.clone();
-            *path
-                .iter()
-                .fold(&mut removal, |parent, name| &mut parent[name]) = merge_patch(old, new);
-        }
-    }
-    if removal.is_null() {
-        return Err(error);
-    }
-    removal["metadata"] =
-        json!({"resourceVersion": call.apply(&body).await?.metadata.resource_version});
-    call.patch(call.subresource, MERGE_PATCH, &removal).await
-}
-
-fn leave_out_emptied(after: &mut Map<String, Value>, before: &Map<String, Value>, owned: &PathSet) {
-    after.retain(|name, after| {
-        // With nothing owned below it a value may be atomic, and then `{}` can mean "everything".
-        let owned = owned.at(&[name]);
-        let Some(before) = before.get(name) else {
-            return true;
+/// Like [`Call::apply`], but a container can become empty.
+pub(super) async fn apply(call: &Call<'_>, body: &Body) -> Result<Reply, ApplyError> {
+    let mut retries = Retries::default();
+    loop {
+        let reply = match call.apply(body).await {
+            Ok(reply) => Ok(reply),
+            Err(refusal) => match Complaints::of(&refusal, &call.target) {
+                Some(complaints) => apply_in_steps(call, body, &complaints, refusal).await,
+                None => return Err(refusal),
+            },
         };
-        if after == before || !owned.has_children() {
-            return true;
-        }
-        match (&mut *after, before) {
-            (Value::Object(after), Value::Object(before)) => {
-                leave_out_emptied(after, before, owned)
-            }
-            (Value::Array(after), Value::Array(before)) => leave_out_in_items(after, before, owned),
-            _ => {}
-        }
-        !is_empty_container(after)
-    });
-}
-
-fn leave_out_in_items(after: &mut [Value], before: &[Value], owned: &PathSet) {
-    let (recorded, children) = RecordedItems::of_set(Schema::Unknown, owned);
-    let find = |item: &Value| recorded.find_sent(View::of_json(item)).ok().flatten();
-    let before: std::collections::HashMap<_, _> =
-        before.iter().map(|item| (find(item), item)).collect();
-    for item in after.iter_mut().filter(|item| holds_empty_container(item)) {
-        let Some(index) = find(item) else { continue };
-        if let (Value::Object(after), Some(Value::Object(before))) =
-            (item, before.get(&Some(index)))
-        {
-            leave_out_emptied(after, before, children[index].1);
+        match reply {
+            Ok(reply) => return put_back_empty(call, body, reply).await,
+            Err(error) if body.version().is_none() => retries.after(error).await?,
+            Err(error) => return Err(error),
         }
     }
 }
 
-/// A built-in kind stores no empty map, and the owner of one would block the next manager's entries.
-/// `data_mut().remove(..)` is enough to make one.
-fn leave_out_empty_maps(fields: &mut Map<String, Value>, schema: Schema) {
-    let Schema::Struct(table) = schema else {
-        return;
+/// Applies the body with the last entries still in it, removes them by a patch, and applies the body.
+async fn apply_in_steps(
+    call: &Call<'_>,
+    body: &Body,
+    complaints: &Complaints,
+    refusal: ApplyError,
+) -> Result<Reply, ApplyError> {
+    let Some(read) = call.find().await? else {
+        return Err(refusal);
     };
-    fields.retain(|name, value| {
-        match (
-            table
-                .field(name)
-                .map(|field| table.schema_of(field, schema)),
-            value,
-        ) {
-            (Some(Schema::Map(_)), value) => return !is_empty_container(value),
-            (Some(schema), Value::Object(fields)) => leave_out_empty_maps(fields, schema),
-            (Some(schema), Value::Array(items)) => {
-                items
-                    .iter_mut()
-                    .filter_map(Value::as_object_mut)
-                    .for_each(|item| leave_out_empty_maps(item, schema.element()));
-            }
-            _ => {}
+    body.check_version(&read.metadata, &call.target)?;
+    let live: Value = call.object(&read)?;
+    let Some(last) = LastEntries::find(&call.target, body, &live, &read.metadata, complaints)?
+    else {
+        // The object that was read may be newer than the one that refused.
+        return call.apply(&body.pinned_to(&read.metadata)).await;
+    };
+    let with_last = last.kept_in(body, &live).pinned_to(&read.metadata);
+
+    // The server stopped at the `null`, so its rules and its admission have seen neither state yet.
+    let halfway = call.dry().apply(&with_last).await?;
+    let wanted = last.removed_from(&call.object(&halfway)?);
+    let checked = call
+        .dry()
+        .patch(JSON_PATCH, &emptied::patch(&live, &wanted))
+        .await?;
+    if call.dry_run {
+        let mut predicted: Value = call.object(&checked)?;
+        predicted["metadata"]["managedFields"] = json!(last.entries_without(&halfway.metadata)?);
+        return call.predicted(halfway, &predicted);
+    }
+
+    let halfway = call.apply(&with_last).await?;
+    let applied = call.object(&halfway)?;
+    match call
+        .patch(
+            JSON_PATCH,
+            &emptied::patch(&applied, &last.removed_from(&applied)),
+        )
+        .await
+    {
+        Ok(patched) => apply_unless_raced(call, body, patched).await,
+        // The rest of an edit has landed, so it must not start again.
+        Err(ApplyError::Stale { .. }) if body.version().is_some() => {
+            remove_after_race(call, &last, &applied).await
         }
-        true
-    });
+        Err(error) => Err(error),
+    }
 }
 
-fn at<'a>(fields: &'a Map<String, Value>, path: &[&str]) -> Option<&'a Value> {
-    path[1..]
-        .iter()
-        .try_fold(fields.get(path[0])?, |parent, name| parent.get(name))
+/// Removes what is left of the last entries, and leaves all that others wrote since `applied`.
+async fn remove_after_race(
+    call: &Call<'_>,
+    last: &LastEntries,
+    applied: &Value,
+) -> Result<Reply, ApplyError> {
+    let mut retries = Retries::default();
+    loop {
+        let read = call.get().await?;
+        let now = call.object(&read)?;
+        let left = last.untouched_in(&call.target, applied, &now, &read.metadata)?;
+        let error = match call
+            .patch(JSON_PATCH, &emptied::patch(&now, &left.removed_from(&now)))
+            .await
+        {
+            Err(error) => error,
+            removed => return removed,
+        };
+        retries.after(error).await.map_err(|error| match error {
+            ApplyError::Stale {
+                source: Some(source),
+                ..
+            } => call.failed(source),
+            other => other,
+        })?;
+    }
 }
 
-fn merge_patch(old: &Value, new: &Value) -> Value {
-    match (old, new) {
-        (Value::Object(old), Value::Object(new)) => old
-            .iter()
-            .map(|(name, old)| {
-                (
-                    name.clone(),
-                    new.get(name)
-                        .map_or(Value::Null, |new| merge_patch(old, new)),
-                )
-            })
-            .collect(),
-        _ => new.clone(),
+/// An emptied list, or an emptied map that may be `null`, is not refused. It is just not there.
+async fn put_back_empty(call: &Call<'_>, body: &Body, reply: Reply) -> Result<Reply, ApplyError> {
+    if call.target.kind.is_built_in()
+        || reply.outcome == Outcome::Created
+        || !holds_empty_container(&body.0)
+    {
+        return Ok(reply);
+    }
+    let owned = call
+        .target
+        .entry_in(&reply.metadata)
+        .map(EntryExt::paths)
+        .transpose()?
+        .unwrap_or_default();
+    let mut stored = call.object(&reply)?;
+    match empty::put_back_empty(body, &mut stored, &owned, &call.target) {
+        false => Ok(reply),
+        true if call.dry_run => call.predicted(reply, &stored),
+        true => apply_unless_raced(call, body, reply).await,
+    }
+}
+
+/// A last apply that only tidies up. After somebody else's write, a pinned body could revert that.
+async fn apply_unless_raced(
+    call: &Call<'_>,
+    body: &Body,
+    written: Reply,
+) -> Result<Reply, ApplyError> {
+    let mut retries = Retries::default();
+    let mut pinned = body.pinned_to(&written.metadata);
+    loop {
+        match call.apply(&pinned).await {
+            Err(error) if error.may_be_lost_race() && body.version().is_some() => {
+                return Ok(written);
+            }
+            Err(error) => retries.after(error).await?,
+            applied => return applied,
+        }
+        pinned = body.pinned_to(&call.get().await?.metadata);
     }
 }

@@ -5,8 +5,8 @@ use http::{Method, Request, Uri};
 use kube::Client;
 use kube::client::Body;
 
-use super::target::escaped;
-use super::{ApplyError, manager};
+use crate::decide::target::escaped;
+use crate::decide::{ApplyError, manager};
 
 /// These subresources pass a request on to a container or a service, and write no object.
 const CONNECTIONS: [&str; 4] = ["proxy", "exec", "attach", "portforward"];
@@ -31,7 +31,8 @@ pub fn with_field_owner(client: Client, manager: impl Into<String>) -> Result<Cl
         "fieldManager={}",
         escaped(&manager::validated(manager.into())?)
     );
-    let (namespace, valid_until) = (client.default_namespace().to_owned(), *client.valid_until());
+    let namespace = client.default_namespace().to_owned();
+    let valid_until = *client.valid_until();
     let service = tower::service_fn(move |mut request: Request<Body>| {
         let named = name_manager(&mut request, &parameter);
         let client = client.clone();

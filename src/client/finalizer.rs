@@ -6,10 +6,9 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 use tracing::Instrument;
 
-use super::body::Body;
-use super::call::{Call, MERGE_PATCH};
-use super::retry::Retries;
-use super::{Applied, Applier, ApplyError, manager};
+use super::call::MERGE_PATCH;
+use super::{Applied, Applier, Call, Retries};
+use crate::decide::{ApplyError, Body, Target, manager};
 use crate::fields::{Element, EntryExt, ItemKey};
 use crate::schema::Kind;
 use crate::schema::Schema;
@@ -103,16 +102,20 @@ async fn add<K: Resource + Clone + DeserializeOwned>(
     finalizer: &str,
 ) -> Result<Applied<K>, ApplyError> {
     let keeper = manager::validated(manager::of_finalizer(applier.manager(), finalizer))?;
+    let call = applier.call_about(kind, object.meta())?;
     let call = Call {
-        manager: &keeper,
+        target: Target {
+            manager: &keeper,
+            ..call.target
+        },
         force: false,
-        ..applier.call_about(kind, object.meta())?
+        ..call
     };
     let span = call.span("add_finalizer");
     if is_safely_held(&call, object.meta(), finalizer) {
-        return Ok(span.in_scope(|| Applied::skipped(object.clone())));
+        return Ok(span.in_scope(|| call.skipped(object.clone())));
     }
-    let mut body = Body::identity(&call.target)?;
+    let mut body = Body::identity(&call.target);
     body.0["metadata"]["finalizers"] = json!([finalizer]);
     call.applied(call.apply(&body).instrument(span).await?)
 }
@@ -133,10 +136,7 @@ fn is_safely_held(call: &Call<'_>, object: &ObjectMeta, finalizer: &str) -> bool
         .collect();
     has(object, finalizer)
         && (is_ours.is_empty() || is_ours.contains(&false))
-        && call
-            .applier
-            .memory
-            .is_current(&call.target, object.resource_version.as_deref())
+        && call.is_current(object)
 }
 
 async fn remove(
@@ -168,7 +168,7 @@ async fn patch_away(
     loop {
         let copy = match given.take() {
             Some(copy) => copy,
-            None => call.get("").await?.metadata,
+            None => call.get().await?.metadata,
         };
         if !has(&copy, finalizer) {
             return Ok(());
@@ -180,7 +180,7 @@ async fn patch_away(
             .filter(|other| *other != finalizer)
             .collect();
         let patch = json!({"metadata": {"resourceVersion": copy.resource_version, "finalizers": (!others.is_empty()).then_some(others)}});
-        match call.patch("", MERGE_PATCH, &patch).await {
+        match call.patch(MERGE_PATCH, &patch).await {
             Ok(_) => return Ok(()),
             Err(error) => retries.after(error).await?,
         }

@@ -4,14 +4,13 @@
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
 use kube::core::ObjectMeta;
-use serde_json::json;
 
-use super::body::Body;
-use super::call::{Call, JSON_PATCH, Reply};
-use super::retry::Retries;
-use super::{ApplyError, FieldConflict, Outcome};
-use crate::fields::EntryExt;
-use crate::{Migration, Operation};
+use super::call::JSON_PATCH;
+use super::{Call, Outcome, Reply, Retries, emptied};
+use crate::decide::migrate::{self, Plan};
+use crate::decide::{ApplyError, Body};
+use crate::fields::entries;
+use crate::types::Migration;
 
 /// If `body` has a resourceVersion, it follows the writes that are made here.
 pub(super) async fn apply(
@@ -19,139 +18,256 @@ pub(super) async fn apply(
     body: &mut Body,
     migration: &Migration,
 ) -> Result<Reply, ApplyError> {
+    let migrator = Migrator::new(call, migration);
     let mut retries = Retries::default();
-    let mut conflicted_at = None;
     loop {
-        let mut result = call.apply(body).await;
-        let mut live = match &result {
-            Ok(reply) if call.dry_run || reply.outcome == Outcome::Created => return result,
-            Ok(reply) => reply.metadata.clone(),
-            Err(error) if !may_help(call, migration, error) => return result,
-            Err(_) => match call.get("").await {
-                Ok(reply) => call
-                    .check_version(body, &reply.metadata)
-                    .map(|()| reply.metadata)?,
-                Err(ApplyError::NotFound { .. }) => return result,
-                Err(error) => return Err(error),
+        match migrator.attempt(body).await {
+            Err(error) if body.version().is_none() => retries.after(error).await?,
+            result => return result,
+        }
+    }
+}
+
+pub(super) struct Migrator<'a> {
+    call: &'a Call<'a>,
+    plan: Plan<'a>,
+}
+
+/// Ownership that has moved, and can be moved back.
+pub(super) struct Move {
+    before: ObjectMeta,
+    pub after: Reply,
+}
+
+impl<'a> Migrator<'a> {
+    pub fn new(call: &'a Call<'a>, migration: &'a Migration) -> Self {
+        Self {
+            call,
+            plan: Plan {
+                migration,
+                target: &call.target,
             },
-        };
+        }
+    }
 
-        if let Err(ApplyError::Conflict { conflicts, .. }) = &mut result {
-            conflicts.retain(|conflict| !is_old(call, migration, conflict, &live));
+    async fn attempt(&self, body: &mut Body) -> Result<Reply, ApplyError> {
+        let first = match emptied::apply(self.call, body).await {
+            Err(blocked @ ApplyError::OldApiVersion { .. }) if !self.call.dry_run => {
+                self.unblock(body, blocked).await
+            }
+            first => first,
+        };
+        let applied = match first {
+            Err(refusal) if self.plan.may_cure(&refusal) => self.get_past(body, refusal).await?,
+            first => first?,
+        };
+        if self.call.dry_run || applied.outcome == Outcome::Created {
+            return Ok(applied);
+        }
+        body.follow(&applied.metadata);
+        self.move_the_rest(body, applied).await
+    }
+
+    /// Moves the entries that the server cannot convert to the configuration's version, and applies.
+    async fn unblock(&self, body: &mut Body, blocked: ApplyError) -> Result<Reply, ApplyError> {
+        let live = self.call.get().await?;
+        body.check_version(&live.metadata, &self.call.target)?;
+        let Some(patched) = self.change_versions(&live, true).await? else {
+            return Err(blocked);
+        };
+        body.follow(&patched.metadata);
+        emptied::apply(self.call, body).await
+    }
+
+    /// Applies in spite of a refusal, if the old managers are all that is in the way.
+    async fn get_past(&self, body: &mut Body, refusal: ApplyError) -> Result<Reply, ApplyError> {
+        let Some(live) = self.call.find().await? else {
+            return Err(refusal);
+        };
+        body.check_version(&live.metadata, &self.call.target)?;
+        let tracked = self.tracked(&live.metadata).await?;
+        let refusal = self.unless_cured(refusal, &tracked)?;
+        match self.plan.moved(&tracked)?.filter(|_| !self.call.dry_run) {
+            Some(entries) => self.move_and_apply(body, &live.metadata, &entries).await,
+            None if matches!(refusal, ApplyError::Conflict { .. }) => {
+                self.force_old_managers(body, &tracked).await
+            }
+            None => Err(refusal),
+        }
+    }
+
+    /// No patch can move fields in a dry run, or between versions. Forcing is safe once the
+    /// conflicts were seen after the read of the version that the apply is pinned to.
+    async fn force_old_managers(
+        &self,
+        body: &Body,
+        live: &ObjectMeta,
+    ) -> Result<Reply, ApplyError> {
+        let pinned = body.pinned_to(live);
+        match emptied::apply(self.call, &pinned).await {
+            Err(conflict @ ApplyError::Conflict { .. }) => drop(self.unless_cured(conflict, live)?),
+            result => return result,
+        }
+        emptied::apply(
+            &Call {
+                force: true,
+                ..*self.call
+            },
+            &pinned,
+        )
+        .await
+    }
+
+    /// Fails with the conflicts that the migration does not cure, if there are any.
+    fn unless_cured(
+        &self,
+        mut refusal: ApplyError,
+        live: &ObjectMeta,
+    ) -> Result<ApplyError, ApplyError> {
+        if let ApplyError::Conflict { conflicts, .. } = &mut refusal {
+            self.plan.drop_cured(conflicts, live)?;
             if !conflicts.is_empty() {
-                return result;
-            }
-            // No patch can move fields in a dry run, or from `before-first-apply` before it has an
-            // entry. Forcing is safe once the conflicts were seen between two reads of one version.
-            if call.dry_run || plan(call, migration, &live, false)?.is_none() {
-                let is_proved = call.dry_run || conflicted_at == live.resource_version;
-                conflicted_at.clone_from(&live.resource_version);
-                let forced = Call {
-                    force: true,
-                    ..call.clone()
-                };
-                result = match is_proved {
-                    true => {
-                        forced
-                            .apply(&body.at_version(live.resource_version.as_deref()))
-                            .await
-                    }
-                    false => Err(call.stale()),
-                };
-                match result {
-                    Ok(reply) if call.dry_run => return Ok(reply),
-                    Ok(ref reply) => live = reply.metadata.clone(),
-                    Err(error) => {
-                        retries.after(error).await?;
-                        continue;
-                    }
-                }
+                return Err(refusal);
             }
         }
+        Ok(refusal)
+    }
 
-        let Some(entries) = plan(call, migration, &live, result.is_ok())? else {
-            return result;
-        };
+    /// Each round takes the old entries of one `apiVersion`.
+    async fn move_the_rest(
+        &self,
+        body: &mut Body,
+        mut applied: Reply,
+    ) -> Result<Reply, ApplyError> {
+        if let Some(patched) = self.change_versions(&applied, false).await? {
+            return Ok(Reply {
+                warnings: applied.warnings,
+                ..patched
+            });
+        }
+        let mut rounds = Retries::default();
+        while let Some(entries) = self.plan.moved_after_apply(&applied.metadata)? {
+            rounds.count_round(self.call)?;
+            applied = self
+                .move_and_apply(body, &applied.metadata, &entries)
+                .await?;
+        }
+        Ok(applied)
+    }
+
+    async fn move_and_apply(
+        &self,
+        body: &mut Body,
+        live: &ObjectMeta,
+        entries: &[ManagedFieldsEntry],
+    ) -> Result<Reply, ApplyError> {
+        let moved = self.move_to(live, entries).await?;
+        body.follow(&moved.after.metadata);
+        let applied = emptied::apply(self.call, body).await;
+        if applied.is_err()
+            && let Some(restored) = self.undo(&moved).await
+        {
+            body.follow(&restored);
+        }
+        applied
+    }
+
+    /// Moves all that can move with no apply, for an edit to see.
+    pub async fn move_now(&self, live: &Reply) -> Result<Option<Move>, ApplyError> {
+        // Nothing else would show whether the server can still convert a custom resource's entries.
+        let patched = self
+            .change_versions(live, !self.call.target.kind.is_built_in())
+            .await?;
+        let current = &patched.as_ref().unwrap_or(live).metadata;
+        match self.plan.moved(&self.tracked(current).await?)? {
+            Some(entries) => self.move_to(current, &entries).await.map(Some),
+            None => Ok(patched.map(|after| Move {
+                before: after.metadata.clone(),
+                after,
+            })),
+        }
+    }
+
+    async fn move_to(
+        &self,
+        live: &ObjectMeta,
+        entries: &[ManagedFieldsEntry],
+    ) -> Result<Move, ApplyError> {
         tracing::info!("moving fields from old managers");
-        let patch = json!([
-            {"op": "replace", "path": "/metadata/managedFields", "value": entries},
-            // A stale `replace` is a 409, where a failed `test` is a 422 that tells nothing.
-            {"op": "replace", "path": "/metadata/resourceVersion", "value": live.resource_version},
-        ]);
-        match call.patch("", JSON_PATCH, &patch).await {
-            Ok(patched) => {
-                live = patched.metadata;
-                retries.count_round(call)?;
+        let after = self
+            .call
+            .at("")
+            .patch(JSON_PATCH, &migrate::patch(entries, live))
+            .await?;
+        Ok(Move {
+            before: live.clone(),
+            after,
+        })
+    }
+
+    /// Left with fields that it cannot drop, the manager would fail every later apply.
+    ///
+    /// Gives the object's metadata if nobody else wrote in between.
+    pub async fn undo(&self, moved: &Move) -> Option<ObjectMeta> {
+        let mut retries = Retries::default();
+        let mut undone = self.undo_at(moved, &moved.after.metadata).await.map(Some);
+        while let Err(error) = undone {
+            if let Err(error) = retries.after_any_passing(error).await {
+                tracing::warn!(%error, "the fields could not be given back to their old managers");
+                return None;
             }
-            Err(error) => retries.after(error).await?,
+            undone = async {
+                self.undo_at(moved, &self.call.get().await?.metadata)
+                    .await
+                    .map(|_| None)
+            }
+            .await;
         }
-        if body.metadata("resourceVersion").is_some() {
-            body.set_metadata("resourceVersion", live.resource_version.as_deref());
-        }
+        undone.ok().flatten()
     }
-}
 
-/// The new `managedFields`, if anything can move.
-///
-/// When the manager's entry is `just_applied`, the next apply restores it. It can then make way for
-/// an old entry at another `apiVersion`, whose paths only the server can convert.
-pub(super) fn plan(
-    call: &Call<'_>,
-    migration: &Migration,
-    live: &ObjectMeta,
-    just_applied: bool,
-) -> Result<Option<Vec<ManagedFieldsEntry>>, ApplyError> {
-    let entries = live.managed_fields.as_deref().unwrap_or_default();
-    let has_old = entries
-        .iter()
-        .any(|entry| migration.takes(entry, call.manager, call.subresource));
-    if !has_old {
-        return Ok(None);
+    async fn undo_at(&self, moved: &Move, now: &ObjectMeta) -> Result<ObjectMeta, ApplyError> {
+        let entries = migrate::undone(&moved.before, &moved.after.metadata, now)?;
+        Ok(self
+            .call
+            .at("")
+            .patch(JSON_PATCH, &migrate::patch(&entries, now))
+            .await?
+            .metadata)
     }
-    match migration.rewrite(entries, call.manager, call.subresource)? {
-        None if just_applied => {
-            let others: Vec<_> = entries
-                .iter()
-                .filter(|entry| !entry.is_apply_by(call.manager, call.subresource))
-                .cloned()
-                .collect();
-            Ok(migration.rewrite(&others, call.manager, call.subresource)?)
-        }
-        rewritten => Ok(rewritten),
-    }
-}
 
-/// Whether old managers could be the cause, as far as can be told without reading the object.
-fn may_help(call: &Call<'_>, migration: &Migration, error: &ApplyError) -> bool {
-    match error {
-        ApplyError::Conflict { conflicts, .. } => {
-            conflicts.iter().all(|FieldConflict { owner, .. }| {
-                migration
-                    .names(&owner.manager)
-                    .unwrap_or(owner.operation == Operation::Update)
-            })
+    /// `None` if no entry is to change, or if another one that the server cannot convert remains.
+    async fn change_versions(
+        &self,
+        live: &Reply,
+        is_blocked: bool,
+    ) -> Result<Option<Reply>, ApplyError> {
+        if !self.plan.has_old_versions(&live.metadata, is_blocked) {
+            return Ok(None);
         }
-        // An old manager's field can be in the way, as `rollingUpdate` is for the strategy `Recreate`.
-        ApplyError::Invalid { .. } => {
-            !call.dry_run && error.status().is_some_and(|status| status.code == 422)
+        let rewritten =
+            self.plan
+                .at_new_version(&live.metadata, &self.call.object(live)?, is_blocked)?;
+        let patch = migrate::patch(&rewritten, &live.metadata);
+        // An update that meets such an entry does not fail: it loses all of them.
+        let checked = self.call.at("").dry().patch(JSON_PATCH, &patch).await?;
+        if !migrate::are_stored(&rewritten, &checked.metadata) {
+            return Ok(None);
         }
-        _ => false,
+        tracing::info!("moving entries from old apiVersions");
+        self.call.at("").patch(JSON_PATCH, &patch).await.map(Some)
     }
-}
 
-fn is_old(
-    call: &Call<'_>,
-    migration: &Migration,
-    FieldConflict { owner, .. }: &FieldConflict,
-    live: &ObjectMeta,
-) -> bool {
-    let mut entries = live
-        .managed_fields
-        .iter()
-        .flatten()
-        .filter(|entry| migration.takes(entry, call.manager, call.subresource));
-    owner.subresource.as_deref().unwrap_or_default() == call.subresource
-        && migration
-            .names(&owner.manager)
-            .unwrap_or_else(|| entries.any(|entry| entry.manager() == owner.manager))
+    /// The metadata with the entry `before-first-apply` that an apply gives an object that has none.
+    async fn tracked(&self, live: &ObjectMeta) -> Result<ObjectMeta, ApplyError> {
+        if !entries(live).is_empty() {
+            return Ok(live.clone());
+        }
+        Ok(self
+            .call
+            .dry()
+            .apply(&Body::identity(&self.call.target).pinned_to(live))
+            .await?
+            .metadata)
+    }
 }

@@ -1,34 +1,34 @@
-//! All of the crate's I/O.
+//! Requests, and the order in which each call makes them.
 
 mod applier;
 mod apply;
-mod body;
 mod call;
+mod cures;
+mod diff;
 mod discover;
+mod editing;
 mod emptied;
-mod error;
 mod field_owner;
 mod finalizer;
-mod manager;
-mod memory;
 mod migrate;
 mod modify;
 mod recreate;
-mod refusal;
+mod reply;
 mod retry;
 mod scale;
-mod settled;
-mod target;
-mod yaml;
 
 pub use applier::{Applied, Applier, Outcome};
 pub use apply::Apply;
-pub use error::{ApplyError, FieldConflict, InvalidField};
+pub(crate) use call::Call;
+pub(crate) use cures::Cures;
 pub use field_owner::with_field_owner;
 pub use modify::Modify;
-pub use recreate::{LastState, Recreate, RecreateRefusal, RecreateStage};
+pub(crate) use reply::Reply;
+pub(crate) use retry::Retries;
 pub use scale::ApplyScale;
 
+use crate::decide::ApplyError;
+
 /// What the builders turn into when they are awaited.
-type Pending<'a, K> =
+pub(crate) type Pending<'a, K> =
     std::pin::Pin<Box<dyn Future<Output = Result<Applied<K>, ApplyError>> + Send + 'a>>;

@@ -1,33 +1,24 @@
-//! Extract, edit, apply.
+//! `Applier::modify` and its options.
 
-use std::borrow::Cow;
 use std::fmt::{self, Debug, Formatter};
 
 use kube::Resource;
 use kube::core::{ApiResource, DynamicObject};
 use tracing::Instrument;
 
-use super::apply::compare;
-use super::body::Body;
-use super::call::Call;
-use super::retry::Retries;
-use super::settled::Comparison;
-use super::{Applied, Applier, ApplyError, Pending, emptied};
-use crate::schema::Kind;
-use crate::{
-    ApplyConfiguration, DynamicApply, Extract, ExtractError, ExtractErrorKind, ExtractStatus,
-};
+use super::editing::{Editing, Editor};
+use super::{Applied, Applier, Call, Pending};
+use crate::decide::ApplyError;
+use crate::types::{ApplyConfiguration, DynamicApply, Extract, ExtractStatus, Migration};
 
 /// A modification that is made when it is awaited.
 #[must_use = "a modification is made only when it is awaited"]
 pub struct Modify<'a, A: ApplyConfiguration> {
     applier: &'a Applier,
     object: &'a A::Object,
-    /// The object's name, namespace and uid, as a configuration.
-    identity: A,
+    editor: Editor<'a, A>,
     subresource: &'static str,
-    extract: fn(&A::Object, &Kind<'_>, &str, &str) -> Result<A, ExtractError>,
-    edit: Box<dyn FnMut(&mut A) + Send + 'a>,
+    migration: Option<Migration>,
     force: bool,
     dry_run: bool,
 }
@@ -36,9 +27,9 @@ impl Applier {
     /// Extracts this manager's fields, lets `edit` change them, and applies them if it did.
     ///
     /// The apply is pinned to the object's uid and resourceVersion, so it neither reverts a newer
-    /// write nor touches a replacement, which is [`ApplyError::Gone`]. If `object` is stale or has
-    /// no `managedFields`, it is fetched and `edit` runs again, up to 30 times. A map, struct or
-    /// keyed list that `edit` empties is removed.
+    /// write nor touches a replacement, which is [`ApplyError::Gone`]. If `object` is stale, or lacks
+    /// `managedFields` or an owned field, it is fetched, and `edit` may run up to 30 times. What `edit`
+    /// does not touch is sent as the server has it. A map, struct or keyed list that it empties is removed.
     ///
     /// ```
     /// # use k8s_openapi::api::core::v1::ConfigMap;
@@ -57,12 +48,15 @@ impl Applier {
         Modify {
             applier: self,
             object,
-            identity: A::for_object(object),
-            subresource: "",
-            extract: |object, _, manager, subresource| {
-                A::extract_subresource(object, manager, subresource)
+            editor: Editor {
+                identity: A::for_object(object),
+                extract: |object, _, manager, subresource| {
+                    A::extract_subresource(object, manager, subresource)
+                },
+                edit: Box::new(edit),
             },
-            edit: Box::new(edit),
+            subresource: "",
+            migration: None,
             force: self.force,
             dry_run: false,
         }
@@ -90,17 +84,20 @@ impl Applier {
         Modify {
             applier: self,
             object,
-            identity: DynamicApply::for_object(object, resource),
-            subresource: "",
-            extract: |object, kind, manager, subresource| {
-                DynamicApply::extract_subresource(
-                    object,
-                    &kind.api_resource(),
-                    manager,
-                    subresource,
-                )
+            editor: Editor {
+                identity: DynamicApply::for_object(object, resource),
+                extract: |object, kind, manager, subresource| {
+                    DynamicApply::extract_subresource(
+                        object,
+                        &kind.api_resource(),
+                        manager,
+                        subresource,
+                    )
+                },
+                edit: Box::new(edit),
             },
-            edit: Box::new(edit),
+            subresource: "",
+            migration: None,
             force: self.force,
             dry_run: false,
         }
@@ -134,87 +131,44 @@ impl<A: ApplyConfiguration> Modify<'_, A> {
         }
     }
 
-    async fn send(mut self) -> Result<Applied<A::Object>, ApplyError> {
-        let identity = self.identity.clone();
+    /// First takes over the fields of old managers, so that the edit sees them and can remove them.
+    ///
+    /// If the edit fails, they go back. A dry run moves nothing.
+    pub fn migrate(self, migration: Migration) -> Self {
+        Self {
+            migration: Some(migration),
+            ..self
+        }
+    }
+
+    async fn send(self) -> Result<Applied<A::Object>, ApplyError> {
+        let identity = self.editor.identity.clone();
         let kind = identity.__kind();
-        let call = Call {
-            subresource: self.subresource,
+        let call = self
+            .applier
+            .call_about(&kind, self.object.meta())?
+            .at(self.subresource);
+        let call = &Call {
             force: self.force,
             dry_run: self.dry_run,
-            ..self.applier.call_about(&kind, self.object.meta())?
+            ..call
         };
-        self.until_done(&call).instrument(call.span("modify")).await
-    }
-
-    async fn until_done(&mut self, call: &Call<'_>) -> Result<Applied<A::Object>, ApplyError> {
-        let mut retries = Retries::default();
-        let mut copy = Cow::Borrowed(self.object);
-        let version = self.object.meta().resource_version.as_deref();
-        if version.is_none() || !self.applier.memory.is_current(&call.target, version) {
-            copy = Cow::Owned(call.object(&call.get("").await?)?);
-        }
-        loop {
-            let was_fetched = matches!(copy, Cow::Owned(_));
-            let conflict = match self.attempt(call, &copy, was_fetched).await {
-                Err(ApplyError::Extract(_)) if !was_fetched => None,
-                // The server looks for conflicts first, so one can hide that the copy is stale.
-                Err(conflict @ ApplyError::Conflict { .. }) => Some(conflict),
-                Err(error) => retries.after(error).await.map(|()| None)?,
-                done => return done,
-            };
-            let fetched: A::Object = call.object(&call.get("").await?)?;
-            match conflict {
-                Some(conflict)
-                    if fetched.meta().resource_version == copy.meta().resource_version
-                        || retries.count_round(call).is_err() =>
-                {
-                    return Err(conflict);
-                }
-                _ => copy = Cow::Owned(fetched),
-            }
-        }
-    }
-
-    async fn attempt(
-        &mut self,
-        call: &Call<'_>,
-        copy: &A::Object,
-        was_fetched: bool,
-    ) -> Result<Applied<A::Object>, ApplyError> {
-        let before = match (self.extract)(copy, call.target.kind, call.manager, call.subresource) {
-            // The server itself has none, so this manager owns nothing.
-            Err(error) if was_fetched && error.kind() == ExtractErrorKind::NoManagedFields => {
-                self.identity.clone()
-            }
-            extracted => extracted?,
+        let editing = Editing {
+            call,
+            editor: self.editor,
+            migration: self.migration.as_ref(),
         };
-        let mut after = before.clone();
-        (self.edit)(&mut after);
-        let comparison = |copy| Comparison {
-            is_modify: true,
-            ..compare(call, &after, copy)
-        };
-        if after == before || comparison(copy).would_change_nothing() {
-            return Ok(Applied::skipped(copy.clone()));
-        }
-
-        let [before, body] =
-            [&before, &after].map(|configuration| Body::new(configuration, &call.target));
-        let body = body?.at_version(copy.meta().resource_version.as_deref());
-        let applied = call.applied(emptied::apply(call, &before?, body, copy.meta()).await?)?;
-        Comparison {
-            is_modify: true,
-            ..compare(call, &after, &applied.object)
-        }
-        .remember(applied.outcome);
-        Ok(applied)
+        editing
+            .run(self.object)
+            .instrument(call.span("modify"))
+            .await
     }
 }
 
 impl<A: ApplyConfiguration> Debug for Modify<'_, A> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         f.debug_struct("Modify")
-            .field("object", &self.identity)
+            .field("object", &self.editor.identity)
             .field("subresource", &self.subresource)
             .finish_non_exhaustive()
     }

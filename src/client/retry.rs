@@ -3,16 +3,17 @@
 use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
-use super::ApplyError;
-use super::call::Call;
+use super::Call;
+use crate::decide::ApplyError;
 
 /// Enough for fifty writers of one object to all get through.
 const MAX_ATTEMPTS: u32 = 30;
+const ATTEMPTS_AFTER_FAULTS: u32 = 6;
 const FIRST_PAUSE: Duration = Duration::from_millis(5);
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
-pub(super) struct Retries {
+pub(crate) struct Retries {
     failures: u32,
 }
 
@@ -23,19 +24,38 @@ impl Retries {
         if self.failures < MAX_ATTEMPTS {
             Ok(())
         } else {
-            Err(call.stale())
+            Err(call.target.stale())
         }
     }
 
     /// Pauses if `error` says that a race was lost and attempts remain, and else gives it back.
     pub async fn after(&mut self, error: ApplyError) -> Result<(), ApplyError> {
+        let attempts = if matches!(error, ApplyError::Stale { .. }) {
+            MAX_ATTEMPTS
+        } else {
+            0
+        };
+        self.pause(error, attempts).await
+    }
+
+    /// Like [`Self::after`], and with a few attempts for any other error that may pass.
+    pub async fn after_any_passing(&mut self, error: ApplyError) -> Result<(), ApplyError> {
+        match error {
+            ApplyError::Request { .. } if error.is_retryable() => {
+                self.pause(error, ATTEMPTS_AFTER_FAULTS).await
+            }
+            _ => self.after(error).await,
+        }
+    }
+
+    async fn pause(&mut self, error: ApplyError, attempts: u32) -> Result<(), ApplyError> {
         self.failures += 1;
-        if !matches!(error, ApplyError::Stale { .. }) || self.failures >= MAX_ATTEMPTS {
+        if self.failures >= attempts {
             return Err(error);
         }
         tracing::debug!(
             failures = self.failures,
-            "the object has changed; trying again"
+            %error, "trying again"
         );
         // At random, or the losers of one race would all meet in the next.
         let random_fraction = (RandomState::new().hash_one(()) % 1024) as f64 / 1024.0;

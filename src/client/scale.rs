@@ -4,12 +4,12 @@ use k8s_openapi::api::autoscaling::v1::Scale;
 use serde_json::json;
 use tracing::Instrument;
 
-use super::body::Body;
-use super::call::{Call, MERGE_PATCH, Reply};
-use super::retry::Retries;
-use super::{Applied, Applier, ApplyError, Pending};
-use crate::api::autoscaling::v1::{ScaleApply, ScaleSpecApply};
-use crate::{ApplyConfiguration, Operation, Owner, WithMetadata};
+use super::call::MERGE_PATCH;
+use super::{Applied, Applier, Call, Pending, Reply, Retries};
+use crate::decide::{ApplyError, Body};
+use crate::fields::{Operation, Owner};
+use crate::generated::api::autoscaling::v1::{ScaleApply, ScaleSpecApply};
+use crate::types::{ApplyConfiguration, WithMetadata};
 
 /// How the server fails an apply to a custom resource's scale, once it has found no conflict.
 const CANNOT_APPLY_SCALE: &str = "request to convert CR to an invalid group/version";
@@ -70,28 +70,18 @@ impl<A: ApplyConfiguration> ApplyScale<'_, A> {
             force,
             dry_run,
         } = self;
-        let (kind, metadata) = (
-            configuration.__kind(),
-            configuration.metadata().cloned().unwrap_or_default(),
-        );
-        let call = applier.call(
-            &kind,
-            configuration.namespace(),
-            configuration.name(),
-            metadata.uid.as_deref(),
-        )?;
+        let kind = configuration.__kind();
         let call = Call {
-            subresource: "scale",
             force,
             dry_run,
-            ..call
+            ..applier.call_for(&kind, configuration)?.at("scale")
         };
 
         let mut scale =
             ScaleApply::default().with_spec(ScaleSpecApply::default().with_replicas(replicas));
-        WithMetadata::metadata_mut(&mut scale)
-            .resource_version
-            .clone_from(&metadata.resource_version);
+        WithMetadata::metadata_mut(&mut scale).resource_version = configuration
+            .metadata()
+            .and_then(|metadata| metadata.resource_version.clone());
         let body = Body::new(&scale, &call.target)?;
         let sent = async {
             if kind.is_built_in() {
@@ -107,12 +97,10 @@ impl<A: ApplyConfiguration> ApplyScale<'_, A> {
 async fn scale_custom(call: &Call<'_>, body: &Body) -> Result<Reply, ApplyError> {
     let mut retries = Retries::default();
     loop {
-        let live = call.get("scale").await?.metadata;
-        call.check_version(body, &live)?;
-        match scale_at_version(call, &body.at_version(live.resource_version.as_deref())).await {
-            Err(error) if body.metadata("resourceVersion").is_none() => {
-                retries.after(error).await?
-            }
+        let live = call.get_subresource().await?.metadata;
+        body.check_version(&live, &call.target)?;
+        match scale_at_version(call, &body.pinned_to(&live)).await {
+            Err(error) if body.version().is_none() => retries.after(error).await?,
             result => return result,
         }
     }
@@ -122,7 +110,7 @@ async fn scale_custom(call: &Call<'_>, body: &Body) -> Result<Reply, ApplyError>
 /// merge patch checks neither owners nor uid, so it is pinned to the version at which both were.
 async fn scale_at_version(call: &Call<'_>, body: &Body) -> Result<Reply, ApplyError> {
     let our_last_patch = Owner {
-        manager: call.manager.to_owned(),
+        manager: call.target.manager.to_owned(),
         operation: Operation::Update,
         subresource: Some("scale".to_owned()),
     };
@@ -137,8 +125,9 @@ async fn scale_at_version(call: &Call<'_>, body: &Body) -> Result<Reply, ApplyEr
                 .is_some_and(|status| status.message.contains(CANNOT_APPLY_SCALE)) => {}
         result => return result,
     }
-    let patch = json!({"metadata": {"resourceVersion": body.metadata("resourceVersion")}, "spec": body.0.get("spec")});
-    call.patch("scale", MERGE_PATCH, &patch).await
+    let patch =
+        json!({"metadata": {"resourceVersion": body.version()}, "spec": body.0.get("spec")});
+    call.patch(MERGE_PATCH, &patch).await
 }
 
 impl<'a, A: ApplyConfiguration> IntoFuture for ApplyScale<'a, A> {

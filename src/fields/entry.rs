@@ -5,32 +5,65 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::{FieldsV1, ManagedFieldsEntr
 use super::{FieldSet, PathSet};
 use crate::value::Error;
 
-/// An entry of `managedFields` that cannot be read.
+/// An entry of `managedFields` that cannot be read or rewritten.
 #[derive(Debug, thiserror::Error)]
-#[error("the managedFields entry of {manager:?} is malformed: {cause}")]
-pub struct ManagedFieldsError {
-    manager: String,
-    cause: Error,
+#[error(transparent)]
+pub struct ManagedFieldsError(Problem);
+
+#[derive(Debug, thiserror::Error)]
+enum Problem {
+    #[error("the managedFields entry of {manager:?} is malformed: {cause}")]
+    Malformed { manager: String, cause: Error },
+    #[error(
+        "Migration::from_api_versions needs the whole object, which managed_fields cannot see; pass it to `.migrate(..)`"
+    )]
+    NeedsObject,
+}
+
+impl ManagedFieldsError {
+    pub(crate) fn needs_object() -> Self {
+        Self(Problem::NeedsObject)
+    }
 }
 
 pub(crate) fn entries(object: &ObjectMeta) -> &[ManagedFieldsEntry] {
     object.managed_fields.as_deref().unwrap_or_default()
 }
 
-pub(crate) trait EntryExt {
+pub(crate) trait EntryExt: Sized {
     fn manager(&self) -> &str;
     /// `""` for the main resource.
     fn subresource(&self) -> &str;
     fn is_apply(&self) -> bool;
     fn field_set(&self) -> Result<FieldSet<'_>, Error>;
+    /// Whether the server takes the two for one entry.
+    fn is_same_as(&self, other: &Self) -> bool;
+    /// Adds paths to the entry among these that is the same as this one, or else as a new one.
+    fn add_to(
+        &self,
+        entries: &mut Vec<Self>,
+        mut paths: PathSet,
+    ) -> Result<(), ManagedFieldsError> {
+        match entries.iter_mut().find(|entry| entry.is_same_as(self)) {
+            Some(entry) => {
+                paths.union(entry.paths()?);
+                *entry = entry.with_paths(&paths);
+            }
+            None => entries.extend((!paths.is_empty()).then(|| self.with_paths(&paths))),
+        }
+        Ok(())
+    }
+
     /// The same entry, owning these paths.
     fn with_paths(&self, paths: &PathSet) -> Self;
 
     fn paths(&self) -> Result<PathSet, ManagedFieldsError> {
         let paths = self.field_set().and_then(PathSet::parse);
-        paths.map_err(|cause| ManagedFieldsError {
-            manager: self.manager().to_owned(),
-            cause,
+        paths.map_err(|cause| {
+            ManagedFieldsError(Problem::Malformed {
+                manager: self.manager().to_owned(),
+                cause,
+            })
         })
     }
 
@@ -51,6 +84,13 @@ impl EntryExt for ManagedFieldsEntry {
 
     fn is_apply(&self) -> bool {
         self.operation.as_deref() == Some("Apply")
+    }
+
+    fn is_same_as(&self, other: &Self) -> bool {
+        self.manager() == other.manager()
+            && self.subresource() == other.subresource()
+            && self.is_apply() == other.is_apply()
+            && (self.is_apply() || self.api_version == other.api_version)
     }
 
     fn with_paths(&self, paths: &PathSet) -> Self {

@@ -22,6 +22,34 @@ impl<'a> Path<'a> {
     pub fn field(&'a self, name: &'a str) -> Self {
         self.step(Element::Field(name.into()))
     }
+
+    /// The fields on the path, as [`outline`] gives them.
+    #[cfg(feature = "client")]
+    pub fn outline(&self) -> String {
+        match self {
+            Self::Root => String::new(),
+            Self::Step(Self::Root, Element::Field(name)) => name.to_string(),
+            Self::Step(parent, Element::Field(name)) => format!("{}.{name}", parent.outline()),
+            Self::Step(parent, _) => parent.outline(),
+        }
+    }
+}
+
+/// The fields on a path from a validation message: `spec.l[0].m[key]` gives `spec.l.m.key`.
+///
+/// Such a path counts items in a list that the server never shows, so it cannot name one.
+#[cfg(feature = "client")]
+pub(crate) fn outline(path: &str) -> String {
+    let mut parts = path.split('[');
+    let mut outline = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        match part.split_once(']') {
+            Some((index, rest)) if index.parse::<usize>().is_ok() => outline += rest,
+            Some((key, rest)) => outline += &format!(".{key}{rest}"),
+            None => outline += &format!("[{part}"),
+        }
+    }
+    outline
 }
 
 impl Display for Path<'_> {

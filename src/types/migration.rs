@@ -1,14 +1,19 @@
 //! Moving fields from old managers to ours, as a rewrite of `managedFields`.
 
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ManagedFieldsEntry, ObjectMeta};
 use kube::Resource;
+use kube::core::{ApiResource, GroupVersionKind};
+use serde_json::Value;
 
-use crate::fields::{EntryExt, ManagedFieldsError};
-use crate::schema::LAST_APPLIED_ANNOTATION;
+use crate::fields::{EntryExt, ManagedFieldsError, PathSet, entries};
+use crate::schema::{Kind, LAST_APPLIED_ANNOTATION};
+use crate::walk::held;
 
+/// All that these managers own came from a manifest.
+const KUBECTL: [&str; 2] = ["kubectl-client-side-apply", "kubectl"];
 /// kubectl leaves the last-applied annotation to this manager when it migrates, and so do we.
 const LAST_APPLIED_KEEPER: &str = "kubectl-last-applied";
-const LAST_APPLIED: [&str; 3] = ["metadata", "annotations", LAST_APPLIED_ANNOTATION];
+pub(crate) const LAST_APPLIED: [&str; 3] = ["metadata", "annotations", LAST_APPLIED_ANNOTATION];
 const FINALIZERS: [&str; 2] = ["metadata", "finalizers"];
 
 /// Whose fields to take over, so that a later apply can remove them.
@@ -27,20 +32,41 @@ const FINALIZERS: [&str; 2] = ["metadata", "finalizers"];
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Migration {
-    /// `None` for client-side apply.
-    managers: Option<Vec<String>>,
+    from: Old,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Old {
+    ClientSideApply,
+    Managers(Vec<String>),
+    ApiVersions(Vec<String>),
 }
 
 impl Migration {
-    /// Takes the `Update` entries that own kubectl's last-applied annotation, under any name.
+    /// Takes what client-side `kubectl apply` wrote.
+    ///
+    /// That is kubectl's own entry. From any other `Update` entry that owns the last-applied annotation,
+    /// such as a restore tool's, it is only what the annotation lists.
     pub fn client_side_apply() -> Self {
-        Self { managers: None }
+        Self {
+            from: Old::ClientSideApply,
+        }
     }
 
     /// Takes the entries of these managers, whether they applied or updated.
     pub fn from_managers(managers: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self {
-            managers: Some(managers.into_iter().map(Into::into).collect()),
+            from: Old::Managers(managers.into_iter().map(Into::into).collect()),
+        }
+    }
+
+    /// Moves every entry at these `apiVersion`s to the configuration's. Each keeps its manager, and
+    /// the paths that the object has.
+    ///
+    /// An entry at a version that a CRD has removed blocks every apply, and this cures it.
+    pub fn from_api_versions(api_versions: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self {
+            from: Old::ApiVersions(api_versions.into_iter().map(Into::into).collect()),
         }
     }
 
@@ -51,22 +77,29 @@ impl Migration {
     ///
     /// # Errors
     ///
-    /// If an entry that would be rewritten is malformed.
+    /// If an entry that would be rewritten is malformed. Always for [`from_api_versions`](Self::from_api_versions),
+    /// which needs to see the whole object.
     pub fn managed_fields(
         &self,
         object: &impl Resource,
         manager: &str,
         subresource: Option<&str>,
     ) -> Result<Option<Vec<ManagedFieldsEntry>>, ManagedFieldsError> {
+        if self.api_versions().is_some() {
+            return Err(ManagedFieldsError::needs_object());
+        }
         self.rewrite(
-            object.meta().managed_fields.as_deref().unwrap_or_default(),
+            object.meta(),
+            entries(object.meta()),
             manager,
             subresource.unwrap_or_default(),
         )
     }
 
+    /// `entries` are those of `object`, or some of them.
     pub(crate) fn rewrite(
         &self,
+        object: &ObjectMeta,
         entries: &[ManagedFieldsEntry],
         manager: &str,
         subresource: &str,
@@ -75,22 +108,17 @@ impl Migration {
             .iter()
             .find(|entry| entry.is_apply_by(manager, subresource));
         let mut version = mine.map(|entry| &entry.api_version);
-        let (mut rewritten, mut gifts) = (Vec::new(), Vec::new());
+        let mut rewritten = Vec::new();
+        let mut gifts = Vec::new();
         for entry in entries {
-            if !self.takes(entry, manager, subresource)
-                || version.is_some_and(|version| *version != entry.api_version)
-            {
-                rewritten.push(entry.clone());
-                continue;
-            }
-            let mut moved = entry.paths()?;
-            let kept = moved.take(&FINALIZERS);
-            let annotation = moved.take(&LAST_APPLIED);
-            if moved.is_empty() {
+            let moved = self.taken_from(entry, object, manager, subresource)?;
+            if moved.is_empty() || version.is_some_and(|version| *version != entry.api_version) {
                 rewritten.push(entry.clone());
                 continue;
             }
             version = Some(&entry.api_version);
+            let mut kept = entry.paths()?.difference(&moved);
+            let annotation = kept.take(&LAST_APPLIED);
             rewritten.extend((!kept.is_empty()).then(|| entry.with_paths(&kept)));
             gifts.push((entry, manager, subresource, moved));
             gifts.extend((!annotation.is_empty()).then_some((
@@ -103,51 +131,84 @@ impl Migration {
         if gifts.is_empty() {
             return Ok(None);
         }
-
         for (giver, manager, subresource, gift) in gifts {
-            match rewritten
-                .iter_mut()
-                .find(|entry| entry.is_apply_by(manager, subresource))
-            {
-                Some(receiver) => {
-                    let mut merged = receiver.paths()?;
-                    merged.union(gift);
-                    *receiver = receiver.with_paths(&merged);
-                }
-                None => rewritten.push(ManagedFieldsEntry {
-                    manager: Some(manager.to_owned()),
-                    operation: Some("Apply".to_owned()),
-                    subresource: (!subresource.is_empty()).then(|| subresource.to_owned()),
-                    ..giver.with_paths(&gift)
-                }),
-            }
+            let receiver = ManagedFieldsEntry {
+                manager: Some(manager.to_owned()),
+                operation: Some("Apply".to_owned()),
+                subresource: (!subresource.is_empty()).then(|| subresource.to_owned()),
+                ..giver.clone()
+            };
+            receiver.add_to(&mut rewritten, gift)?;
         }
         Ok(Some(rewritten))
     }
 
-    /// Whether this is the entry of an old manager.
-    pub(crate) fn takes(
+    /// The paths that move from this entry to `manager`.
+    pub(crate) fn taken_from(
         &self,
         entry: &ManagedFieldsEntry,
+        object: &ObjectMeta,
         manager: &str,
         subresource: &str,
-    ) -> bool {
-        let owns_annotation = || {
-            let set = entry.field_set().ok();
-            LAST_APPLIED
-                .iter()
-                .fold(set, |set, name| set?.field(name).ok()?)
-                .is_some()
+    ) -> Result<PathSet, ManagedFieldsError> {
+        if entry.subresource() != subresource || entry.is_apply_by(manager, subresource) {
+            return Ok(PathSet::default());
+        }
+        let mut taken = match &self.from {
+            // The server would silently ignore a patch that holds a malformed entry, so that is an error.
+            Old::Managers(_) if self.names(entry.manager()) => entry.paths()?,
+            Old::ClientSideApply if entry.is_apply() || !owns_last_applied(entry) => {
+                PathSet::default()
+            }
+            Old::ClientSideApply if KUBECTL.contains(&entry.manager()) => entry.paths()?,
+            Old::ClientSideApply => {
+                listed_in_last_applied(&entry.paths()?, object).unwrap_or_default()
+            }
+            Old::Managers(_) | Old::ApiVersions(_) => PathSet::default(),
         };
-        entry.subresource() == subresource
-            && !entry.is_apply_by(manager, subresource)
-            && self
-                .names(entry.manager())
-                .unwrap_or_else(|| !entry.is_apply() && owns_annotation())
+        taken.take(&FINALIZERS);
+        taken.take(&LAST_APPLIED);
+        Ok(taken)
     }
 
-    /// Whether a manager is an old one, if its name can tell.
-    pub(crate) fn names(&self, manager: &str) -> Option<bool> {
-        Some(self.managers.as_ref()?.iter().any(|old| old == manager))
+    /// Whether this is one of the old managers that were given by name.
+    pub(crate) fn names(&self, manager: &str) -> bool {
+        matches!(&self.from, Old::Managers(managers) if managers.iter().any(|old| old == manager))
     }
+
+    #[cfg(feature = "client")]
+    pub(crate) fn is_client_side_apply(&self) -> bool {
+        self.from == Old::ClientSideApply
+    }
+
+    pub(crate) fn api_versions(&self) -> Option<&[String]> {
+        match &self.from {
+            Old::ApiVersions(versions) => Some(versions),
+            _ => None,
+        }
+    }
+}
+
+fn owns_last_applied(entry: &ManagedFieldsEntry) -> bool {
+    let set = entry.field_set().ok();
+    LAST_APPLIED
+        .iter()
+        .fold(set, |set, name| set?.field(name).ok()?)
+        .is_some()
+}
+
+/// `None` if the annotation cannot be read, and so proves nothing.
+fn listed_in_last_applied(paths: &PathSet, object: &ObjectMeta) -> Option<PathSet> {
+    let manifest: Value =
+        serde_json::from_str(object.annotations.as_ref()?.get(LAST_APPLIED_ANNOTATION)?).ok()?;
+    // A built-in kind's schema has the defaults of list keys.
+    let api_version = manifest["apiVersion"].as_str().unwrap_or_default();
+    let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+    let kind = manifest["kind"].as_str().unwrap_or_default();
+    let resource = ApiResource::from_gvk(&GroupVersionKind::gvk(group, version, kind));
+    Some(held(
+        paths,
+        &manifest,
+        Kind::dynamic(&resource, true).schema,
+    ))
 }

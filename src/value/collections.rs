@@ -258,12 +258,20 @@ impl AsNode for Value {
     }
 }
 
+const NOT_FINITE: &str = "JSON cannot hold NaN or infinity";
+
 impl Build for Value {
     fn build(source: &Source<'_>) -> Result<Self, Error> {
         match source.view {
             View::Str(text) => Ok(text.into()),
             View::Struct(_) | View::Object(_) => Map::build(source).map(Self::Object),
             View::List(_) => Vec::build(source).map(Self::Array),
+            View::Absent | View::Null => Ok(Self::Null),
+            View::Bool(flag) => Ok(flag.into()),
+            View::Int(number) => Ok(number.into()),
+            // serde_json would write `null`, which clears the field.
+            View::F32(number) if !number.is_finite() => Err(Error::message(NOT_FINITE)),
+            View::F64(number) if !number.is_finite() => Err(Error::message(NOT_FINITE)),
             leaf => super::encode(&leaf).map_err(Error::message),
         }
     }

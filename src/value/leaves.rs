@@ -85,15 +85,20 @@ macro_rules! int_or_string {
 int_or_string!(IntOrString IntOrString64);
 
 macro_rules! encoded_as_text {
-    ($($leaf:ident as $view:ident),*) => {$(
+    ($($leaf:ident as $view:ident, $expected:literal;)*) => {$(
         leaf!($leaf: |value| View::$view(value), |source| match source.view {
             View::$view(value) => Ok(value.clone()),
-            View::Str(_) => build_serde(source),
+            // serde's own message would show a part of the value.
+            View::Str(_) => build_serde(source).map_err(|_| Error::message($expected)),
             other => Err(Error::expected("a string", other)),
         });
     )*};
 }
-encoded_as_text!(Time as Time, MicroTime as MicroTime, ByteString as Bytes);
+encoded_as_text! {
+    Time as Time, "expected a time such as 2006-01-02T15:04:05Z";
+    MicroTime as MicroTime, "expected a time such as 2006-01-02T15:04:05.000000Z";
+    ByteString as Bytes, "expected base64";
+}
 
 leaf!(RawExtension, FieldsV1, JSON: |json| json.0.as_node(), |source| Value::build(source).map(Self));
 

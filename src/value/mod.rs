@@ -40,6 +40,8 @@ pub use field_bits::field_bit;
 pub use flatten::{Flatten, Flattened, Offer, offer_variant, offer_whole};
 pub use int_or_string::IntOrString64;
 pub use node::{AsNode, Enum, List, Node, Object, Struct};
+#[cfg(feature = "client")]
+pub(crate) use secrecy::REDACTED;
 pub(crate) use secrecy::Secrecy;
 
 pub use serialize::serialize;

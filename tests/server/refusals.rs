@@ -67,7 +67,12 @@ const EXPECTED: [(&str, &[&str]); 6] = [
 async fn every_recorded_body_maps_to_its_error() {
     let setup = Setup::new().await;
     for (name, body) in read_json("tests/data/errors.json").as_object().unwrap() {
-        let status = body.clone();
+        let mut status = body.clone();
+        // They were recorded for other objects, and a 404 says which one it is about.
+        if body["code"] == 404 && body["details"]["name"].is_string() && name != "missing-namespace"
+        {
+            status["details"] = json!({"name": "web", "kind": "pods"});
+        }
         let proxy = Proxy::new(&setup.cluster.client, move |_| {
             Some(Fault::Refuse(status.clone()))
         });
@@ -121,9 +126,16 @@ async fn each_of_the_four_shapes_of_gone_is_gone() {
     .unwrap();
     setup.delete::<Deployment>().await;
     assert_fails!(setup.me.apply(&old).await, ApplyError::Gone { .. });
-    assert_fails!(setup.me.apply_status(&old).await, ApplyError::Gone { .. });
+    let status = old.clone().with_status(Default::default());
     assert_fails!(
-        setup.me.apply_status(&deployment(json!({}))).await,
+        setup.me.apply_status(&status).await,
+        ApplyError::Gone { .. }
+    );
+    assert_fails!(
+        setup
+            .me
+            .apply_status(&web::<DeploymentApply>(json!({"status": {}})))
+            .await,
         ApplyError::NotFound { .. }
     );
     setup.me.apply(&deployment(json!({}))).await.unwrap();

@@ -24,6 +24,28 @@ use crate::schema::Kind;
 use crate::value::{Build, Error, Source, Take, View};
 use owned::{Owned, Walk};
 
+/// How well an extraction stands for the manager's entry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Fidelity {
+    /// The entry owns something that the object, or its Rust type, lacks.
+    Partial,
+    /// Applying it may change the entry.
+    Inexact,
+    /// Applying it is known to leave the entry as it is.
+    Exact,
+}
+
+#[cfg(feature = "client")]
+impl Fidelity {
+    pub fn is_exact(self) -> bool {
+        self == Self::Exact
+    }
+
+    pub fn is_partial(self) -> bool {
+        self == Self::Partial
+    }
+}
+
 /// One extraction: whose fields, of which object.
 pub(crate) struct Extraction<'a> {
     pub kind: &'a Kind<'a>,
@@ -41,23 +63,19 @@ impl Extraction<'_> {
         Ok(fields)
     }
 
-    /// Like [`Self::run`], but `None` unless applying the fields is known to leave the manager's entry as it is.
+    /// Like [`Self::walk`], and tells how well the fields stand for the manager's entry.
     #[cfg(feature = "client")]
-    pub fn run_if_exact<T: Build + Default>(&self) -> Option<T> {
-        let mut fields = T::default();
-        let is_exact = self.walk_and_check(true, &mut |source| {
-            T::build(source).map(|built| fields = built)
-        });
-        is_exact.ok()?.then_some(fields)
+    pub fn walk_checked(&self, take: &mut Take<'_>) -> Result<Fidelity, ExtractError> {
+        self.walk_from(Fidelity::Exact, take)
     }
 
     /// Gives the owned fields to `take`, if the manager has an entry.
     pub fn walk(&self, take: &mut Take<'_>) -> Result<(), ExtractError> {
-        self.walk_and_check(false, take).map(drop)
+        self.walk_from(Fidelity::Partial, take).map(drop)
     }
 
-    /// Tells whether the result is [exact](Walk::exact). Starting from `false` saves the checks.
-    fn walk_and_check(&self, exact: bool, take: &mut Take<'_>) -> Result<bool, ExtractError> {
+    /// The result is no better than `best`. Starting lower saves the checks.
+    fn walk_from(&self, best: Fidelity, take: &mut Take<'_>) -> Result<Fidelity, ExtractError> {
         if let Some((api_version, kind)) = self.live.other_type_than(self.kind) {
             return Err(ExtractError::wrong_kind(self, &api_version, &kind));
         }
@@ -69,7 +87,7 @@ impl Extraction<'_> {
             if entries.iter().all(|entry| entry.fields_v1.is_none()) && self.holds_data() {
                 return Err(ExtractError::no_managed_fields(self));
             }
-            return Ok(exact);
+            return Ok(best);
         };
         let other_version = entry
             .api_version
@@ -88,8 +106,9 @@ impl Extraction<'_> {
             entry,
             at_other_version: other_version.is_some(),
             object_is_dynamic: matches!(self.live, Live::Dynamic(_)),
-            exact: Cell::new(exact && other_version.is_none()),
+            fidelity: Cell::new(best),
         };
+        walk.inexact_if(|| other_version.is_some());
         let set = entry.field_set().map_err(failed)?;
         let is_owned = |name: &str| !matches!(set.field(name), Ok(None));
         let root = Owned::root(&walk, set);
@@ -98,7 +117,7 @@ impl Extraction<'_> {
                 take(&Source::part(view, &root))
             })
             .map_err(failed)?;
-        Ok(walk.exact.get())
+        Ok(walk.fidelity.get())
     }
 
     /// Whether the object holds more than its identity and what the server writes.

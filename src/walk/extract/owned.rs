@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
 
+use super::Fidelity;
 use super::peers::Place;
 use crate::fields::{Element, FieldSet, field_name, is_item_key};
 use crate::schema::Schema;
@@ -19,25 +20,25 @@ pub(super) struct Walk<'a> {
     /// The entry's paths are spelled in another `apiVersion` than the object.
     pub at_other_version: bool,
     pub object_is_dynamic: bool,
-    /// Applying the result is known to leave the manager's entry as it is.
-    pub exact: Cell<bool>,
+    pub fidelity: Cell<Fidelity>,
 }
 
 impl Walk<'_> {
     /// Notes that applying the result may change the manager's own entry.
     pub fn inexact(&self) {
-        self.exact.set(false);
+        self.fidelity
+            .set(self.fidelity.get().min(Fidelity::Inexact));
     }
 
     pub fn inexact_if(&self, condition: impl FnOnce() -> bool) {
-        if self.exact.get() && condition() {
+        if self.fidelity.get() == Fidelity::Exact && condition() {
             self.inexact();
         }
     }
 
     /// An owned path that the apply type has no field for.
     pub fn unknown_path(&self, object_has_it: bool) -> Result<(), Error> {
-        self.inexact();
+        self.fidelity.set(Fidelity::Partial);
         let nothing_to_lose = self.object_is_dynamic && !object_has_it;
         let dropped_by_author = self.kind.origin == TypeOrigin::Derived;
         if !self.at_other_version && (nothing_to_lose || dropped_by_author) {
@@ -49,7 +50,7 @@ impl Walk<'_> {
 
     /// An owned path that the object lacks. It is left out, never invented.
     pub fn absent_path(&self, set: FieldSet<'_>, schema: Schema) -> Result<(), Error> {
-        self.inexact();
+        self.fidelity.set(Fidelity::Partial);
         set.validate()?;
         match self.kind.origin {
             _ if !self.at_other_version => Ok(()),

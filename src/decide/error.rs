@@ -3,12 +3,14 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{LastState, RecreateRefusal, RecreateStage};
-use crate::{ControllerError, ExtractError, ManagedFieldsError, ManifestError, Operation, Owner};
+use crate::fields::{ManagedFieldsError, Operation, Owner};
+use crate::types::{ControllerError, ManifestError};
+use crate::walk::ExtractError;
 
-/// Why a call of an [`Applier`](super::Applier) failed.
+/// Why a call of an [`Applier`](crate::Applier) failed.
 ///
 /// `object` names the object, as in `Deployment shop/web`. Where the server answered, kube's error
-/// is the source.
+/// is the source. A Secret's values are taken out of the server's words.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(
@@ -55,14 +57,45 @@ pub enum ApplyError {
         source: kube::Error,
     },
 
-    /// `missing` does not exist: the namespace, the resource or subresource, or an object named without a uid.
+    /// `missing` does not exist: the kind, the subresource, the namespace, an object named without a
+    /// uid, or another object that this one refers to.
+    ///
+    /// `is_kind` says that the server does not serve the kind, or not yet: a new CRD takes a moment.
     #[error("cannot write {object}: {missing} does not exist")]
     #[non_exhaustive]
     NotFound {
         object: String,
         missing: String,
+        is_kind: bool,
         source: kube::Error,
     },
+
+    /// An entry of `managedFields` is at a version of the CRD that the server can no longer convert
+    /// to. That blocks every apply, whoever sends it.
+    #[error(
+        "cannot apply {object}: an entry of its managedFields is at an apiVersion that the CRD has removed or outgrown; \
+         move it with Migration::from_api_versions. The server says: {}",
+        summary(source)
+    )]
+    #[non_exhaustive]
+    OldApiVersion { object: String, source: kube::Error },
+
+    /// An object has the name of a child, and the parent is not its controller. Nothing was written.
+    ///
+    /// `controller` is the kind and name of the one that it has.
+    #[error("{object} is not a child of this parent: {}", whose(controller.as_deref()))]
+    #[non_exhaustive]
+    NotOurs {
+        object: String,
+        controller: Option<String>,
+    },
+
+    /// Nothing was pruned, because an apply of the round failed or did not finish. `object` is the parent.
+    #[error(
+        "the children of {object} were not pruned: an apply of this round failed or did not finish"
+    )]
+    #[non_exhaustive]
+    RoundUnfinished { object: String },
 
     /// The apply failed, and recreating the object would not be safe. Nothing was deleted.
     #[error("{object} was not recreated: {reason}")]
@@ -128,7 +161,14 @@ impl ApplyError {
     /// Whether the call could succeed later with nothing changed in the program or its input.
     pub fn is_retryable(&self) -> bool {
         match self {
-            Self::Stale { .. } | Self::RecreateUnfinished { .. } => true,
+            Self::Stale { .. } | Self::RecreateUnfinished { .. } | Self::RoundUnfinished { .. } => {
+                true
+            }
+            Self::NotFound { is_kind, .. } => *is_kind,
+            Self::RecreateRefused {
+                reason: RecreateRefusal::Terminating,
+                ..
+            } => true,
             Self::Request {
                 source: kube::Error::Api(status),
                 ..
@@ -142,14 +182,19 @@ impl ApplyError {
         }
     }
 
-    pub(super) fn bad_input(message: impl Display) -> Self {
+    pub(crate) fn bad_input(message: impl Display) -> Self {
         Self::BadInput {
             message: message.to_string(),
         }
     }
 
+    /// Whether a pinned write may have failed only because the object is no longer as it was read.
+    pub(crate) fn may_be_lost_race(&self) -> bool {
+        matches!(self, Self::Stale { .. } | Self::Conflict { .. })
+    }
+
     /// The server's answer, if there was one.
-    pub(super) fn status(&self) -> Option<&kube::core::Status> {
+    pub(crate) fn status(&self) -> Option<&kube::core::Status> {
         match std::error::Error::source(self)?.downcast_ref()? {
             kube::Error::Api(status) => Some(status),
             _ => None,
@@ -166,6 +211,13 @@ impl From<ControllerError> for ApplyError {
 impl From<ManifestError> for ApplyError {
     fn from(error: ManifestError) -> Self {
         Self::bad_input(error)
+    }
+}
+
+fn whose(controller: Option<&str>) -> String {
+    match controller {
+        Some(controller) => format!("its controller is {controller}"),
+        None => "it has no controller; to take it over, use `.adopt()`".to_owned(),
     }
 }
 

@@ -5,7 +5,7 @@ use super::ApplyError;
 const MAX_BYTES: usize = 128;
 
 /// Refuses what the server would.
-pub(super) fn validated(name: String) -> Result<String, ApplyError> {
+pub(crate) fn validated(name: String) -> Result<String, ApplyError> {
     let cause = match name.chars().find(|&char| !is_printable(char)) {
         Some(char) => format!("U+{:04X} is not printable", u32::from(char)),
         None if name.is_empty() => "it is empty".to_owned(),
@@ -29,18 +29,21 @@ fn is_printable(char: char) -> bool {
 }
 
 /// The manager that holds one finalizer and nothing else, so that no other apply can drop it.
-pub(super) fn of_finalizer(manager: &str, finalizer: &str) -> String {
+pub(crate) fn of_finalizer(manager: &str, finalizer: &str) -> String {
     let name = format!("{manager}/finalizer/{finalizer}");
     if name.len() <= MAX_BYTES {
         return name;
     }
-    // FNV-1a, written out because the name is stored in objects and so must never change.
-    let hash = name.bytes().fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| {
-        (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)
-    });
-    let suffix = format!("-{hash:016x}");
+    let suffix = format!("-{:016x}", stored_hash(&name));
     format!(
         "{}{suffix}",
         &name[..name.floor_char_boundary(MAX_BYTES - suffix.len())]
     )
+}
+
+/// FNV-1a, written out because the result is stored in objects and so must never change.
+pub(crate) fn stored_hash(text: &str) -> u64 {
+    text.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)
+    })
 }

@@ -7,9 +7,9 @@ use serde_json::ser::{Formatter, Serializer};
 use serde_json::{Map, Value};
 
 /// Flow-style YAML, which is JSON too unless a key is very long.
-pub(super) fn encode(object: &Map<String, Value>) -> serde_json::Result<Vec<u8>> {
+pub(crate) fn apply_patch(body: &Value) -> serde_json::Result<Vec<u8>> {
     let mut out = Vec::new();
-    write_yaml_object(object, &mut out).map(|()| out)
+    write_yaml(body, &mut out).map(|()| out)
 }
 
 fn write_yaml(json: &Value, out: &mut Vec<u8>) -> serde_json::Result<()> {

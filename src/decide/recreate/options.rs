@@ -7,12 +7,14 @@ use std::time::Duration;
 use kube::api::PropagationPolicy;
 use kube::core::DynamicObject;
 
+use crate::fields::Operation;
+
 /// Allows an apply to delete the object and create it again, when it cannot be changed in place.
 ///
-/// It is considered when validation refuses the apply, and when an admission policy or webhook says
-/// that something is immutable. Nothing is deleted until a dry run has shown that the new object can
-/// be created. A CustomResourceDefinition, a subresource and an object that is being deleted are
-/// never recreated.
+/// It is considered when the server says that a field cannot change, and when a built-in kind fails
+/// validation and no other manager would lose a field. Nothing is deleted until dry runs have shown
+/// that the new object can be created and would differ. A CustomResourceDefinition, a subresource
+/// and an object that is being deleted are never recreated.
 ///
 /// ```
 /// # use kube_apply::{Applier, ApplyError, Recreate, api::batch::v1::JobApply};
@@ -24,12 +26,12 @@ use kube::core::DynamicObject;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Recreate {
-    pub(super) propagation: PropagationPolicy,
-    pub(super) timeout: Duration,
+    pub(crate) propagation: PropagationPolicy,
+    pub(crate) timeout: Duration,
     /// In lowercase.
-    pub(super) denial_patterns: Vec<String>,
-    pub(super) allows_stateful_kinds: bool,
-    pub(super) allows_partial: bool,
+    pub(crate) denial_patterns: Vec<String>,
+    pub(crate) allows_stateful_kinds: bool,
+    pub(crate) allows_partial: bool,
 }
 
 impl Default for Recreate {
@@ -37,7 +39,7 @@ impl Default for Recreate {
         Self {
             propagation: PropagationPolicy::Background,
             timeout: Duration::from_secs(60),
-            denial_patterns: vec!["immutable".to_owned()],
+            denial_patterns: Vec::new(),
             allows_stateful_kinds: false,
             allows_partial: false,
         }
@@ -58,13 +60,14 @@ impl Recreate {
         Self { timeout, ..self }
     }
 
-    /// Also recreates after an admission denial whose text contains this, in any case.
+    /// Also recreates after an admission denial or a failed CEL rule whose message contains this, in any case.
     pub fn denial_pattern(mut self, pattern: &str) -> Self {
         self.denial_patterns.push(pattern.to_lowercase());
         self
     }
 
-    /// Also recreates a Namespace, PersistentVolume or PersistentVolumeClaim, and so destroys what it holds.
+    /// Also recreates a Namespace, a PersistentVolume, a PersistentVolumeClaim or a StatefulSet that
+    /// deletes its claims, and so destroys what it holds.
     pub fn allow_stateful_kinds(self) -> Self {
         Self {
             allows_stateful_kinds: true,
@@ -72,7 +75,7 @@ impl Recreate {
         }
     }
 
-    /// Also recreates when other managers applied fields that the configuration lacks. Those are lost.
+    /// Also recreates when other managers own fields that the configuration lacks. Those are lost.
     pub fn allow_partial(self) -> Self {
         Self {
             allows_partial: true,
@@ -91,19 +94,21 @@ pub enum RecreateRefusal {
     /// The object is a CustomResourceDefinition.
     #[error("deleting a CustomResourceDefinition deletes every object of its kind")]
     CustomResourceDefinition,
-    /// The object is a Namespace, PersistentVolume or PersistentVolumeClaim.
+    /// The object is a Namespace, a PersistentVolume, a PersistentVolumeClaim or a StatefulSet that deletes its claims.
     #[error(
         "deleting it destroys what it holds; if that is meant, use Recreate::allow_stateful_kinds"
     )]
     StatefulKind,
     /// The configuration is only a part of the object.
     #[error(
-        "{manager:?} applied {field}, which the configuration lacks; to give that up, use Recreate::allow_partial"
+        "{manager:?} {} {field}, which the configuration lacks; to give that up, use Recreate::allow_partial", if *operation == Operation::Apply { "applied" } else { "wrote" }
     )]
     #[non_exhaustive]
     Partial {
         /// One of the other managers.
         manager: String,
+        /// How it wrote.
+        operation: Operation,
         /// One of its fields.
         field: String,
     },
@@ -113,6 +118,22 @@ pub enum RecreateRefusal {
     /// The dry run of the creation failed, as the error's source tells.
     #[error("a dry run did not show that the new object can be created")]
     NotCreatable,
+    /// The Service asks for a node port that it does not have now.
+    #[error("no dry run can show that the node port {0} is free and in range")]
+    NodePort(i64),
+    /// The new object could not be stored.
+    #[error(
+        "with its managedFields, the new object would be larger than the 1.5 MiB that etcd stores"
+    )]
+    TooLarge,
+    /// Admission changed the object when it was created, and would do so again.
+    #[error(
+        "the new object would be just like this one: the server changes the configuration when it creates the object, and then refuses it as an update"
+    )]
+    Unchanged,
+    /// The object is being deleted. The same call creates the new one once it is gone.
+    #[error("it is still being deleted; call again once its finalizers are gone")]
+    Terminating,
 }
 
 /// How far an unfinished recreate got.
@@ -140,7 +161,7 @@ pub enum RecreateStage {
 ///
 /// `Debug` shows none of it, since it may be a Secret and errors end up in logs.
 #[derive(Clone)]
-pub struct LastState(pub(super) Box<DynamicObject>);
+pub struct LastState(pub(crate) Box<DynamicObject>);
 
 impl Deref for LastState {
     type Target = DynamicObject;
