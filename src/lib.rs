@@ -39,6 +39,8 @@
 //! Releases add fields, so end each struct literal of an apply type with `..Default::default()`.
 
 #[cfg(feature = "client")]
+mod children;
+#[cfg(feature = "client")]
 mod client;
 
 #[cfg(feature = "client")]
@@ -60,6 +62,8 @@ pub mod yaml;
 #[path = "private/mod.rs"]
 pub mod __private;
 
+#[cfg(feature = "client")]
+pub use children::{ApplyChild, Children, Pruned, Round};
 #[cfg(feature = "client")]
 pub use client::{Applied, Applier, Apply, ApplyScale, Modify, Outcome, with_field_owner};
 #[cfg(feature = "client")]

@@ -10,6 +10,7 @@ mod editing;
 mod emptied;
 mod field_owner;
 mod finalizer;
+mod list;
 mod migrate;
 mod modify;
 mod recreate;

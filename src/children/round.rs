@@ -1,0 +1,171 @@
+//! What one reconcile has done to its parent's children so far.
+
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::{self, Debug, Formatter};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use kube::core::ObjectMeta;
+
+use super::Children;
+use super::judge::Parent;
+use crate::decide::{ApplyError, Target};
+use crate::schema::Kind;
+use crate::types::{Extract, Readiness, ReadyState};
+
+/// One reconcile's work on a parent's children: apply each that it wants, and then prune the rest.
+///
+/// Its methods take `&self`, so applies can run side by side.
+#[must_use]
+pub struct Round {
+    pub(super) children: Children,
+    pub(super) parent: Parent,
+    progress: Mutex<Progress>,
+}
+
+#[derive(Default)]
+struct Progress {
+    /// The applies that were asked for and have not succeeded.
+    unfinished: usize,
+    /// With the readiness of each child whose apply succeeded.
+    applied: BTreeMap<ChildName, Option<Readiness>>,
+    /// These have no namespace.
+    kept: BTreeSet<ChildName>,
+    is_pruning: bool,
+}
+
+/// The same at every version of a kind.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct ChildName {
+    group: String,
+    kind: String,
+    namespace: Option<String>,
+    name: String,
+}
+
+impl ChildName {
+    pub fn new(kind: &Kind<'_>, namespace: Option<&str>, name: &str) -> Self {
+        Self {
+            group: kind.group_version().0.to_owned(),
+            kind: kind.kind.to_string(),
+            namespace: namespace.map(str::to_owned),
+            name: name.to_owned(),
+        }
+    }
+
+    fn of(target: &Target<'_>) -> Self {
+        Self::new(target.kind, target.namespace, target.name)
+    }
+}
+
+impl Round {
+    pub(super) fn new(children: Children, parent: Parent) -> Result<Self, ApplyError> {
+        children
+            .applier
+            .call_about(&parent.kind, &parent.metadata)?;
+        Ok(Self {
+            children,
+            parent,
+            progress: Mutex::default(),
+        })
+    }
+
+    /// Spares the children of this kind and name, in any namespace, without applying them.
+    pub fn keep<A: Extract>(&self, name: impl AsRef<str>) {
+        self.progress()
+            .kept
+            .insert(ChildName::new(&A::__static_kind(), None, name.as_ref()));
+    }
+
+    /// The readiness of all the children that this round applied.
+    ///
+    /// It is in progress at best while an apply has failed or has not finished.
+    pub fn readiness(&self) -> Readiness {
+        let progress = self.progress();
+        let unfinished = (progress.unfinished > 0)
+            .then(|| Readiness::new(ReadyState::InProgress, "not all children were applied"));
+        Readiness::all(
+            progress
+                .applied
+                .values()
+                .flatten()
+                .cloned()
+                .chain(unfinished),
+        )
+    }
+
+    /// Counts an apply from the moment that it is asked for: one that is never awaited is no more done than one that fails.
+    pub(super) fn ask(&self) {
+        self.progress().unfinished += 1;
+    }
+
+    pub(super) fn start(&self, child: &Target<'_>) -> Result<(), ApplyError> {
+        let mut progress = self.progress();
+        let is_pruning = progress.is_pruning;
+        let mistake = match progress.applied.entry(ChildName::of(child)) {
+            _ if is_pruning => "comes after the round's prune",
+            Entry::Occupied(_) => {
+                "is applied twice in one round, and the second would undo the first"
+            }
+            Entry::Vacant(vacant) => {
+                vacant.insert(None);
+                return Ok(());
+            }
+        };
+        Err(ApplyError::bad_input(format!(
+            "{} {mistake}",
+            child.describe()
+        )))
+    }
+
+    pub(super) fn finish(&self, child: &Target<'_>, readiness: Readiness) {
+        let mut progress = self.progress();
+        progress
+            .applied
+            .insert(ChildName::of(child), Some(readiness));
+        progress.unfinished -= 1;
+    }
+
+    /// Fails unless the round knows every child that is wanted. No apply starts after this.
+    pub(super) fn start_pruning(&self) -> Result<(), ApplyError> {
+        let mut progress = self.progress();
+        if progress.unfinished > 0 {
+            return Err(ApplyError::RoundUnfinished {
+                object: self.parent.describe(),
+            });
+        }
+        progress.is_pruning = true;
+        Ok(())
+    }
+
+    pub(super) fn wants(&self, kind: &Kind<'_>, child: &ObjectMeta) -> bool {
+        let name = child.name.as_deref().unwrap_or_default();
+        let progress = self.progress();
+        progress
+            .applied
+            .contains_key(&ChildName::new(kind, child.namespace.as_deref(), name))
+            || progress.kept.contains(&ChildName::new(kind, None, name))
+    }
+
+    /// Reads the parent again, and fails if what this round decided may be out of date.
+    pub(super) async fn check_parent(&self) -> Result<(), ApplyError> {
+        let call = self
+            .children
+            .applier
+            .call_about(&self.parent.kind, &self.parent.metadata)?;
+        self.parent
+            .check_unchanged(&call.get().await?.metadata, &call.target)
+    }
+
+    fn progress(&self) -> MutexGuard<'_, Progress> {
+        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Debug for Round {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Round")
+            .field("parent", &self.parent.describe())
+            .finish_non_exhaustive()
+    }
+}
