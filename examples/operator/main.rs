@@ -1,10 +1,12 @@
-//! An operator on kube's runtime: each `Website` gets a Deployment and a Service.
+//! An operator on kube's runtime: each `Website` gets a password, a Deployment and perhaps a Service.
 //!
 //! ```sh
 //! cargo run --example operator -- path/to/kubeconfig
 //! ```
 
 mod controller;
+#[cfg(test)]
+mod tests;
 mod website;
 
 use std::error::Error;
@@ -26,7 +28,7 @@ async fn main() -> Result<(), Box<dyn Error>> {
     let client = Client::try_from(
         Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await?,
     )?;
-    Applier::new(client.clone(), controller::MANAGER)?
+    Applier::new(client.clone(), "website-installer")?
         .apply(&website::Website::crd().to_apply())
         .await?;
     Ok(controller::run(client).await?)

@@ -1,32 +1,25 @@
 //! The custom resource, and the objects that it stands for.
 
-use k8s_openapi::api::core::v1::ResourceRequirements;
+use k8s_openapi::api::core::v1::PodTemplateSpec;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use kube::{CustomResource, ResourceExt};
-use kube_apply::ControllerError;
-use kube_apply::api::apps::v1::{DeploymentApply, DeploymentSpecApply};
-use kube_apply::api::core::v1::{
-    ContainerApply, PodSpecApply, PodTemplateSpecApply, ServiceApply, ServicePortApply,
-    ServiceSpecApply,
-};
-use kube_apply::apimachinery::pkg::apis::meta::v1::LabelSelectorApply;
+use kube_apply::Partial;
+use kube_apply::api::apps::v1::DeploymentApply;
+use kube_apply::api::core::v1::{PodTemplateSpecApply, SecretApply, ServiceApply};
 use kube_apply::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// A web server, and the port that it listens on.
+/// A web server.
 #[derive(CustomResource, ApplyConfiguration, Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[kube(
-    group = "example.com",
-    version = "v1",
-    kind = "Website",
-    namespaced,
-    status = "WebsiteStatus"
-)]
+#[kube(group = "example.com", version = "v1", kind = "Website")]
+#[kube(namespaced, status = "WebsiteStatus")]
 pub struct WebsiteSpec {
     pub image: String,
-    pub port: i32,
-    pub resources: Option<ResourceRequirements>,
+    /// The port that a Service exposes. Without one there is no Service.
+    pub port: Option<i32>,
+    /// Laid over the pod template that the operator makes.
+    pub template: Option<Partial<PodTemplateSpec>>,
 }
 
 #[derive(ApplyConfiguration, Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -38,45 +31,37 @@ pub struct WebsiteStatus {
 
 impl Website {
     /// It has no `replicas`, which leaves them to an autoscaler or a person.
-    pub fn deployment(&self) -> Result<DeploymentApply, ControllerError> {
-        let mut container = ContainerApply::default()
-            .with_name("web")
-            .with_image(&self.spec.image);
-        container.resources = self.spec.resources.to_apply();
-        let template = PodTemplateSpecApply::default()
-            .with_labels(self.selector())
-            .with_spec(PodSpecApply::default().with_containers([container]));
-        let selector = LabelSelectorApply::default().with_match_labels(self.selector());
-        self.child(
-            DeploymentApply::default().with_spec(
-                DeploymentSpecApply::default()
-                    .with_selector(selector)
-                    .with_template(template),
-            ),
-        )
+    pub fn deployment(&self) -> DeploymentApply {
+        let name = &self.name_any();
+        let defaults = configuration!(PodTemplateSpecApply {
+            metadata: { labels: { "example.com/website": name } },
+            spec: {
+                containers: [{ name: "web", image: &self.spec.image, env_from: [{ secret_ref: { name: name } }] }],
+            },
+        });
+        configuration!(DeploymentApply {
+            metadata: { name: name },
+            spec: {
+                selector: { match_labels: { "example.com/website": name } },
+                template: defaults.merge(self.spec.template.to_apply().unwrap_or_default()),
+            },
+        })
     }
 
-    pub fn service(&self) -> Result<ServiceApply, ControllerError> {
-        let port = ServicePortApply::default()
-            .with_port(80)
-            .with_target_port(self.spec.port);
-        self.child(
-            ServiceApply::default().with_spec(
-                ServiceSpecApply::default()
-                    .with_selector(self.selector())
-                    .with_ports([port]),
-            ),
-        )
+    pub fn service(&self, port: i32) -> ServiceApply {
+        let name = &self.name_any();
+        configuration!(ServiceApply {
+            metadata: { name: name },
+            spec: { selector: { "example.com/website": name }, ports: [{ port: 80, target_port: port }] },
+        })
     }
 
-    fn child<A: ApplyConfiguration>(&self, child: A) -> Result<A, ControllerError> {
-        child
-            .with_name(self.name_any())
-            .with_namespace(self.namespace().unwrap_or_default())
-            .with_controller(self)
-    }
-
-    fn selector(&self) -> [(&str, String); 1] {
-        [("example.com/website", self.name_any())]
+    /// Each call makes another password, so apply it only if it is absent.
+    pub fn password(&self) -> SecretApply {
+        let random = getrandom::u64().expect("the system has a source of randomness");
+        configuration!(SecretApply {
+            metadata: { name: self.name_any() },
+            data: { "PASSWORD": format!("{random:016x}") },
+        })
     }
 }

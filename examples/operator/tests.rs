@@ -1,0 +1,143 @@
+//! The reconcile, on a fake server: no process, no port, and milliseconds for each test.
+
+use std::sync::Arc;
+
+use k8s_openapi::api::apps::v1::Deployment;
+use k8s_openapi::api::core::v1::{Secret, Service};
+use kube::api::Patch;
+use kube::{Api, CustomResourceExt};
+use kube_apply::prelude::*;
+use kube_apply::testing::FakeCluster;
+use kube_apply::{Applier, ApplyError};
+use serde_json::{Value, json};
+
+use super::controller::{Context, reconcile};
+use super::website::{Website, WebsiteApply};
+
+struct World {
+    cluster: FakeCluster,
+    context: Arc<Context>,
+}
+
+impl World {
+    async fn with_a_website() -> Self {
+        let cluster = FakeCluster::new();
+        cluster.install(&Website::crd()).unwrap();
+        let context = Context::new(cluster.client()).unwrap();
+        let world = Self { cluster, context };
+        world.set_port(Some(8080)).await;
+        world
+    }
+
+    async fn set_port(&self, port: Option<i32>) {
+        let site = configuration!(WebsiteApply {
+            metadata: { name: "shop" },
+            spec: { image: "web:1", port?: port },
+        });
+        let user = Applier::new(self.cluster.client(), "user").unwrap();
+        user.apply(&site).await.unwrap();
+    }
+
+    fn api<K>(&self) -> Api<K>
+    where
+        K: kube::Resource<DynamicType = (), Scope = kube::core::NamespaceResourceScope>,
+    {
+        Api::default_namespaced(self.cluster.client())
+    }
+
+    async fn reconcile(&self) -> Result<(), ApplyError> {
+        let site = self.api().get("shop").await.unwrap();
+        reconcile(Arc::new(site), self.context.clone())
+            .await
+            .map(drop)
+    }
+
+    async fn image(&self) -> Value {
+        let web: Deployment = self.api().get("shop").await.unwrap();
+        json!(web)["spec"]["template"]["spec"]["containers"][0]["image"].take()
+    }
+
+    async fn is_ready(&self) -> bool {
+        let site: Website = self.api().get("shop").await.unwrap();
+        site.status.unwrap().conditions[0].status == "True"
+    }
+
+    async fn has_service(&self) -> bool {
+        self.api::<Service>()
+            .get_opt("shop")
+            .await
+            .unwrap()
+            .is_some()
+    }
+}
+
+#[tokio::test]
+async fn it_converges_and_is_ready_only_once_the_rollout_is_done() {
+    let world = World::with_a_website().await;
+    world.reconcile().await.unwrap();
+    assert_eq!(world.image().await, "web:1");
+    assert!(world.has_service().await);
+
+    // No controllers run here, so the test reports for them.
+    for (updated, is_ready) in [(0, false), (1, true)] {
+        let counts = json!({"observedGeneration": 1, "replicas": 1, "availableReplicas": 1, "updatedReplicas": updated});
+        let status = Patch::Merge(json!({"status": counts}));
+        world
+            .api::<Deployment>()
+            .patch_status("shop", &Default::default(), &status)
+            .await
+            .unwrap();
+        world.reconcile().await.unwrap();
+        assert_eq!(world.is_ready().await, is_ready);
+    }
+}
+
+#[tokio::test]
+async fn a_second_reconcile_writes_nothing() {
+    let world = World::with_a_website().await;
+    world.reconcile().await.unwrap();
+    let writes = world.cluster.writes();
+    world.reconcile().await.unwrap();
+    assert_eq!(world.cluster.writes(), writes);
+}
+
+#[tokio::test]
+async fn drift_is_repaired_and_the_password_stays() {
+    let world = World::with_a_website().await;
+    world.reconcile().await.unwrap();
+    let password = world.api::<Secret>().get("shop").await.unwrap().data;
+    let drift = Patch::Merge(
+        json!({"spec": {"template": {"spec": {"containers": [{"name": "web", "image": "drift"}]}}}}),
+    );
+    world
+        .api::<Deployment>()
+        .patch("shop", &Default::default(), &drift)
+        .await
+        .unwrap();
+    world.reconcile().await.unwrap();
+    assert_eq!(world.image().await, "web:1");
+    assert_eq!(
+        world.api::<Secret>().get("shop").await.unwrap().data,
+        password
+    );
+}
+
+#[tokio::test]
+async fn the_service_is_pruned_with_its_port() {
+    let world = World::with_a_website().await;
+    world.reconcile().await.unwrap();
+    world.set_port(None).await;
+    world.reconcile().await.unwrap();
+    assert!(!world.has_service().await);
+}
+
+#[tokio::test]
+async fn a_failed_request_is_survived() {
+    let world = World::with_a_website().await;
+    world
+        .cluster
+        .fail_next(|request| request.method() == "PATCH", 503);
+    assert!(world.reconcile().await.unwrap_err().is_retryable());
+    world.reconcile().await.unwrap();
+    assert_eq!(world.image().await, "web:1");
+}
