@@ -9,6 +9,8 @@ use anyhow::{Context, Result, bail, ensure};
 use sha2::{Digest, Sha512};
 
 const PROGRAMS: [&str; 3] = ["etcd", "kube-apiserver", "kubectl"];
+/// conda-forge has it, and the envtest archive does not.
+pub(crate) const CONTROLLERS: &str = "kube-controller-manager";
 const CONDA_PACKAGES: [&str; 3] = [
     "kubernetes-server=1.34.3",
     "kubernetes-client=1.34.3",
@@ -102,6 +104,9 @@ fn install(cache: &Path, installed: &Path) -> Result<()> {
     for program in PROGRAMS {
         fs::copy(programs.join(program), chosen.join(program))
             .with_context(|| format!("the download has no {program}"))?;
+    }
+    if programs.join(CONTROLLERS).is_file() {
+        fs::copy(programs.join(CONTROLLERS), chosen.join(CONTROLLERS))?;
     }
     if installed.exists() {
         fs::remove_dir_all(installed)?;

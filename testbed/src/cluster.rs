@@ -21,6 +21,7 @@ pub struct Cluster {
     pub client: Client,
     /// The namespace, whose name is also free for cluster-scoped objects.
     pub namespace: String,
+    kubeconfig: PathBuf,
 }
 
 impl Cluster {
@@ -38,6 +39,18 @@ impl Cluster {
 
     /// Connects, and makes the namespace.
     pub async fn new() -> Self {
+        Self::on(Self::kubeconfig().to_owned()).await
+    }
+
+    /// Like [`Self::new`], on a second server that collects garbage and has the default admission.
+    pub async fn with_controllers() -> Self {
+        static SERVER: OnceLock<Server> = OnceLock::new();
+        let start =
+            || Server::start_with_controllers().expect("this test needs a server with controllers");
+        Self::on(SERVER.get_or_init(start).kubeconfig()).await
+    }
+
+    async fn on(kubeconfig: PathBuf) -> Self {
         static COUNT: AtomicU32 = AtomicU32::new(0);
         let namespace = format!(
             "test-{}-{}",
@@ -45,8 +58,9 @@ impl Cluster {
             COUNT.fetch_add(1, Ordering::Relaxed)
         );
         let cluster = Self {
-            client: connect(&namespace, None).await,
+            client: connect(&kubeconfig, &namespace, None).await,
             namespace,
+            kubeconfig,
         };
         let body = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": cluster.namespace}});
         cluster
@@ -58,7 +72,7 @@ impl Cluster {
 
     /// A client that acts as a user with no rights but those that a test grants.
     pub async fn client_of(&self, user: &str) -> Client {
-        connect(&self.namespace, Some(user)).await
+        connect(&self.kubeconfig, &self.namespace, Some(user)).await
     }
 
     /// The objects of a kind in the namespace.
@@ -139,9 +153,9 @@ impl Cluster {
     }
 }
 
-async fn connect(namespace: &str, user: Option<&str>) -> Client {
-    let kubeconfig = Kubeconfig::read_from(Cluster::kubeconfig())
-        .expect("cannot read the test server's kubeconfig");
+async fn connect(kubeconfig: &Path, namespace: &str, user: Option<&str>) -> Client {
+    let kubeconfig =
+        Kubeconfig::read_from(kubeconfig).expect("cannot read the test server's kubeconfig");
     let mut config = Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default())
         .await
         .expect("a valid kubeconfig");

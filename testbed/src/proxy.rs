@@ -37,6 +37,8 @@ pub enum Fault {
     DropAfter,
     /// It takes effect, and is never answered.
     HangAfter,
+    /// It takes effect and is sent again, as kube does after a 504. The second answer comes back.
+    Resend,
 }
 
 impl Fault {
@@ -106,12 +108,15 @@ async fn forward(
     let Some(fault) = fault else {
         return Ok(server.send(request).await?);
     };
+    let (head, body) = request.into_parts();
+    let body = body.collect_bytes().await?;
+    let request = || Request::from_parts(head.clone(), Body::from(body.clone()));
     if matches!(
         fault,
-        Fault::FailAfter | Fault::DropAfter | Fault::HangAfter
+        Fault::FailAfter | Fault::DropAfter | Fault::HangAfter | Fault::Resend
     ) {
         server
-            .send(request)
+            .send(request())
             .await?
             .into_body()
             .collect_bytes()
@@ -120,6 +125,7 @@ async fn forward(
     let status = match fault {
         Fault::Refuse(status) => status,
         Fault::FailAfter => server_error(),
+        Fault::Resend => return Ok(server.send(request()).await?),
         Fault::Drop | Fault::DropAfter => return Err("the connection broke".into()),
         Fault::HangAfter => std::future::pending().await,
     };

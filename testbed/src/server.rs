@@ -1,4 +1,4 @@
-//! Starts etcd and kube-apiserver. There are no nodes and no controllers.
+//! Starts etcd and kube-apiserver. There are no nodes, and no controllers unless asked for.
 
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
@@ -6,9 +6,9 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
-use crate::assets::{Assets, hex};
+use crate::assets::{Assets, CONTROLLERS, hex};
 use crate::supervised::Supervised;
 
 /// Names the kubeconfig of a server that the xtask started. `KUBECONFIG` is never read.
@@ -18,7 +18,7 @@ const READY_WITHIN: Duration = Duration::from_secs(120);
 
 /// A running server, which stops when this is dropped or the process ends.
 pub struct Server {
-    processes: [Supervised; 2],
+    processes: Vec<Supervised>,
     _cleaner: Supervised,
     folder: PathBuf,
 }
@@ -26,12 +26,36 @@ pub struct Server {
 impl Server {
     /// Starts a server with every API group and feature on, and waits until it is ready.
     pub fn start() -> Result<Self> {
-        let assets = Assets::find_or_install()?;
-        // Another process can take a port between our look and the server's bind.
-        Self::start_once(&assets).or_else(|_| Self::start_once(&assets))
+        Self::start_with(
+            "--disable-admission-plugins=ServiceAccount --runtime-config=api/all=true \
+             --feature-gates=AllAlpha=true,AllBeta=true",
+        )
     }
 
-    fn start_once(assets: &Assets) -> Result<Self> {
+    /// Starts a server with Kubernetes' default admission, and the controllers that collect garbage
+    /// and make service accounts.
+    pub fn start_with_controllers() -> Result<Self> {
+        let program = Assets::find_or_install()?.program(CONTROLLERS);
+        ensure!(
+            program.is_file(),
+            "{} is missing: put it there, or delete that folder and let a conda client install it",
+            program.display()
+        );
+        let mut server = Self::start_with("")?;
+        let flags = "--kubeconfig=kubeconfig --secure-port=0 --leader-elect=false --controllers=garbagecollector,serviceaccount";
+        server
+            .processes
+            .push(spawn(&program, flags, &server.folder)?);
+        Ok(server)
+    }
+
+    fn start_with(flags: &str) -> Result<Self> {
+        let assets = Assets::find_or_install()?;
+        // Another process can take a port between our look and the server's bind.
+        Self::start_once(&assets, flags).or_else(|_| Self::start_once(&assets, flags))
+    }
+
+    fn start_once(assets: &Assets, flags: &str) -> Result<Self> {
         let folder = tempfile::Builder::new()
             .prefix("kube-apply-server-")
             .tempdir()?
@@ -51,18 +75,12 @@ impl Server {
              --advertise-address=127.0.0.1 --endpoint-reconciler-type=none --token-auth-file=tokens.csv \
              --service-account-key-file=certs/apiserver.key --service-account-signing-key-file=certs/apiserver.key \
              --service-account-issuer=https://127.0.0.1 --authorization-mode=RBAC --service-cluster-ip-range=10.96.0.0/16 \
-             --disable-admission-plugins=ServiceAccount --runtime-config=api/all=true --feature-gates=AllAlpha=true,AllBeta=true"
+             {flags}"
         );
-        let spawn = |program: &str, flags: &str| {
-            let flags: Vec<_> = flags.split_whitespace().map(str::to_owned).collect();
-            Supervised::spawn(
-                &assets.program(program),
-                &flags,
-                &folder,
-                &format!("{program}.log"),
-            )
-        };
-        let processes = [spawn("etcd", &etcd)?, spawn("kube-apiserver", &apiserver)?];
+        let processes = vec![
+            spawn(&assets.program("etcd"), &etcd, &folder)?,
+            spawn(&assets.program("kube-apiserver"), &apiserver, &folder)?,
+        ];
         let mut server = Self {
             processes,
             _cleaner: cleaner,
@@ -110,6 +128,13 @@ impl Server {
             tail("kube-apiserver.log")
         )
     }
+}
+
+/// Runs a program in the folder, with a log of its name.
+fn spawn(program: &Path, flags: &str, folder: &Path) -> Result<Supervised> {
+    let flags: Vec<_> = flags.split_whitespace().map(str::to_owned).collect();
+    let log = format!("{}.log", program.file_name().unwrap_or_default().display());
+    Supervised::spawn(program, &flags, folder, &log)
 }
 
 /// kubectl for this kubeconfig, kept away from the user's own configuration and cache.

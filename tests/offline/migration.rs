@@ -24,7 +24,7 @@ fn migrated(migration: &Migration, entries: &[Value]) -> Value {
 fn client_side_apply_moves_all_but_finalizers_and_the_annotation() {
     let (finalizers, annotations) = (json!({".": {}, "v:\"a\"": {}}), json!({LAST_APPLIED: {}}));
     let old = updated(
-        "argocd",
+        "kubectl-client-side-apply",
         json!({"f:metadata": {"f:finalizers": finalizers, "f:annotations": annotations}, "f:spec": {"f:os": {"f:name": {}}}}),
     );
     let (mine, other) = (
@@ -33,7 +33,7 @@ fn client_side_apply_moves_all_but_finalizers_and_the_annotation() {
     );
     let expected = [
         updated(
-            "argocd",
+            "kubectl-client-side-apply",
             json!({"f:metadata": {"f:finalizers": finalizers}}),
         ),
         entry(
@@ -57,7 +57,10 @@ fn client_side_apply_moves_all_but_finalizers_and_the_annotation() {
         Value::Null
     );
     assert_eq!(
-        migrated(&Migration::from_managers(["argocd", "me"]), &expected),
+        migrated(
+            &Migration::from_managers(["kubectl-client-side-apply", "me"]),
+            &expected
+        ),
         Value::Null
     );
 }
@@ -95,4 +98,37 @@ fn a_malformed_entry_is_an_error() {
             .starts_with(r#"the managedFields entry of "old" is malformed"#),
         "{error}"
     );
+}
+
+#[test]
+fn from_another_updater_only_what_the_annotation_lists_moves() {
+    let fields = json!({"f:metadata": {"f:annotations": {LAST_APPLIED: {}}}, "f:spec": {"f:hostname": {}, "f:nodeName": {}}});
+    let mut pod: Pod = parse(object("v1", "Pod", [updated("restore", fields)], json!({})));
+    let mut moved_with = |annotation: &str| {
+        pod.metadata.annotations =
+            Some([(LAST_APPLIED[2..].to_owned(), annotation.to_owned())].into());
+        json(
+            &Migration::client_side_apply()
+                .managed_fields(&pod, "me", None)
+                .unwrap(),
+        )
+    };
+    let entries = moved_with(r#"{"spec": {"hostname": "a"}}"#);
+    assert_eq!(
+        entries[0],
+        updated("restore", json!({"f:spec": {"f:nodeName": {}}}))
+    );
+    assert_eq!(
+        entries[1],
+        entry("me", "v1", json!({"f:spec": {"f:hostname": {}}}))
+    );
+    assert_eq!(moved_with("not JSON"), Value::Null);
+}
+
+#[test]
+fn a_change_of_api_version_needs_the_client() {
+    let error = Migration::from_api_versions(["v0"])
+        .managed_fields(&Pod::default(), "me", None)
+        .unwrap_err();
+    assert!(error.to_string().contains("from_api_versions"), "{error}");
 }

@@ -4,16 +4,11 @@ use k8s_openapi::api::core::v1::ConfigMap;
 use kube::ResourceExt;
 use kube_apply::api::core::v1::ConfigMapApply;
 use kube_apply::prelude::*;
-use kube_apply::{Applier, ApplyError, Migration, Outcome, Recreate};
+use kube_apply::{Applier, ApplyError, Migration, Outcome, Recreate, RecreateRefusal};
 use serde_json::json;
 use testbed::{Fault, Proxy};
 
 use crate::fixtures::*;
-
-/// Runs another client's request from inside a proxy's plan, before the request that it is asked about.
-pub fn meanwhile<T>(request: impl Future<Output = T>) -> T {
-    tokio::task::block_in_place(|| tokio::runtime::Handle::current().block_on(request))
-}
 
 /// Runs `scenario` with each fault on each request, until a run makes fewer requests than that.
 async fn with_each_fault(least_requests: usize, scenario: impl AsyncFn(&Setup, Applier)) {
@@ -111,7 +106,7 @@ async fn a_migration_that_fails_at_any_request_says_so_and_converges() {
 #[tokio::test(flavor = "multi_thread")]
 async fn an_object_that_is_replaced_during_a_recreate_is_not_deleted() {
     // Before the read, and before the delete.
-    for request in [2, 5] {
+    for request in [2, 6] {
         let setup = Setup::new().await;
         setup.me.apply(&immutable("1")).await.unwrap();
         let rival = setup.applier("me");
@@ -168,4 +163,49 @@ async fn a_write_between_the_read_and_the_patch_of_a_migration_keeps_its_entry()
         (json!(after.data), owners(&after, ".data.theirs")),
         (json!({"theirs": "1"}), vec!["other".to_owned()])
     );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_field_that_is_applied_after_the_guards_ran_stops_the_delete() {
+    let setup = Setup::new().await;
+    let uid = setup.me.apply(&immutable("1")).await.unwrap().object.uid();
+    let other = setup.applier("other");
+    let annotate = move || {
+        let other = other.clone();
+        async move {
+            other
+                .apply(&config_map(json!(null)).with_annotations([("theirs", "1")]))
+                .await
+                .unwrap()
+        }
+    };
+    let raced = setup.raced(|seen| seen.last().unwrap().method == "DELETE", annotate);
+    let result = raced
+        .apply(&immutable("2"))
+        .recreate(Recreate::default())
+        .await;
+    assert_fails!(
+        result,
+        ApplyError::RecreateRefused {
+            reason: RecreateRefusal::Partial { .. },
+            ..
+        }
+    );
+    assert_eq!(setup.get::<ConfigMap>().await.uid(), uid);
+}
+
+#[tokio::test]
+async fn a_delete_that_is_sent_twice_ends_in_a_recreate_or_says_that_it_did_not() {
+    let setup = Setup::new().await;
+    let resending = setup.faulty(|seen| (seen.last()?.method == "DELETE").then_some(Fault::Resend));
+    setup.me.apply(&immutable("1")).await.unwrap();
+    let second = resending
+        .apply(&immutable("2"))
+        .recreate(Recreate::default())
+        .await
+        .unwrap();
+    assert_eq!(second.outcome, Outcome::Recreated);
+    let pinned = immutable("3").with_uid(second.object.uid().unwrap());
+    let result = resending.apply(&pinned).recreate(Recreate::default()).await;
+    assert_fails!(result, ApplyError::RecreateUnfinished { last_state, .. } if last_state.uid() == second.object.uid());
 }

@@ -1,7 +1,9 @@
 //! Configurations and requests that several tests use.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use k8s_openapi::api::core::v1::ConfigMap;
-use kube::api::{ApiResource, GroupVersionKind, Patch, PatchParams};
+use kube::api::{ApiResource, DynamicObject, GroupVersionKind, Patch, PatchParams, PostParams};
 use kube::core::discovery::Scope;
 use kube::{Api, CustomResourceExt, Resource};
 use kube_apply::api::apps::v1::DeploymentApply;
@@ -10,12 +12,13 @@ use kube_apply::prelude::*;
 use kube_apply::{Applier, DynamicApply, Ownership};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use testbed::{Cluster, Proxy};
+use testbed::{Cluster, Fault, Proxy, Seen};
 
 use crate::support::gadget::{Gadget, GadgetApply, merge};
 use crate::support::parse;
 
 /// A cluster, and an applier named `me` whose requests are counted.
+#[derive(Clone)]
 pub struct Setup {
     pub cluster: Cluster,
     pub proxy: Proxy,
@@ -24,7 +27,10 @@ pub struct Setup {
 
 impl Setup {
     pub async fn new() -> Self {
-        let cluster = Cluster::new().await;
+        Self::on(Cluster::new().await)
+    }
+
+    pub fn on(cluster: Cluster) -> Self {
         let proxy = Proxy::counting(&cluster.client);
         Self {
             me: Applier::new(proxy.client.clone(), "me").unwrap(),
@@ -42,6 +48,52 @@ impl Setup {
     /// An applier whose requests are not counted, and which remembers nothing yet.
     pub fn applier(&self, manager: &str) -> Applier {
         Applier::new(self.cluster.client.clone(), manager).unwrap()
+    }
+
+    /// An applier named `me`, in front of whose requests `plan` stands.
+    pub fn faulty(&self, plan: impl Fn(&[Seen]) -> Option<Fault> + Send + 'static) -> Applier {
+        Applier::new(Proxy::new(&self.cluster.client, plan).client, "me").unwrap()
+    }
+
+    /// An applier named `me`, before whose first request that `is_moment` picks a rival acts.
+    pub fn raced<F: Future>(
+        &self,
+        is_moment: impl Fn(&[Seen]) -> bool + Send + 'static,
+        rival: impl Fn() -> F + Send + 'static,
+    ) -> Applier {
+        let is_due = AtomicBool::new(true);
+        self.faulty(move |seen| {
+            if is_moment(seen) && is_due.swap(false, Ordering::Relaxed) {
+                meanwhile(rival());
+            }
+            None
+        })
+    }
+
+    /// Creates an object by a plain request, which is an `Update` by `manager`.
+    pub async fn create(&self, manager: &str, object: &impl ApplyConfiguration) -> DynamicObject {
+        let params = PostParams {
+            field_manager: Some(manager.into()),
+            dry_run: false,
+        };
+        self.cluster
+            .dynamic_api(&object.api_resource())
+            .create(&params, &parse(json!(object)))
+            .await
+            .unwrap()
+    }
+
+    /// The object named `web`, as JSON.
+    pub async fn get_dynamic(&self, resource: &ApiResource) -> DynamicObject {
+        self.cluster.dynamic_api(resource).get("web").await.unwrap()
+    }
+
+    pub fn take_writes(&self) -> usize {
+        self.proxy
+            .take()
+            .iter()
+            .filter(|seen| seen.is_write())
+            .count()
     }
 
     /// The object named `web`.
@@ -87,12 +139,18 @@ impl Setup {
 
     /// Installs a kind in a group of this test's own.
     pub async fn install(&self, schema: Value) -> ApiResource {
+        self.install_versions(&[("v1", schema)]).await
+    }
+
+    /// The last version is stored, and is the result's.
+    pub async fn install_versions(&self, schemas: &[(&str, Value)]) -> ApiResource {
         let group = format!("{}.example.com", self.cluster.namespace);
-        let version = json!({"name": "v1", "served": true, "storage": true, "subresources": {"status": {}}, "schema": {"openAPIV3Schema": schema}});
-        let spec = json!({"group": group, "scope": "Namespaced", "names": {"kind": "Rule", "plural": "rules"}, "versions": [version]});
+        let (stored, _) = schemas.last().unwrap();
+        let version = |(name, schema): &(&str, Value)| json!({"name": name, "served": true, "storage": name == stored, "subresources": {"status": {}}, "schema": {"openAPIV3Schema": schema}});
+        let spec = json!({"group": group, "scope": "Namespaced", "names": {"kind": "Rule", "plural": "rules"}, "versions": schemas.iter().map(version).collect::<Value>()});
         let metadata = json!({"name": format!("rules.{group}")});
         self.cluster.install(&json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": metadata, "spec": spec})).await;
-        ApiResource::from_gvk(&GroupVersionKind::gvk(&group, "v1", "Rule"))
+        ApiResource::from_gvk(&GroupVersionKind::gvk(&group, stored, "Rule"))
     }
 }
 
@@ -110,6 +168,20 @@ impl<
         + std::fmt::Debug,
 > Namespaced for K
 {
+}
+
+/// Runs another client's request from inside a proxy's plan, before the request that it is asked about.
+pub fn meanwhile<T>(request: impl Future<Output = T>) -> T {
+    tokio::task::block_in_place(|| tokio::runtime::Handle::current().block_on(request))
+}
+
+/// The schema of an object with these properties.
+pub fn object(properties: Value) -> Value {
+    json!({"type": "object", "properties": properties})
+}
+
+pub fn string_map() -> Value {
+    json!({"type": "object", "additionalProperties": {"type": "string"}})
 }
 
 /// A configuration named `web`, in the client's default namespace.

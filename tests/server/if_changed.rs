@@ -7,9 +7,9 @@ use kube_apply::Outcome::{self, *};
 use kube_apply::api::apps::v1::StatefulSetApply;
 use kube_apply::api::core::v1::SecretApply;
 use kube_apply::prelude::*;
-use kube_apply::{Applier, ApplyError};
+use kube_apply::{Applier, ApplyError, DynamicApply};
 use serde_json::json;
-use testbed::{Fault, Proxy};
+use testbed::{Fault, Proxy, eventually};
 
 use crate::fixtures::*;
 use crate::support::gadget::Gadget;
@@ -61,9 +61,21 @@ async fn assert_settles<A: ApplyConfiguration<Object: Namespaced>>(setup: &Setup
         Applied,
         "the server was to rewrite {wanted:?}"
     );
+    assert_eq!(
+        outcome(&setup.me, &wanted, &setup.get().await).await,
+        Skipped,
+        "{wanted:?}"
+    );
+    // A policy could read the label, so it costs one more apply.
     let live = setup
         .update(json!({"metadata": {"labels": {"unrelated": "change"}}}))
         .await;
+    assert_eq!(
+        outcome(&setup.me, &wanted, &live).await,
+        Applied,
+        "{wanted:?}"
+    );
+    let live = setup.get().await;
     assert_eq!(
         outcome(&setup.me, &wanted, &live).await,
         Skipped,
@@ -194,12 +206,7 @@ async fn drift_in_what_an_apply_writes_without_owning_it_is_repaired() {
     let secret: SecretApply = web(json!({"stringData": {"a": "b"}}));
     setup.me.apply(&secret).await.unwrap();
     assert_eq!(
-        outcome(
-            &setup.me,
-            &secret,
-            &setup.update(json!({"data": {"unrelated": "eA=="}})).await
-        )
-        .await,
+        outcome(&setup.me, &secret, &setup.get().await).await,
         Skipped
     );
     assert_eq!(
@@ -251,4 +258,96 @@ async fn a_copy_older_than_our_own_write_is_never_trusted() {
     unsure.apply(&b).await.unwrap_err();
     assert_eq!(outcome(&unsure, &a, &shows_a).await, Applied);
     assert_eq!(setup.get::<Gadget>().await.spec.image.unwrap(), "a");
+}
+
+#[tokio::test]
+async fn a_refusal_does_not_prove_that_nothing_was_written() {
+    let setup = Setup::new().await;
+    let old = config_map(json!({"a": "old"}));
+    let shows_old = setup.me.apply(&old).await.unwrap().object;
+    let resending = setup.faulty(|seen| (seen.len() == 1).then_some(Fault::Resend));
+    let version = shows_old.metadata.resource_version.clone().unwrap();
+    let new = config_map(json!({"a": "new"})).with_resource_version(version);
+    assert_fails!(resending.apply(&new).await, ApplyError::Stale { .. });
+    assert_eq!(outcome(&resending, &old, &shows_old).await, Applied);
+}
+
+#[tokio::test]
+async fn a_change_that_a_policy_held_back_is_sent_once_the_policy_lets_go() {
+    let setup = Setup::new().await;
+    let name = &setup.cluster.namespace;
+    let rule = json!({"apiGroups": [""], "apiVersions": ["v1"], "operations": ["UPDATE"], "resources": ["configmaps"]});
+    let keep = "[JSONPatch{op: 'replace', path: '/data/a', value: oldObject.data.a}]";
+    let policy = json!({
+        "reinvocationPolicy": "Never", "mutations": [{"patchType": "JSONPatch", "jsonPatch": {"expression": keep}}],
+        "matchConstraints": {"objectSelector": {"matchLabels": {"frozen": name}}, "resourceRules": [rule]},
+    });
+    for (kind, spec) in [
+        ("MutatingAdmissionPolicy", policy),
+        (
+            "MutatingAdmissionPolicyBinding",
+            json!({"policyName": name}),
+        ),
+    ] {
+        let manifest = json!({"apiVersion": "admissionregistration.k8s.io/v1beta1", "kind": kind, "metadata": {"name": name}, "spec": spec});
+        setup
+            .me
+            .apply(
+                &DynamicApply::discover(setup.me.client(), manifest)
+                    .await
+                    .unwrap(),
+            )
+            .await
+            .unwrap();
+    }
+    let wanted = config_map(json!({"a": "2"}));
+    setup
+        .me
+        .apply(&config_map(json!({"a": "1"})))
+        .await
+        .unwrap();
+    setup
+        .update::<ConfigMap>(json!({"metadata": {"labels": {"frozen": name}}}))
+        .await;
+    let is_held_back = async || {
+        (setup.me.apply(&wanted).dry_run().await.ok()?.object.data?["a"] == "1").then_some(())
+    };
+    eventually("the policy holds", is_held_back).await;
+
+    assert_eq!(
+        outcome(&setup.me, &wanted, &setup.get().await).await,
+        Applied
+    );
+    assert_eq!(
+        outcome(&setup.me, &wanted, &setup.get().await).await,
+        Skipped
+    );
+    let thawed = setup.update(json!({"metadata": {"labels": null}})).await;
+    assert_eq!(outcome(&setup.me, &wanted, &thawed).await, Applied);
+    assert_eq!(setup.data().await, json!({"a": "2"}));
+}
+
+#[tokio::test]
+async fn the_reason_names_the_first_path_that_differs_or_the_doubt() {
+    let setup = Setup::new().await;
+    let reason = async |value, live| {
+        let wanted = config_map(json!({"a": value}));
+        let applied = setup.me.apply(&wanted).if_changed(live).await.unwrap();
+        applied.reason.map(|reason| reason.to_string())
+    };
+    assert_eq!(
+        reason("1", None).await.unwrap(),
+        "there is no copy of the object to compare with"
+    );
+    let live = setup.get().await;
+    assert_eq!(reason("1", Some(&live)).await, None);
+    assert_eq!(reason("2", Some(&live)).await.unwrap(), ".data.a differs");
+    assert_eq!(
+        reason("1", Some(&live)).await.unwrap(),
+        "the copy may be older than this applier's last write"
+    );
+    assert_eq!(
+        setup.me.apply(&config_map(json!({}))).await.unwrap().reason,
+        None
+    );
 }

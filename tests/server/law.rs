@@ -125,7 +125,8 @@ struct World {
 impl World {
     fn new<A: Extract>(setup: Setup, subresource: &'static str) -> Self {
         Self {
-            appliers: MANAGERS.map(|manager| setup.applier(manager)),
+            appliers: MANAGERS
+                .map(|manager| Applier::new(setup.proxy.client.clone(), manager).unwrap()),
             setup,
             resource: A::default().api_resource(),
             subresource,
@@ -290,22 +291,32 @@ async fn check_skips<A: Extract>(world: World, compose: Compose, count: usize) {
         {
             // Now and then, as after a restart.
             let applier = if step % 4 == 3 {
-                world.setup.applier(applier.manager())
+                Applier::new(applier.client().clone(), applier.manager()).unwrap()
             } else {
                 applier.clone()
             };
             let live = world.live().await;
             let typed = parse(json!(live));
+            world.setup.proxy.take();
             match applier
                 .apply_subresource(world.subresource, wanted)
                 .if_changed(Some(&typed))
                 .await
             {
-                Ok(applied) if applied.outcome == Outcome::Skipped => skipped += 1,
-                _ => {
+                Ok(applied) if applied.outcome == Outcome::Skipped => {
+                    assert!(world.setup.proxy.take().is_empty());
+                    skipped += 1;
+                }
+                // The others' steps can make the last configuration conflict, or the merged object invalid.
+                Ok(_) | Err(ApplyError::Conflict { .. } | ApplyError::Invalid { .. }) => {
+                    assert!(
+                        world.setup.take_writes() > 0,
+                        "neither skipped nor sent: {wanted:?}"
+                    );
                     sent += 1;
                     continue;
                 }
+                Err(error) => panic!("{error}"),
             }
             let after = world.after(applier.manager(), wanted, &live).await;
             assert_eq!(ownership(&after), ownership(&live), "skipped {wanted:?}");

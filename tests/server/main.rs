@@ -1,19 +1,27 @@
 //! Tests on a real kube-apiserver. They share one, and take a namespace each.
 
 mod apply;
+mod children;
 mod derived;
+mod diff;
+mod emptied;
 mod every_kind;
 mod faults;
 mod field_owner;
 mod finalizers;
 mod fixtures;
+mod from_kube;
+mod histories;
+mod if_absent;
 mod if_changed;
 mod law;
 mod migration;
 mod modify;
 mod operator;
+mod pruning;
 mod recreate;
 mod refusals;
+mod secrets;
 mod stories;
 mod subresources;
 #[path = "../support/mod.rs"]

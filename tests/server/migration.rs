@@ -6,13 +6,14 @@ use std::process::Stdio;
 use k8s_openapi::api::apps::v1::Deployment;
 use k8s_openapi::api::core::v1::ConfigMap;
 use kube::ResourceExt;
+use kube::api::ApiResource;
 use kube_apply::api::apps::v1::DeploymentApply;
 use kube_apply::api::autoscaling::{v1, v2};
 use kube_apply::api::core::v1::ConfigMapApply;
 use kube_apply::prelude::*;
 use kube_apply::{ApplyError, Migration, Outcome, Recreate};
 use serde_json::json;
-use testbed::Cluster;
+use testbed::{Cluster, eventually};
 
 use crate::fixtures::*;
 
@@ -270,4 +271,185 @@ async fn an_old_manager_at_another_api_version_is_taken() {
         (&json!(after)["spec"]["minReplicas"], managers(&after)),
         (&json!(1), vec!["me".to_owned()])
     );
+}
+
+/// As client-side apply would send it.
+fn annotated<A: ApplyConfiguration>(manifest: A) -> A {
+    let text = json!(manifest).to_string();
+    manifest.with_annotations([(LAST_APPLIED, text)])
+}
+
+#[tokio::test]
+async fn a_migration_whose_apply_fails_gives_the_fields_back() {
+    let setup = Setup::new().await;
+    setup
+        .applier("old")
+        .apply(&immutable("1").with_data([("b", "1")]))
+        .await
+        .unwrap();
+    let before = setup.me.apply(&immutable("1")).await.unwrap().object;
+    let result = setup
+        .me
+        .apply(&immutable("1"))
+        .migrate(Migration::from_managers(["old"]))
+        .await;
+    assert_fails!(result, ApplyError::Invalid { .. });
+    assert_eq!(
+        setup.get::<ConfigMap>().await.managed_fields(),
+        before.managed_fields()
+    );
+    setup.me.apply(&immutable("1")).await.unwrap();
+}
+
+#[tokio::test]
+async fn from_a_restore_tool_only_what_kubectl_applied_is_taken() {
+    let setup = Setup::new().await;
+    let restored =
+        annotated(config_map(json!({"a": "1", "drop": "1"}))).with_data([("injected", "1")]);
+    setup.create("restore-tool", &restored).await;
+    let migrate = async |data| {
+        setup
+            .me
+            .apply(&config_map(data))
+            .migrate(Migration::client_side_apply())
+            .await
+    };
+    assert_fails!(
+        migrate(json!({"injected": "2"})).await,
+        ApplyError::Conflict { .. }
+    );
+    assert_eq!(
+        json!(migrate(json!({"a": "2"})).await.unwrap().object.data),
+        json!({"a": "2", "injected": "1"})
+    );
+}
+
+#[tokio::test]
+async fn an_object_without_managed_fields_migrates_without_a_conflict() {
+    let setup = Setup::new().await;
+    setup
+        .create(
+            "kubectl-client-side-apply",
+            &annotated(config_map(json!({"a": "1", "drop": "1"}))),
+        )
+        .await;
+    setup
+        .update::<ConfigMap>(json!({"metadata": {"managedFields": [{}]}, "data": {"theirs": "1"}}))
+        .await;
+    let mine = config_map(json!({"a": "2"}));
+    setup
+        .me
+        .apply(&mine)
+        .migrate(Migration::client_side_apply())
+        .dry_run()
+        .await
+        .unwrap();
+    setup
+        .me
+        .apply(&mine)
+        .migrate(Migration::client_side_apply())
+        .await
+        .unwrap();
+    assert_eq!(setup.data().await, json!({"a": "2", "theirs": "1"}));
+}
+
+#[tokio::test]
+async fn an_entry_at_a_removed_version_is_named_and_cured() {
+    let setup = Setup::new().await;
+    let schema = object(
+        json!({"spec": object(json!({"a": {"type": "integer"}, "b": {"type": "integer"}}))}),
+    );
+    let rules = setup
+        .install_versions(&[("v0", schema.clone()), ("v1", schema.clone())])
+        .await;
+    let old_version = format!("{}/v0", rules.group);
+    let old_rules = ApiResource {
+        version: "v0".into(),
+        api_version: old_version.clone(),
+        ..rules.clone()
+    };
+    for (name, manager, field) in [
+        ("one", "old", "a"),
+        ("two", "old", "a"),
+        ("two", "other", "b"),
+    ] {
+        setup
+            .applier(manager)
+            .apply(&dynamic(&old_rules, json!({"spec": {field: 1}})).with_name(name))
+            .await
+            .unwrap();
+    }
+    setup.install(schema).await;
+    let mine = |name| dynamic(&rules, json!({"spec": {"a": 1}})).with_name(name);
+    let blocked = eventually("the version is gone", async || {
+        setup.me.apply(&mine("one")).dry_run().await.err()
+    })
+    .await;
+    assert!(
+        !blocked.is_retryable() && blocked.to_string().contains("from_api_versions"),
+        "{blocked}"
+    );
+
+    let from_old = Migration::from_managers(["old"]);
+    assert_eq!(
+        managers(
+            &setup
+                .me
+                .apply(&mine("one"))
+                .migrate(from_old.clone())
+                .await
+                .unwrap()
+                .object
+        ),
+        ["me"]
+    );
+    assert_fails!(
+        setup.me.apply(&mine("two")).migrate(from_old).await,
+        ApplyError::OldApiVersion { .. }
+    );
+    let cured = setup
+        .me
+        .apply(&mine("two"))
+        .migrate(Migration::from_api_versions([old_version]))
+        .await
+        .unwrap()
+        .object;
+    assert_eq!(managers(&cured), ["me", "old", "other"]);
+    assert_eq!(owners(&cured, ".spec.b"), ["other"]);
+}
+
+#[tokio::test]
+async fn an_entry_at_a_version_that_lacks_a_new_default_is_named_and_cured() {
+    let setup = Setup::new().await;
+    let with = |fields| object(json!({"spec": object(fields)}));
+    let old_schema = with(json!({"a": {"type": "string"}}));
+    let old_rules = setup.install_versions(&[("v0", old_schema.clone())]).await;
+    setup
+        .applier("other")
+        .apply(&dynamic(&old_rules, json!({})).with_labels([("a", "b")]))
+        .await
+        .unwrap();
+    let new_schema =
+        with(json!({"a": {"type": "string"}, "b": {"type": "string", "default": "d"}}));
+    let rules = setup
+        .install_versions(&[("v0", old_schema), ("v1", new_schema)])
+        .await;
+    let mine = |value| dynamic(&rules, json!({"spec": {"a": value}}));
+    let blocked = async || {
+        setup
+            .me
+            .apply(&mine("1"))
+            .await
+            .err()
+            .filter(|error| matches!(error, ApplyError::OldApiVersion { .. }))
+    };
+    eventually("the entry blocks", blocked).await;
+    let cured = setup
+        .me
+        .apply(&mine("2"))
+        .migrate(Migration::from_api_versions([old_rules.api_version]))
+        .await
+        .unwrap();
+    assert_eq!(owners(&cured.object, ".metadata.labels.a"), ["other"]);
+    setup.me.apply(&mine("3")).await.unwrap();
 }

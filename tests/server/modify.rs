@@ -1,11 +1,12 @@
 //! `modify` and `modify_status`.
 
-use k8s_openapi::api::core::v1::ConfigMap;
+use k8s_openapi::api::core::v1::{ConfigMap, Secret};
 use kube::ResourceExt;
 use kube_apply::api::apps::v1::DeploymentApply;
-use kube_apply::api::core::v1::ConfigMapApply;
+use kube_apply::api::core::v1::{ConfigMapApply, SecretApply};
 use kube_apply::api::networking::v1::NetworkPolicyApply;
-use kube_apply::{Applier, ApplyError, Outcome};
+use kube_apply::prelude::*;
+use kube_apply::{Applier, ApplyError, DynamicApply, Migration, Outcome};
 use serde_json::json;
 use testbed::{Fault, Proxy};
 
@@ -314,4 +315,166 @@ async fn an_edit_that_the_server_does_not_store_settles_and_blocks_nobody() {
         ))
         .await
         .unwrap();
+}
+
+#[tokio::test]
+async fn a_slimmed_copy_loses_nothing_and_is_fetched_once_for_each_version() {
+    let setup = Setup::new().await;
+    let slim = |secret: Secret| Secret {
+        data: None,
+        ..secret
+    };
+    let mine = web::<SecretApply>(json!({})).with_data([("a", "1"), ("b", "2")]);
+    let cached = slim(setup.applier("me").apply(&mine).await.unwrap().object);
+    for _ in 0..3 {
+        assert_eq!(
+            setup
+                .me
+                .modify(&cached, |_: &mut SecretApply| ())
+                .await
+                .unwrap()
+                .outcome,
+            Outcome::Skipped
+        );
+    }
+    // On the copy this would change nothing.
+    let remove = |mine: &mut SecretApply| drop(mine.data.as_mut().map(|data| data.remove("a")));
+    let edited = setup.me.modify(&cached, remove).await.unwrap().object;
+    assert_eq!(json!(edited.data), json!({"b": "Mg=="}));
+    assert_eq!(setup.proxy.take_methods(), ["GET", "PATCH"]);
+}
+
+#[tokio::test]
+async fn what_the_edit_did_not_touch_is_sent_as_the_server_holds_it() {
+    let setup = Setup::with_gadgets().await;
+    let sidecar =
+        |image| json!({"name": "side", "image": image, "resources": {"limits": {"cpu": 2}}});
+    let spec = |image| json!({"resources": {"limits": {"cpu": 2}}, "image": null, "sidecar": sidecar(image)});
+    let resource = GadgetApply::default().api_resource();
+    let mut expected = setup
+        .me
+        .apply(&dynamic(&resource, json!({"spec": spec("a")})))
+        .await
+        .unwrap()
+        .object;
+    let mut calls = 0;
+    let edit = |mine: &mut GadgetApply| {
+        calls += 1;
+        mine.spec_mut().sidecar_mut().image = Some("b".into());
+    };
+    setup
+        .me
+        .modify(&setup.get::<Gadget>().await, edit)
+        .await
+        .unwrap();
+    expected.data["spec"]["sidecar"] = sidecar("b");
+    assert_eq!(setup.get_dynamic(&resource).await.data, expected.data);
+    assert_eq!(calls, 1);
+}
+
+#[tokio::test]
+async fn several_edits_that_the_server_does_not_store_settle() {
+    let setup = Setup::new().await;
+    let mut live = setup.me.apply(&deployment(json!({}))).await.unwrap().object;
+    let edits: [fn(&mut DeploymentApply); 3] = [
+        |mine| mine.spec_mut().paused = Some(false),
+        |mine| mine.spec_mut().min_ready_seconds = Some(0),
+        |mine| mine.spec_mut().template_mut().spec_mut().host_network = Some(false),
+    ];
+    for is_settled in [false, true, true] {
+        setup.proxy.take();
+        for edit in edits {
+            live = setup.me.modify(&live, edit).await.unwrap().object;
+        }
+        assert_eq!(setup.proxy.take().is_empty(), is_settled);
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_edit_that_empties_a_map_lands_once_whoever_writes_in_between() {
+    let setup = Setup::new().await;
+    let mut spec = object(json!({"done": {"type": "integer"}, "todo": string_map()}));
+    spec["required"] = json!(["todo"]);
+    let rules = setup.install(object(json!({"spec": spec}))).await;
+    let finish = |mine: &mut DynamicApply| {
+        let spec = &mut mine.data_mut()["spec"];
+        if spec["todo"]
+            .as_object_mut()
+            .and_then(|todo| todo.remove("job"))
+            .is_some()
+        {
+            spec["done"] = json!(spec["done"].as_i64().unwrap() + 1);
+        }
+    };
+    for request in 1..=8 {
+        let live = setup
+            .me
+            .apply(&dynamic(
+                &rules,
+                json!({"spec": {"done": 0, "todo": {"job": "1"}}}),
+            ))
+            .await
+            .unwrap()
+            .object;
+        let other = setup.applier("other");
+        let label = dynamic(&rules, json!({})).with_labels([("race", request.to_string())]);
+        let rival = move || {
+            let (other, label) = (other.clone(), label.clone());
+            async move { other.apply(&label).await.unwrap() }
+        };
+        let raced = setup.raced(move |seen| seen.len() == request, rival);
+        raced.modify_dynamic(&live, &rules, finish).await.unwrap();
+        let now = setup.get_dynamic(&rules).await;
+        assert_eq!(
+            now.data["spec"],
+            json!({"done": 1, "todo": {}}),
+            "before request {request}"
+        );
+        assert_eq!(now.labels()["race"], request.to_string());
+    }
+}
+
+#[tokio::test]
+async fn a_migration_shows_the_old_fields_to_the_edit_and_is_undone_if_that_fails() {
+    let setup = Setup::new().await;
+    setup
+        .create("old", &config_map(json!({"a": "1", "b": "1"})))
+        .await;
+    let from_old = || Migration::from_managers(["old"]);
+    let result = setup
+        .me
+        .modify(&setup.get().await, set("bad key", ""))
+        .migrate(from_old())
+        .await;
+    assert_fails!(result, ApplyError::Invalid { .. });
+    let live: ConfigMap = setup.get().await;
+    assert_eq!(owners(&live, ".data.a"), ["old"]);
+
+    let remove = |mine: &mut ConfigMapApply| drop(mine.data_mut().remove("a"));
+    setup
+        .me
+        .modify(&live, set("a", "2"))
+        .migrate(from_old())
+        .dry_run()
+        .await
+        .unwrap();
+    let live = setup
+        .me
+        .modify(&live, remove)
+        .migrate(from_old())
+        .await
+        .unwrap()
+        .object;
+    assert_eq!(json!(live.data), json!({"b": "1"}));
+    assert_eq!(owners(&live, ".data.b"), ["me"]);
+    assert_eq!(
+        setup
+            .me
+            .modify(&live, remove)
+            .migrate(from_old())
+            .await
+            .unwrap()
+            .outcome,
+        Outcome::Skipped
+    );
 }

@@ -1,14 +1,13 @@
 //! The example operator, running.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use k8s_openapi::api::apps::v1::Deployment;
-use k8s_openapi::api::core::v1::Service;
-use kube::runtime::reflector;
+use k8s_openapi::api::core::v1::{Secret, Service};
+
 use kube::{Client, CustomResourceExt, ResourceExt};
+use kube_apply::ApplyError;
 use kube_apply::api::apps::v1::DeploymentApply;
-use kube_apply::{Applier, ApplyError};
 use serde_json::{Value, json};
 use testbed::{Fault, Proxy, eventually};
 use tokio::task::JoinSet;
@@ -29,7 +28,7 @@ fn start(client: &Client) -> JoinSet<Result<(), ApplyError>> {
 async fn with_a_website() -> Setup {
     let setup = Setup::new().await;
     setup.cluster.install(&Website::crd()).await;
-    let spec = json!({"image": "web:1", "port": 8080, "resources": {"limits": {"cpu": "1000m"}}});
+    let spec = json!({"image": "web:1", "port": 8080, "template": {"spec": {"containers": [{"name": "web", "stdin": true}]}}});
     setup
         .applier("user")
         .apply(&web::<WebsiteApply>(json!({"spec": spec})))
@@ -48,10 +47,10 @@ async fn until<K: Namespaced + serde::Serialize>(setup: &Setup, pointer: &str, e
 }
 
 async fn until_converged(setup: &Setup, image: &str) {
-    until::<Website>(
+    until::<Secret>(
         setup,
-        "/metadata/finalizers/0",
-        json!(controller::FINALIZER),
+        "/metadata/labels/kube-apply~1manager",
+        json!("website-controller"),
     )
     .await;
     until::<Deployment>(
@@ -69,9 +68,9 @@ async fn until_converged(setup: &Setup, image: &str) {
     .await;
 }
 
-async fn writes_within_a_second(proxy: &Proxy) -> usize {
+async fn requests_within_a_second(proxy: &Proxy) -> usize {
     tokio::time::sleep(Duration::from_secs(1)).await;
-    proxy.take().iter().filter(|seen| seen.is_write()).count()
+    proxy.take().len()
 }
 
 #[tokio::test]
@@ -80,7 +79,7 @@ async fn it_converges_then_writes_nothing_and_repairs_drift() {
     let _operator = start(&setup.proxy.client);
     until_converged(&setup, "web:1").await;
     eventually("it is quiet", async || {
-        (writes_within_a_second(&setup.proxy).await == 0).then_some(())
+        (requests_within_a_second(&setup.proxy).await == 0).then_some(())
     })
     .await;
     let touch = json!({"metadata": {"annotations": {"causes": "a reconcile"}}});
@@ -92,7 +91,7 @@ async fn it_converges_then_writes_nothing_and_repairs_drift() {
         .force(true)
         .await
         .unwrap();
-    assert_eq!(writes_within_a_second(&setup.proxy).await, 0);
+    assert_eq!(requests_within_a_second(&setup.proxy).await, 0);
 
     setup
         .update::<Deployment>(
@@ -100,6 +99,10 @@ async fn it_converges_then_writes_nothing_and_repairs_drift() {
         )
         .await;
     setup.delete::<Service>().await;
+    let password = setup
+        .update::<Secret>(json!({"metadata": {"labels": null}}))
+        .await
+        .data;
     until_converged(&setup, "web:1").await;
     setup
         .update::<Website>(json!({"spec": {"image": "web:2"}}))
@@ -110,55 +113,31 @@ async fn it_converges_then_writes_nothing_and_repairs_drift() {
         Some(5)
     );
 
-    let available = json!({"status": {"replicas": 1, "readyReplicas": 1, "availableReplicas": 1}});
-    setup
-        .applier("kubelet")
-        .apply_status(&web::<DeploymentApply>(available))
-        .await
-        .unwrap();
-    until::<Website>(&setup, "/status/conditions/0/status", json!("True")).await;
-}
+    assert_eq!(setup.get::<Secret>().await.data, password);
+    until::<Deployment>(
+        &setup,
+        "/spec/template/spec/containers/0/stdin",
+        json!(true),
+    )
+    .await;
 
-#[tokio::test]
-async fn a_duplicate_event_after_deletion_brings_nothing_back() {
-    let setup = with_a_website().await;
-    let new = setup.get::<Website>().await;
-    let operator = start(&setup.cluster.client);
-    until_converged(&setup, "web:1").await;
-    let converged = setup.get::<Website>().await;
-    drop(operator);
-    setup.delete::<Website>().await;
-    let terminating = setup.get::<Website>().await;
-
-    let applier = Applier::new(setup.cluster.client.clone(), controller::MANAGER).unwrap();
-    let context = Arc::new(controller::Context {
-        applier,
-        deployments: reflector::store().0,
-        services: reflector::store().0,
-    });
-    controller::reconcile(Arc::new(terminating.clone()), context.clone())
-        .await
-        .unwrap();
-    // No garbage collector runs here.
-    setup.delete::<Deployment>().await;
-    setup.delete::<Service>().await;
-    controller::reconcile(Arc::new(terminating), context.clone())
-        .await
-        .unwrap();
-    for old in [new, converged] {
-        assert_fails!(
-            controller::reconcile(Arc::new(old), context.clone()).await,
-            ApplyError::Gone { .. }
-        );
+    let generation = setup.get::<Deployment>().await.metadata.generation;
+    for (updated, is_ready) in [(5, "True"), (4, "False")] {
+        let status = json!({"observedGeneration": generation, "replicas": 5, "readyReplicas": 5, "availableReplicas": 5, "updatedReplicas": updated});
+        setup
+            .applier("kubelet")
+            .apply_status(&web::<DeploymentApply>(json!({"status": status})))
+            .await
+            .unwrap();
+        until::<Website>(&setup, "/status/conditions/0/status", json!(is_ready)).await;
     }
-    assert_eq!(
-        [
-            setup.exists::<Website>().await,
-            setup.exists::<Deployment>().await,
-            setup.exists::<Service>().await
-        ],
-        [false; 3]
-    );
+    setup
+        .update::<Website>(json!({"spec": {"port": null}}))
+        .await;
+    eventually("the Service is pruned", async || {
+        (!setup.exists::<Service>().await).then_some(())
+    })
+    .await;
 }
 
 #[tokio::test]

@@ -8,15 +8,19 @@ use kube::{Resource, ResourceExt};
 use kube_apply::api::admissionregistration::v1::{
     ValidatingAdmissionPolicyApply, ValidatingAdmissionPolicyBindingApply,
 };
+use kube_apply::api::apps::v1::StatefulSetApply;
 use kube_apply::api::batch::v1::JobApply;
-use kube_apply::api::core::v1::{ConfigMapApply, PersistentVolumeClaimApply, PodApply};
+use kube_apply::api::core::v1::{
+    ConfigMapApply, PersistentVolumeClaimApply, PodApply, SecretApply,
+};
 use kube_apply::api::networking::v1::{ServiceCIDRApply, ServiceCIDRSpecApply};
+use kube_apply::api::node::v1::RuntimeClassApply;
 use kube_apply::api::rbac::v1::{RoleApply, RoleBindingApply};
 use kube_apply::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinitionApply;
 use kube_apply::prelude::*;
 use kube_apply::{Applier, ApplyError, Outcome, Recreate, RecreateRefusal, RecreateStage};
 use serde_json::{Value, json};
-use testbed::{Fault, Proxy, eventually};
+use testbed::{Cluster, Fault, Proxy, eventually};
 
 use crate::fixtures::*;
 use crate::support::{parse, read_json};
@@ -128,30 +132,43 @@ async fn a_strategy_can_also_be_changed_by_owning_rolling_update_first() {
 }
 
 #[tokio::test]
-async fn a_cel_rule_leads_to_a_recreate_and_an_emptied_map_does_not() {
+async fn a_cel_rule_leads_to_a_recreate_only_if_it_says_that_the_field_cannot_change() {
     let setup = Setup::new().await;
-    let properties = json!({
-        "n": {"type": "integer", "x-kubernetes-validations": [{"rule": "self >= oldSelf"}]},
-        "m": {"type": "object", "additionalProperties": {"type": "string"}},
-        "l": {"type": "array", "x-kubernetes-list-type": "set", "items": {"type": "string"}},
-    });
-    let rules = setup.install(json!({"type": "object", "properties": {"spec": {"type": "object", "required": ["l"], "properties": properties}}})).await;
-    let rule = |n, m: Value, l: Value| dynamic(&rules, json!({"spec": {"n": n, "m": m, "l": l}}));
+    let ruled = |rule, message: Option<&str>| json!({"type": "integer", "x-kubernetes-validations": [{"rule": rule, "message": message}]});
+    let fields = object(json!({
+        "same": ruled("self == oldSelf", None),
+        "rising": ruled("self >= oldSelf", None),
+        "immutable": ruled("self == oldSelf", Some("immutable while a backup runs")),
+        "pinned": ruled("self == oldSelf", Some("it is pinned")),
+    }));
+    let rules = setup.install(object(json!({"spec": fields}))).await;
+    let rule = |lowered: &[&str]| {
+        let value = |name| (name, if lowered.contains(&name) { 1 } else { 2 });
+        dynamic(
+            &rules,
+            json!({"spec": Value::from_iter(["same", "rising", "immutable", "pinned"].map(value))}),
+        )
+    };
+    setup.me.apply(&rule(&[])).await.unwrap();
+    for lowered in [
+        &["rising"][..],
+        &["immutable"],
+        &["pinned"],
+        &["same", "rising"],
+    ] {
+        assert_fails!(
+            error_without_a_delete(&setup, &rule(lowered)).await,
+            ApplyError::Invalid { .. }
+        );
+    }
+    assert_recreates(&setup, &rule(&[]), &rule(&["same"]), Recreate::default()).await;
     assert_recreates(
         &setup,
-        &rule(2, json!({"a": "b"}), json!(["a"])),
-        &rule(1, json!({"a": "b"}), json!(["a"])),
-        Recreate::default(),
+        &rule(&["same"]),
+        &rule(&["pinned"]),
+        Recreate::default().denial_pattern("pinned"),
     )
     .await;
-    assert_fails!(
-        error_without_a_delete(&setup, &rule(1, json!({}), json!(["a"]))).await,
-        ApplyError::Invalid { .. }
-    );
-    assert_fails!(
-        error_without_a_delete(&setup, &rule(1, json!({"a": "b"}), json!([]))).await,
-        ApplyError::Invalid { .. }
-    );
 }
 
 #[tokio::test]
@@ -395,9 +412,10 @@ async fn a_claim_needs_its_own_option_and_a_time_out_names_the_finalizers() {
 #[tokio::test]
 async fn a_part_of_an_object_needs_its_own_option() {
     let setup = Setup::new().await;
-    let (old, new) = (
-        deployment(json!({})),
-        deployment(json!({"strategy": {"type": "Recreate"}})),
+    let tier = json!({"tier": "a"});
+    let old = deployment(json!({}));
+    let new = deployment(
+        json!({"selector": {"matchLabels": tier}, "template": {"metadata": {"labels": tier}}}),
     );
     let port = json!({"template": {"spec": {"containers": [{"name": "web", "ports": [{"containerPort": 80}]}]}}});
     setup.me.apply(&old).await.unwrap();
@@ -513,4 +531,185 @@ async fn a_service_keeps_its_address_in_a_cluster_with_several_ranges() {
             .unwrap();
         assert_eq!(applied.outcome, Outcome::Recreated);
     }
+}
+
+#[tokio::test]
+async fn without_evidence_no_updater_loses_a_field() {
+    let setup = Setup::new().await;
+    setup
+        .create("helm", &config_map(json!({"theirs": "t".repeat(900_000)})))
+        .await;
+    let mine = config_map(json!({"mine": "m".repeat(200_000)}));
+    let error = assert_fails!(
+        error_without_a_delete(&setup, &mine).await,
+        ApplyError::RecreateRefused { .. }
+    );
+    assert!(
+        error.to_string().contains(r#""helm" wrote .data.theirs"#),
+        "{error}"
+    );
+    setup
+        .update::<ConfigMap>(json!({"metadata": {"managedFields": [{}]}}))
+        .await;
+    assert_fails!(
+        error_without_a_delete(&setup, &mine).await,
+        ApplyError::RecreateRefused {
+            reason: RecreateRefusal::Partial { .. },
+            ..
+        }
+    );
+    let applied = setup
+        .me
+        .apply(&mine)
+        .recreate(Recreate::default().allow_partial())
+        .await
+        .unwrap();
+    assert_eq!(applied.outcome, Outcome::Recreated);
+}
+
+#[tokio::test]
+async fn an_unchanged_pod_is_never_deleted_and_a_changed_one_is() {
+    let setup = Setup::on(Cluster::with_controllers().await);
+    let class = &setup.cluster.namespace;
+    let runtime: RuntimeClassApply =
+        parse(json!({"handler": "runsc", "scheduling": {"nodeSelector": {"sandbox": "yes"}}}));
+    setup.me.apply(&runtime.with_name(class)).await.unwrap();
+    let on_disk = |disk| {
+        let mut pod = pod();
+        *pod.spec_mut() = pod
+            .spec_mut()
+            .clone()
+            .with_runtime_class_name(class)
+            .with_node_selector([("disk", disk)]);
+        // No kubelet would confirm the deletion.
+        pod.spec_mut().termination_grace_period_seconds = Some(0);
+        pod
+    };
+    let created = eventually("the pod is admitted", async || {
+        setup.me.apply(&on_disk("ssd")).await.ok()
+    })
+    .await;
+    assert!(
+        created.object.spec.unwrap().volumes.is_some(),
+        "the ServiceAccount admission is off"
+    );
+    let binding = json!({"apiVersion": "v1", "kind": "Binding", "metadata": {"name": "web"}, "target": {"name": "node"}});
+    let path = format!("/api/v1/namespaces/{class}/pods/web/binding");
+    setup
+        .cluster
+        .request("POST", &path, "application/json", &binding)
+        .await
+        .unwrap();
+
+    let restarted = Setup::on(setup.cluster.clone());
+    assert_fails!(
+        error_without_a_delete(&restarted, &on_disk("ssd")).await,
+        ApplyError::RecreateRefused {
+            reason: RecreateRefusal::Unchanged,
+            ..
+        }
+    );
+    let applied = setup
+        .me
+        .apply(&on_disk("hdd"))
+        .recreate(Recreate::default())
+        .await
+        .unwrap();
+    assert_eq!(applied.outcome, Outcome::Recreated);
+}
+
+#[tokio::test]
+async fn a_secret_whose_string_data_changed_is_recreated() {
+    let secret = |value| web::<SecretApply>(json!({"immutable": true, "stringData": {"a": value}}));
+    assert_recreates(
+        &Setup::new().await,
+        &secret("1"),
+        &secret("2"),
+        Recreate::default(),
+    )
+    .await;
+}
+
+#[tokio::test]
+async fn a_stateful_set_that_deletes_its_claims_is_stateful_unless_they_are_orphaned() {
+    let setup = Setup::new().await;
+    let set = |service: &str| {
+        let retention = json!({"whenDeleted": "Delete"});
+        let spec = json!({"serviceName": service, "selector": {"matchLabels": {"app": "web"}}, "template": template(), "persistentVolumeClaimRetentionPolicy": retention});
+        web::<StatefulSetApply>(json!({"spec": spec}))
+    };
+    setup.me.apply(&set("a")).await.unwrap();
+    assert_fails!(
+        error_without_a_delete(&setup, &set("b")).await,
+        ApplyError::RecreateRefused {
+            reason: RecreateRefusal::StatefulKind,
+            ..
+        }
+    );
+    let orphaning = Recreate::default().propagation(PropagationPolicy::Orphan);
+    assert_eq!(
+        setup
+            .me
+            .apply(&set("b"))
+            .recreate(orphaning)
+            .dry_run()
+            .await
+            .unwrap()
+            .outcome,
+        Outcome::Recreated
+    );
+}
+
+#[tokio::test]
+async fn what_no_dry_run_checks_is_refused() {
+    let setup = Setup::new().await;
+    setup
+        .me
+        .apply(&service(
+            json!({"clusterIP": "None", "ports": [{"port": 80}]}),
+        ))
+        .await
+        .unwrap();
+    let out_of_range =
+        service(json!({"type": "NodePort", "ports": [{"port": 80, "nodePort": 80}]}));
+    assert_fails!(
+        error_without_a_delete(&setup, &out_of_range).await,
+        ApplyError::RecreateRefused {
+            reason: RecreateRefusal::NodePort(80),
+            ..
+        }
+    );
+
+    setup.me.apply(&immutable("1")).await.unwrap();
+    let large =
+        immutable("1").with_data((0..2800).map(|index| (format!("{index:k>250}"), "v".repeat(70))));
+    assert_fails!(
+        error_without_a_delete(&setup, &large).await,
+        ApplyError::RecreateRefused {
+            reason: RecreateRefusal::TooLarge,
+            ..
+        }
+    );
+}
+
+#[tokio::test]
+async fn an_object_that_is_still_being_deleted_is_retryable() {
+    let setup = Setup::new().await;
+    setup
+        .me
+        .apply(&immutable("1").with_finalizers(["example.com/hold"]))
+        .await
+        .unwrap();
+    setup.delete::<ConfigMap>().await;
+    let result = error_without_a_delete(&setup, &immutable("2")).await;
+    assert!(
+        assert_fails!(
+            result,
+            ApplyError::RecreateRefused {
+                reason: RecreateRefusal::Terminating,
+                ..
+            }
+        )
+        .is_retryable()
+    );
 }

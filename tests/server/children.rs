@@ -1,0 +1,333 @@
+//! Applying children. `pruning.rs` has the deletes, and `operator.rs` a whole controller.
+
+use futures::StreamExt;
+use k8s_openapi::api::core::v1::{ConfigMap, Namespace, Secret};
+use kube::runtime::controller::{Action, Controller};
+use kube::{Api, ResourceExt};
+use kube_apply::api::core::v1::{ConfigMapApply, NamespaceApply, SecretApply};
+use kube_apply::prelude::*;
+use kube_apply::{Applier, ApplyError, Children, Migration, Outcome, ReadyState, Recreate};
+use serde_json::json;
+use testbed::{Cluster, eventually};
+use tokio::sync::mpsc;
+use tokio::task::JoinSet;
+
+use crate::fixtures::*;
+use crate::support::gadget::GadgetApply;
+
+/// A parent with no generation. Its children are ConfigMaps.
+pub async fn parent(setup: &Setup, name: &str) -> Secret {
+    setup
+        .applier("user")
+        .apply(&SecretApply::default().with_name(name))
+        .await
+        .unwrap()
+        .object
+}
+
+pub fn children_by(applier: &Applier) -> Children {
+    Children::new(applier.clone()).kind::<ConfigMapApply>()
+}
+
+#[tokio::test]
+async fn a_child_gets_its_marks_and_is_then_left_alone() {
+    let setup = Setup::with_gadgets().await;
+    let parent = parent(&setup, "parent").await;
+    let children = children_by(&setup.me).kind::<GadgetApply>();
+    let settings = config_map(json!({"a": "1"}));
+    let custom = gadget(json!({"size": 1}));
+    for (outcome, writes) in [(Outcome::Created, 2), (Outcome::Skipped, 0)] {
+        let round = children.of(&parent).unwrap();
+        let (first, second) =
+            tokio::try_join!(round.apply(&settings), round.apply(&custom)).unwrap();
+        assert_eq!([first.outcome, second.outcome], [outcome; 2]);
+        assert_eq!(
+            second.object.owner_references()[0].uid,
+            parent.uid().unwrap()
+        );
+        assert_eq!(first.object.labels()["kube-apply/manager"], "me");
+        assert!(round.readiness().is_ready() && round.prune().await.unwrap().deleted.is_empty());
+        assert_eq!(setup.take_writes(), writes);
+    }
+    assert_eq!(
+        children
+            .of(&parent)
+            .unwrap()
+            .prune()
+            .await
+            .unwrap()
+            .deleted
+            .len(),
+        2
+    );
+}
+
+#[tokio::test]
+async fn what_cannot_be_a_child_is_refused_before_any_write() {
+    let setup = Setup::new().await;
+    let (parent, stranger) = (
+        parent(&setup, "parent").await,
+        parent(&setup, "stranger").await,
+    );
+    let round = children_by(&setup.me)
+        .kind::<NamespaceApply>()
+        .kind::<SecretApply>()
+        .of(&parent)
+        .unwrap();
+    let settings = config_map(json!({}));
+    round.apply(&settings).await.unwrap();
+    setup.proxy.take();
+    let other = || settings.clone().with_name("other");
+    for refused in [
+        settings.clone(),
+        other().with_namespace("default"),
+        other().with_controller(&stranger).unwrap(),
+    ] {
+        assert_fails!(round.apply(&refused).await, ApplyError::BadInput { .. });
+    }
+    assert_fails!(round.apply(&pod()).await, ApplyError::BadInput { .. });
+    assert_fails!(
+        round.apply(&NamespaceApply::new("a")).await,
+        ApplyError::BadInput { .. }
+    );
+    assert_fails!(
+        round.apply(&SecretApply::for_object(&parent)).await,
+        ApplyError::BadInput { .. }
+    );
+    assert_fails!(
+        children_by(&setup.me).of(&Secret::default()),
+        ApplyError::BadInput { .. }
+    );
+    assert_eq!(round.readiness().state(), ReadyState::InProgress);
+    assert!(setup.proxy.take().is_empty());
+}
+
+#[tokio::test]
+async fn only_an_object_with_no_controller_is_adopted_and_only_when_asked() {
+    let setup = Setup::new().await;
+    let (first, second) = (
+        parent(&setup, "first").await,
+        parent(&setup, "second").await,
+    );
+    let children = children_by(&setup.me.clone().force(true));
+    let mine = config_map(json!({"a": "mine"}));
+    setup
+        .create("somebody", &config_map(json!({"a": "theirs"})))
+        .await;
+    assert_fails!(
+        children.of(&first).unwrap().apply(&mine).await,
+        ApplyError::NotOurs {
+            controller: None,
+            ..
+        }
+    );
+    assert_fails!(
+        children.of(&first).unwrap().apply(&mine).if_absent().await,
+        ApplyError::NotOurs { .. }
+    );
+    let mut outdated = first.clone();
+    outdated.metadata.resource_version = Some("2".into());
+    assert_fails!(
+        children.of(&outdated).unwrap().apply(&mine).adopt().await,
+        ApplyError::Stale { .. }
+    );
+    assert_eq!(setup.take_writes(), 0);
+
+    children
+        .of(&first)
+        .unwrap()
+        .apply(&mine)
+        .adopt()
+        .await
+        .unwrap();
+    let result = children.of(&second).unwrap().apply(&mine).adopt().await;
+    assert_fails!(result, ApplyError::NotOurs { controller: Some(controller), .. } if controller == "Secret first");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_object_that_appears_before_our_write_is_not_taken_over() {
+    let setup = Setup::new().await;
+    let parent = parent(&setup, "parent").await;
+    // Before a create, before an update, and between the delete and the create of a recreate.
+    for (existing, writes) in [(None, 1), (Some("1"), 1), (Some("1"), 3)] {
+        if let Some(value) = existing {
+            children_by(&setup.me)
+                .of(&parent)
+                .unwrap()
+                .apply(&immutable(value))
+                .await
+                .unwrap();
+        }
+        let rival = setup.clone();
+        let replace = move || {
+            let rival = rival.clone();
+            async move {
+                let _ = rival
+                    .cluster
+                    .api::<ConfigMap>()
+                    .delete("web", &Default::default())
+                    .await;
+                rival
+                    .create("somebody", &config_map(json!({"theirs": "1"})))
+                    .await
+            }
+        };
+        let raced = setup.raced(
+            move |seen| seen.iter().filter(|seen| seen.is_write()).count() == writes,
+            replace,
+        );
+        let round = children_by(&raced.force(true)).of(&parent).unwrap();
+        let result = round
+            .apply(&immutable("2"))
+            .recreate(Recreate::default())
+            .await;
+        assert_fails!(
+            result,
+            ApplyError::NotOurs { .. } | ApplyError::RecreateUnfinished { .. }
+        );
+        assert_eq!(setup.data().await, json!({"theirs": "1"}));
+        setup.delete::<ConfigMap>().await;
+    }
+}
+
+#[tokio::test]
+async fn a_child_from_before_is_known_by_its_reference_and_is_not_recreated() {
+    let setup = Setup::new().await;
+    let parent = parent(&setup, "parent").await;
+    let mut old = config_map(json!({"a": "1", "drop": "1"}))
+        .with_controller(&parent)
+        .unwrap();
+    old.metadata_mut().owner_references_mut()[0].block_owner_deletion = Some(true);
+    let before = setup.create("unknown", &old).await;
+    let children = children_by(&setup.me);
+    assert!(
+        children
+            .of(&parent)
+            .unwrap()
+            .prune()
+            .await
+            .unwrap()
+            .deleted
+            .is_empty(),
+        "it has no label yet"
+    );
+    let mine = config_map(json!({"a": "1"}));
+    children.of(&parent).unwrap().apply(&mine).await.unwrap();
+    let round = children.of(&parent).unwrap();
+    let after = round
+        .apply(&mine)
+        .migrate(Migration::from_managers(["unknown"]))
+        .await
+        .unwrap()
+        .object;
+    assert_eq!(
+        (after.uid(), after.owner_references()),
+        (before.uid(), before.owner_references())
+    );
+    assert_eq!(json!(after.data), json!({"a": "1"}));
+}
+
+#[tokio::test]
+async fn a_child_that_is_made_once_gets_its_label_back_and_keeps_the_rest() {
+    let setup = Setup::new().await;
+    let parent = parent(&setup, "parent").await;
+    let made = async |password| {
+        let round = children_by(&setup.me).of(&parent).unwrap();
+        round
+            .apply(&config_map(json!({"password": password})))
+            .if_absent()
+            .await
+            .unwrap()
+    };
+    assert_eq!(
+        [made("1").await.outcome, made("2").await.outcome],
+        [Outcome::Created, Outcome::Skipped]
+    );
+    setup
+        .update::<ConfigMap>(json!({"metadata": {"labels": null}}))
+        .await;
+    let repaired = made("3").await.object;
+    assert_eq!(json!(repaired.data), json!({"password": "1"}));
+    assert_eq!(
+        [".data.password", ".metadata.labels.kube-apply/manager"]
+            .map(|path| owners(&repaired, path)),
+        [["me"]; 2]
+    );
+}
+
+/// Runs a controller that only reports which parents it was woken for.
+fn watching<K>(
+    children: &Children,
+    parents: Api<K>,
+    name: &str,
+) -> (JoinSet<()>, mpsc::UnboundedReceiver<()>)
+where
+    K: kube::Resource<DynamicType = ()>
+        + Clone
+        + serde::de::DeserializeOwned
+        + std::fmt::Debug
+        + Send
+        + Sync
+        + 'static,
+{
+    let (wake, wakes) = mpsc::unbounded_channel();
+    let config = kube::runtime::watcher::Config::default().fields(&format!("metadata.name={name}"));
+    let report = move |_, _| std::future::ready(wake.send(()).map(|()| Action::await_change()));
+    let run = children.watch(Controller::new(parents, config)).run(
+        report,
+        |_, _, _| Action::await_change(),
+        ().into(),
+    );
+    (JoinSet::from_iter([run.for_each(async |_| {})]), wakes)
+}
+
+#[tokio::test]
+async fn a_cluster_scoped_parent_has_children_in_any_namespace_and_is_woken_by_them() {
+    let setup = Setup::new().await;
+    let elsewhere = Cluster::new().await.namespace;
+    let name = &setup.cluster.namespace;
+    let namespaces = Api::<Namespace>::all(setup.cluster.client.clone());
+    let parent = namespaces.get(name).await.unwrap();
+    // Its name is no label value, and no other test has it.
+    let children = children_by(
+        &Applier::new(setup.proxy.client.clone(), format!("example.com/{name}")).unwrap(),
+    );
+    let (_controller, mut wakes) = watching(&children, namespaces, name);
+    wakes.recv().await;
+    let (here, there) = (
+        config_map(json!({})),
+        config_map(json!({"a": "1"})).with_namespace(&elsewhere),
+    );
+    let settle = async || {
+        setup.proxy.take();
+        let round = children.of(&parent).unwrap();
+        round.apply(&there).await.unwrap();
+        round.keep::<ConfigMapApply>("web");
+        assert!(round.prune().await.unwrap().deleted.is_empty());
+        setup.proxy.take().is_empty().then_some(())
+    };
+    children.of(&parent).unwrap().apply(&here).await.unwrap();
+    eventually("a round makes no request", settle).await;
+    eventually("the parent is woken", async || wakes.try_recv().ok()).await;
+
+    let round = children.of(&parent).unwrap();
+    round.apply(&there).await.unwrap();
+    assert_eq!(
+        round.prune().await.unwrap().deleted,
+        [format!("ConfigMap {name}/web")]
+    );
+}
+
+#[tokio::test]
+async fn a_round_fails_with_the_error_of_a_watch_that_cannot_fill() {
+    let setup = Setup::new().await;
+    let parent = parent(&setup, "parent").await;
+    let children =
+        children_by(&Applier::new(setup.cluster.client_of("nobody").await, "me").unwrap());
+    let _controller = watching(&children, setup.cluster.api::<Secret>(), "parent");
+    let error = children.of(&parent).unwrap().prune().await.unwrap_err();
+    assert!(
+        error.to_string().contains("the watch of configmaps") && error.to_string().contains("403"),
+        "{error}"
+    );
+}

@@ -1,0 +1,310 @@
+//! What a prune deletes, and above all what it does not.
+
+use futures::FutureExt;
+use k8s_openapi::api::core::v1::{ConfigMap, Pod, Secret};
+use kube::ResourceExt;
+use kube::api::DeleteParams;
+use kube_apply::api::batch::v1::JobApply;
+use kube_apply::api::core::v1::{ConfigMapApply, PersistentVolumeClaimApply, SecretApply};
+use kube_apply::prelude::*;
+use kube_apply::{Applier, ApplyError, Children, Pruned};
+use serde_json::json;
+use testbed::{Cluster, Fault, Proxy, eventually};
+
+use crate::children::{children_by, parent};
+use crate::fixtures::*;
+use crate::support::parse;
+
+async fn reconcile(
+    children: &Children,
+    parent: &Secret,
+    names: &[&str],
+) -> Result<Pruned, ApplyError> {
+    let round = children.of(parent)?;
+    for name in names {
+        round
+            .apply(&config_map(json!({"a": "1"})).with_name(name))
+            .await?;
+    }
+    round.prune().await
+}
+
+async fn names(setup: &Setup) -> Vec<String> {
+    setup
+        .cluster
+        .api::<ConfigMap>()
+        .list(&Default::default())
+        .await
+        .unwrap()
+        .iter()
+        .map(ResourceExt::name_any)
+        .collect()
+}
+
+#[tokio::test]
+async fn only_our_own_unwanted_children_are_deleted() {
+    let setup = Setup::new().await;
+    let (first, second) = (
+        parent(&setup, "first").await,
+        parent(&setup, "second").await,
+    );
+    let children = children_by(&setup.me);
+    reconcile(&children, &first, &["kept", "wanted", "web"])
+        .await
+        .unwrap();
+    reconcile(&children, &second, &["of-another-parent"])
+        .await
+        .unwrap();
+    reconcile(
+        &children_by(&setup.applier("other")),
+        &first,
+        &["of-another-manager"],
+    )
+    .await
+    .unwrap();
+    let mut copy: ConfigMapApply = parse(json!(setup.get::<ConfigMap>().await));
+    (
+        copy.metadata_mut().uid,
+        copy.metadata_mut().resource_version,
+    ) = (None, None);
+    setup
+        .create("kubectl-create", &copy.with_name("copy"))
+        .await;
+
+    let round = children.of(&first).unwrap();
+    round
+        .apply(&config_map(json!({})).with_name("wanted"))
+        .await
+        .unwrap();
+    round.keep::<ConfigMapApply>("kept");
+    assert_eq!(
+        round.prune().await.unwrap().deleted,
+        [format!("ConfigMap {}/web", setup.cluster.namespace)]
+    );
+    assert_eq!(
+        names(&setup).await,
+        [
+            "copy",
+            "kept",
+            "of-another-manager",
+            "of-another-parent",
+            "wanted"
+        ]
+    );
+    assert_fails!(
+        round.apply(&config_map(json!({}))).await,
+        ApplyError::BadInput { .. }
+    );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_child_that_changes_before_its_delete_is_judged_again() {
+    let setup = Setup::new().await;
+    let (first, second) = (
+        parent(&setup, "first").await,
+        parent(&setup, "second").await,
+    );
+    let adopted = json!(config_map(json!({})).with_controller(&second).unwrap());
+    for (change, is_deleted) in [(json!({"data": {"b": "1"}}), true), (adopted, false)] {
+        reconcile(&children_by(&setup.me), &first, &["web"])
+            .await
+            .unwrap();
+        let rival = setup.clone();
+        let write = move || {
+            let (rival, change) = (rival.clone(), change.clone());
+            async move { rival.update::<ConfigMap>(change).await }
+        };
+        let raced = setup.raced(|seen| seen.last().unwrap().method == "DELETE", write);
+        let pruned = reconcile(&children_by(&raced), &first, &[]).await.unwrap();
+        assert_eq!(
+            [
+                !pruned.deleted.is_empty(),
+                !setup.exists::<ConfigMap>().await
+            ],
+            [is_deleted; 2]
+        );
+    }
+}
+
+#[tokio::test]
+async fn nothing_is_deleted_after_an_apply_that_failed_or_did_not_finish() {
+    let setup = Setup::new().await;
+    let parent = parent(&setup, "parent").await;
+    let children = children_by(&setup.me);
+    reconcile(&children, &parent, &["old"]).await.unwrap();
+    let (invalid, valid) = (config_map(json!({"bad key": ""})), config_map(json!({})));
+    let [failed, cancelled, never_awaited] = [(); 3].map(|()| children.of(&parent).unwrap());
+    failed.apply(&invalid).await.unwrap_err();
+    assert!(
+        cancelled
+            .apply(&valid)
+            .into_future()
+            .now_or_never()
+            .is_none()
+    );
+    drop(never_awaited.apply(&valid));
+    for round in [failed, cancelled, never_awaited] {
+        assert_fails!(round.prune().await, ApplyError::RoundUnfinished { .. });
+    }
+    assert_eq!(names(&setup).await, ["old"]);
+}
+
+#[tokio::test]
+async fn nothing_is_deleted_for_a_parent_that_has_changed_or_gone() {
+    let setup = Setup::with_gadgets().await;
+    let children = children_by(&setup.me);
+    let prune = async |parent| children.of(parent).unwrap().prune().await;
+    let old = setup
+        .me
+        .apply(&gadget(json!({"size": 1})))
+        .await
+        .unwrap()
+        .object;
+    children
+        .of(&old)
+        .unwrap()
+        .apply(&config_map(json!({})))
+        .await
+        .unwrap();
+    let new = setup
+        .me
+        .apply(&gadget(json!({"size": 2})).with_finalizers(["example.com/hold"]))
+        .await
+        .unwrap()
+        .object;
+    assert_fails!(prune(&old).await, ApplyError::Stale { .. });
+
+    setup.delete::<crate::support::gadget::Gadget>().await;
+    assert_fails!(prune(&new).await, ApplyError::Gone { .. });
+    let terminating = setup.get().await;
+    setup.proxy.take();
+    assert_fails!(prune(&terminating).await, ApplyError::Gone { .. });
+    assert_fails!(
+        children
+            .of(&terminating)
+            .unwrap()
+            .apply(&config_map(json!({"a": "1"})))
+            .await,
+        ApplyError::Gone { .. }
+    );
+    assert!(setup.proxy.take().is_empty());
+
+    setup
+        .me
+        .remove_finalizer(&terminating, "example.com/hold")
+        .await
+        .unwrap();
+    assert_fails!(prune(&new).await, ApplyError::Gone { .. });
+    setup.me.apply(&gadget(json!({"size": 1}))).await.unwrap();
+    assert_fails!(prune(&old).await, ApplyError::Gone { .. });
+    assert_eq!(names(&setup).await, ["web"]);
+}
+
+#[tokio::test]
+async fn a_stateful_child_is_kept_unless_that_is_allowed() {
+    let setup = Setup::new().await;
+    let parent = parent(&setup, "parent").await;
+    let children = Children::new(setup.me.clone()).kind::<PersistentVolumeClaimApply>();
+    let claim: PersistentVolumeClaimApply = web(
+        json!({"spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}}),
+    );
+    children.of(&parent).unwrap().apply(&claim).await.unwrap();
+    let pruned = reconcile(&children, &parent, &[]).await.unwrap();
+    assert_eq!([pruned.deleted.len(), pruned.kept.len()], [0, 1]);
+    assert_eq!(
+        reconcile(&children.allow_stateful_kinds(), &parent, &[])
+            .await
+            .unwrap()
+            .deleted,
+        pruned.kept
+    );
+}
+
+#[tokio::test]
+async fn each_request_of_a_round_can_fail_and_the_next_round_converges() {
+    let setup = Setup::new().await;
+    let parent = parent(&setup, "parent").await;
+    for request in 1.. {
+        for fault in Fault::each() {
+            reconcile(&children_by(&setup.me), &parent, &["old", "same"])
+                .await
+                .unwrap();
+            let proxy = Proxy::new(&setup.cluster.client, move |seen| {
+                (seen.len() == request).then(|| fault.clone())
+            });
+            let faulty = children_by(&Applier::new(proxy.client.clone(), "me").unwrap());
+            let Err(error) = reconcile(&faulty, &parent, &["new", "same"]).await else {
+                return assert_eq!(proxy.take().len(), request - 1);
+            };
+            assert!(
+                matches!(error, ApplyError::Request { .. }) && error.is_retryable(),
+                "{error:?}"
+            );
+            reconcile(&faulty, &parent, &["new", "same"]).await.unwrap();
+            assert_eq!(names(&setup).await, ["new", "same"]);
+        }
+    }
+}
+
+#[tokio::test]
+async fn the_collector_takes_a_pruned_childs_dependents_and_a_deleted_parents_children() {
+    let setup = Setup::on(Cluster::with_controllers().await);
+    let parent = parent(&setup, "web").await;
+    let children = children_by(&setup.me).kind::<JobApply>();
+    let mut template = template();
+    template["spec"]["restartPolicy"] = "Never".into();
+    let job = children
+        .of(&parent)
+        .unwrap()
+        .apply(&web::<JobApply>(json!({"spec": {"template": template}})))
+        .await
+        .unwrap();
+    let dependent = pod().with_controller(&job.object).unwrap();
+    eventually("the pod is admitted", async || {
+        setup.me.apply(&dependent).await.ok()
+    })
+    .await;
+    reconcile(&children, &parent, &["web"]).await.unwrap();
+    eventually("the pod is collected", async || {
+        (!setup.exists::<Pod>().await).then_some(())
+    })
+    .await;
+    setup.delete::<Secret>().await;
+    eventually("the child is collected", async || {
+        (!setup.exists::<ConfigMap>().await).then_some(())
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_child_that_was_orphaned_is_not_claimed_again_for_a_stale_parent() {
+    let setup = Setup::on(Cluster::with_controllers().await);
+    let stale = parent(&setup, "web").await;
+    let children = children_by(&setup.me).kind::<SecretApply>();
+    reconcile(&children, &stale, &["web"]).await.unwrap();
+    setup
+        .cluster
+        .api::<Secret>()
+        .delete("web", &DeleteParams::orphan())
+        .await
+        .unwrap();
+    eventually("the parent is gone", async || {
+        (!setup.exists::<Secret>().await).then_some(())
+    })
+    .await;
+    assert_fails!(
+        reconcile(&children, &stale, &["web"]).await,
+        ApplyError::NotOurs { .. }
+    );
+    assert_fails!(
+        children
+            .of(&stale)
+            .unwrap()
+            .apply(&config_map(json!({})))
+            .adopt()
+            .await,
+        ApplyError::Gone { .. }
+    );
+    reconcile(&children, &stale, &[]).await.unwrap();
+    assert!(setup.get::<ConfigMap>().await.owner_references().is_empty());
+}
