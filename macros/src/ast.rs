@@ -1,12 +1,10 @@
 //! The input as plain structs, with the attributes read and the shape decided.
 
-use proc_macro_crate::{FoundCrate, crate_name};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{
     Attribute, Data, DeriveInput, ExprPath, Fields, Generics, Member, Path, Type, Visibility,
-    parse_quote,
 };
 
 use crate::attr::apply::{Apply, Place};
@@ -14,7 +12,7 @@ use crate::attr::kube::Kube;
 use crate::attr::markers::{self, Marker};
 use crate::attr::serde::{Both, Serde, default_function};
 use crate::errors::Errors;
-use crate::{attr, case, types};
+use crate::{attr, case, krate, types};
 
 pub struct Container {
     pub ident: Ident,
@@ -122,7 +120,7 @@ impl Container {
             vis: input.vis.clone(),
             docs: attr::docs(&input.attrs),
             generics: input.generics.clone(),
-            krate: apply.krate.unwrap_or_else(find_crate),
+            krate: apply.krate.unwrap_or_else(krate::find),
             markers: markers::parse(&input.attrs),
             shape,
             kube: Kube::parse(&input.attrs),
@@ -151,14 +149,6 @@ impl Content {
             Self::Unit | Self::Tuple(_) => &[],
         }
     }
-}
-
-fn find_crate() -> Path {
-    let name = match crate_name("kube-apply") {
-        Ok(FoundCrate::Name(name)) => format_ident!("{name}"),
-        Ok(FoundCrate::Itself) | Err(_) => format_ident!("kube_apply"),
-    };
-    parse_quote!(::#name)
 }
 
 fn struct_shape(

@@ -1,13 +1,15 @@
-//! The `ApplyConfiguration` derive. Use it through [kube-apply](https://docs.rs/kube-apply).
+//! The `ApplyConfiguration` derive and `configuration!`. Use them through [kube-apply](https://docs.rs/kube-apply).
 //!
-//! It parses into `ast`, checks that with `valid`, and then expands, which cannot fail.
+//! The derive parses into `ast`, checks that with `valid`, and then expands, which cannot fail.
 
 mod ast;
 mod attr;
 mod case;
+mod configuration;
 mod errors;
 mod expand;
 mod generics;
+mod krate;
 mod types;
 mod valid;
 
@@ -51,4 +53,46 @@ pub fn derive_apply_configuration(input: TokenStream) -> TokenStream {
     let mut output = errors.into_tokens();
     output.extend(expansion);
     output.into()
+}
+
+/// Writes an apply struct as briefly as JSON, with every name and type checked by the compiler.
+///
+/// ```
+/// use kube_apply::api::apps::v1::DeploymentApply;
+/// use kube_apply::prelude::*;
+///
+/// let replicas: Option<i32> = None;
+/// let labels = [("app", "web")];
+/// let web = configuration!(DeploymentApply {
+///     metadata: { name: "web", labels: { "tier": "front" } },
+///     spec: {
+///         replicas?: replicas,
+///         selector: { match_labels: labels },
+///         template: {
+///             metadata: { labels: labels },
+///             spec: { containers: [{ name: "web", ports: [{ container_port: 80 }] }] },
+///         },
+///     },
+/// });
+/// assert_eq!(web.kind.as_deref(), Some("Deployment"));
+/// assert_eq!(web.spec.unwrap().replicas, None);
+/// ```
+///
+/// It starts from `default()`. A name is that of a Rust field, and sets that field.
+///
+/// | value | meaning |
+/// |---|---|
+/// | `{ name: .. }` | a struct |
+/// | `{ "key": .., (expression): .. }` | a map |
+/// | `[ .. ]` | a list, with exactly these items |
+/// | `{}`, `[]` | set, and empty |
+/// | an expression | what the field's builder does with it |
+/// | `(expression)` | the same, for one that would be read as one of the above |
+/// | `None` | `null`, in a nullable field |
+///
+/// With `name?:` or `"key"?:` the expression is an `Option`, and `None` sets nothing. Expressions run
+/// once, in order, and can use `?` and `.await`.
+#[proc_macro]
+pub fn configuration(input: TokenStream) -> TokenStream {
+    configuration::expand(&parse_macro_input!(input as configuration::Input)).into()
 }

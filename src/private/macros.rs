@@ -42,6 +42,7 @@ macro_rules! __apply_struct {
     };
     (@fields $apply:ident, $table:ident; $($index:literal $field:ident)* $(.. $rest_index:literal $rest:ident)?) => {
         $crate::__apply_traits!([] $apply);
+        $($crate::__mark_field!($apply $field);)*
 
         impl $crate::__private::v1::AsNode for $apply {
             #[inline]
@@ -107,6 +108,19 @@ macro_rules! __apply_struct {
             }
         }
     };
+}
+
+/// Marks a struct that has one of the two fields of a condition.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __mark_field {
+    ($apply:ident type_) => {
+        impl $crate::__private::v1::HasTypeField for $apply {}
+    };
+    ($apply:ident status) => {
+        impl $crate::__private::v1::HasStatusField for $apply {}
+    };
+    ($apply:ident $other:ident) => {};
 }
 
 /// Lets the walkers read a k8s-openapi struct through the table of its apply type.

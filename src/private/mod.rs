@@ -3,6 +3,8 @@
 //! Files that an earlier release generated must keep compiling: whatever `tests/compat` uses of
 //! `v1` stays, with its meaning. The derive is released in lockstep, so what only it uses can change.
 
+#[cfg(feature = "derive")]
+pub mod literal;
 mod macros;
 mod markers;
 
@@ -22,6 +24,7 @@ pub mod v1 {
     pub use crate::types::builders::{
         Assign, add_missing, extend, insert, nullable, replace, upsert,
     };
+    pub use crate::types::conditions::{HasStatusField, HasTypeField};
     pub use crate::types::has_apply::{Member, Single, copy_writable};
     pub use crate::types::{
         ApplyConfiguration, Extract, ExtractStatus, HasApply, IntoField, WithMetadata,

@@ -60,6 +60,16 @@ impl Table {
         self.fields.get(index)?.declared_or(of_type)
     }
 
+    /// The markers that the builder of a field follows, by the field's name in Rust.
+    #[cfg(feature = "derive")]
+    pub(crate) fn builder_schema_of(&self, ident: &str) -> Option<Schema> {
+        let field = self.fields.iter().find(|field| field.ident == ident)?;
+        match field.rule {
+            Rule::Fixed(schema) => Some(schema),
+            Rule::Declared(_) | Rule::Inherited => field.followed_by_builder(),
+        }
+    }
+
     /// The index of the field that has this name on the wire.
     pub(crate) fn position(&self, name: &str) -> Option<usize> {
         let named = self

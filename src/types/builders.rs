@@ -36,6 +36,19 @@ pub fn extend<K: Ord, V>(
     );
 }
 
+/// Adds to a list that has these markers, or replaces it.
+pub(crate) fn list<T: AsNode>(
+    list: &mut Option<Vec<T>>,
+    items: impl IntoIterator<Item = impl IntoField<T>>,
+    schema: Option<Schema>,
+) {
+    match schema {
+        Some(Schema::Keyed(keys, _)) => upsert(list, items, keys),
+        Some(Schema::Set) => add_missing(list, items),
+        _ => replace(list, items),
+    }
+}
+
 /// Replaces the list.
 pub fn replace<T>(list: &mut Option<Vec<T>>, items: impl IntoIterator<Item = impl IntoField<T>>) {
     *list = Some(items.into_iter().map(IntoField::into_field).collect());
@@ -130,11 +143,7 @@ where
 
 impl<T: AsNode + Accepts<I::Item> + 'static, I: IntoIterator> Assign<I> for Vec<T> {
     fn assign(field: &mut Option<Self>, items: I, schema: Option<Schema>) {
-        match schema {
-            Some(Schema::Keyed(keys, _)) => upsert(field, items, keys),
-            Some(Schema::Set) => add_missing(field, items),
-            _ => replace(field, items),
-        }
+        list(field, items, schema);
     }
 }
 

@@ -46,13 +46,21 @@ pub(super) struct Content {
     data: Map<String, Value>,
 }
 
-/// JSON that is not a manifest of the expected kind.
+/// JSON, or a value that is written as JSON, that does not fit the expected kind or type.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("invalid manifest: {0}")]
 pub struct ManifestError(pub(crate) String);
 
+impl ManifestError {
+    pub(super) fn of_walk(error: Error) -> Self {
+        Self(error.to_string())
+    }
+}
+
 impl DynamicApply {
     /// Takes a manifest. It may leave out `apiVersion` and `kind`.
+    ///
+    /// A label or an annotation that is `null` becomes `""`, as it does in the server.
     ///
     /// # Errors
     ///
@@ -62,7 +70,7 @@ impl DynamicApply {
         scope: Scope,
         manifest: Value,
     ) -> Result<Self, ManifestError> {
-        let invalid = |error: Error| ManifestError(error.to_string());
+        let invalid = ManifestError::of_walk;
         let Value::Object(mut data) = manifest else {
             return Err(invalid(Error::expected(
                 "an object",
@@ -71,7 +79,8 @@ impl DynamicApply {
         };
         value::check_type_meta(View::Object(&data), &resource.api_version, &resource.kind)
             .map_err(invalid)?;
-        let [_, _, json] = HELD_APART.map(|name| data.remove(name).unwrap_or_default());
+        let [_, _, mut json] = HELD_APART.map(|name| data.remove(name).unwrap_or_default());
+        read_null_values_as_empty(&mut json);
         let mut metadata = None;
         metadata
             .fill(&Source::whole(View::of_json(&json)))
@@ -81,6 +90,20 @@ impl DynamicApply {
             scope,
             content: Content { metadata, data },
         })
+    }
+
+    /// The same configuration with its type erased, so that several kinds fit in one list.
+    ///
+    /// # Errors
+    ///
+    /// If a value in it cannot be serialized, or its `apiVersion` or `kind` was set to another's.
+    pub fn from_typed<A: ApplyConfiguration>(configuration: &A) -> Result<Self, ManifestError> {
+        let manifest = value::to_json(configuration).map_err(ManifestError::of_walk)?;
+        Self::new(
+            configuration.api_resource(),
+            configuration.scope(),
+            manifest,
+        )
     }
 
     /// A configuration that holds only the object's name, namespace and uid.
@@ -168,6 +191,17 @@ impl DynamicApply {
             resource: resource.clone(),
             scope,
             content,
+        }
+    }
+}
+
+fn read_null_values_as_empty(metadata: &mut Value) {
+    for name in ["labels", "annotations"] {
+        let Some(Value::Object(entries)) = metadata.get_mut(name) else {
+            continue;
+        };
+        for value in entries.values_mut().filter(|value| value.is_null()) {
+            *value = "".into();
         }
     }
 }

@@ -52,6 +52,13 @@ pub trait HasApply: AsNode {
         self.as_node()
     }
 
+    /// The markers that the type itself puts on its schema.
+    #[doc(hidden)]
+    #[inline]
+    fn __markers() -> Option<Schema> {
+        None
+    }
+
     /// How the builder of a derived field of this type merges, unless the field says otherwise.
     #[doc(hidden)]
     #[inline]
@@ -121,6 +128,10 @@ impl<T: HasApply> HasApply for Option<T> {
         self.as_ref().map(T::to_apply)
     }
 
+    fn __markers() -> Option<Schema> {
+        T::__markers()
+    }
+
     fn __builder_schema() -> Option<Schema> {
         T::__builder_schema()
     }
@@ -133,6 +144,10 @@ impl<T: HasApply> HasApply for Box<T> {
 
     fn to_apply(&self) -> Self::Apply {
         Box::new((**self).to_apply())
+    }
+
+    fn __markers() -> Option<Schema> {
+        T::__markers()
     }
 }
 

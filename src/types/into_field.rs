@@ -29,7 +29,8 @@ use crate::value::IntOrString64;
 /// | `Option<T>`, a nullable field | what `T` accepts |
 #[diagnostic::on_unimplemented(
     message = "a field of type `{T}` cannot be set from `{Self}`",
-    note = "a full type becomes its apply type through `.to_apply()`"
+    note = "a full type becomes its apply type through `.to_apply()`",
+    note = "in `configuration!`, an `Option` is written as `name?: option`"
 )]
 pub trait IntoField<T> {
     /// Converts the value.
@@ -46,7 +47,8 @@ impl<V, T: Accepts<V>> IntoField<T> for V {
 /// [`IntoField`] from the field's side, which lets the compiler infer the items of `[]`.
 #[diagnostic::on_unimplemented(
     message = "a field of type `{Self}` cannot be set from `{V}`",
-    note = "a full type becomes its apply type through `.to_apply()`"
+    note = "a full type becomes its apply type through `.to_apply()`",
+    note = "in `configuration!`, an `Option` is written as `name?: option`"
 )]
 pub trait Accepts<V> {
     fn accept(value: V) -> Self;

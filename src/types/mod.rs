@@ -1,17 +1,21 @@
 //! What users name: the traits, the builders and `DynamicApply`.
 
 pub(crate) mod builders;
-mod conditions;
+pub(crate) mod conditions;
+mod convert;
 mod diff;
 mod dynamic;
 pub(crate) mod has_apply;
-mod into_field;
+pub(crate) mod into_field;
 mod kind;
 mod merge;
 mod metadata;
 mod migration;
+mod partial;
+mod readiness;
 
-pub use conditions::SetCondition;
+pub use conditions::{Conditions, SetCondition};
+pub use convert::convert;
 pub use diff::{Change, Diff};
 pub use dynamic::{DynamicApply, ManifestError};
 pub use has_apply::HasApply;
@@ -20,10 +24,13 @@ pub use kind::{ApplyConfiguration, Extract, ExtractStatus};
 pub use merge::Merge;
 pub use metadata::{ControllerError, WithMetadata};
 pub use migration::Migration;
+pub use partial::Partial;
+pub use readiness::{Readiness, ReadyState};
 
 /// The traits of the prelude.
 pub(crate) mod prelude {
     pub use super::{
-        ApplyConfiguration, Extract, ExtractStatus, HasApply, Merge, SetCondition, WithMetadata,
+        ApplyConfiguration, Conditions, Extract, ExtractStatus, HasApply, Merge, SetCondition,
+        WithMetadata,
     };
 }

@@ -7,7 +7,7 @@ use std::convert::identity;
 use serde_json::{Map, Value};
 
 use super::collections::insert_entry;
-use super::{ApplyStruct, AsNode, Build, Error, MapKey, Name, Source};
+use super::{ApplyStruct, AsNode, Build, Error, MapKey, Name, Source, View};
 use crate::schema::Table;
 
 /// An entry that is looking for a flattened field to hold it.
@@ -76,6 +76,18 @@ impl<'a> Offer<'a> {
             Ok(())
         })?;
         Ok(siblings.into())
+    }
+}
+
+impl dyn ApplyStruct + '_ {
+    /// Sets the field of this name, be it the struct's own or a flattened struct's. A flattened map is not offered it.
+    pub(crate) fn fill_declared(&mut self, name: &str, value: View<'_>) -> Result<(), Error> {
+        let entry = View::Struct(&*self).entry(name);
+        if entry.and_then(|entry| entry.place).is_none() {
+            return Err(Error::unknown_field());
+        }
+        let value = Source::whole(value);
+        Offer::new(name.into(), &value, &value, self.table()).settle(self)
     }
 }
 

@@ -38,9 +38,26 @@ pub(super) fn expand(cx: &Context<'_>, fields: &[Field], markers: &[Marker]) -> 
         cx.implement_apply_struct(fields),
         cx.methods(fields, quote!()),
     );
-    let impls =
-        scoped(quote!(#table #full #has_apply #default #build #deserialize #common #methods));
+    let condition = mark_condition(cx, fields);
+    let impls = scoped(
+        quote!(#table #full #has_apply #default #build #deserialize #common #methods #condition),
+    );
     quote!(#definition #impls)
+}
+
+/// Gives a list of the struct `Conditions`. A flattened field may bring either name.
+fn mark_condition(cx: &Context<'_>, fields: &[Field]) -> Option<TokenStream> {
+    let rt = &cx.rt;
+    let may_have = |name| {
+        fields
+            .iter()
+            .any(|field| field.flatten || field.wire == name)
+    };
+    (may_have("type") && may_have("status")).then(|| {
+        let has_type = cx.apply.implement(quote!(#rt::HasTypeField), quote!());
+        let has_status = cx.apply.implement(quote!(#rt::HasStatusField), quote!());
+        quote!(#has_type #has_status)
+    })
 }
 
 pub(super) fn own(field: &Field) -> TokenStream {

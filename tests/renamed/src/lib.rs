@@ -1,4 +1,4 @@
-//! The derive, in a crate whose only dependency is a renamed kube-apply.
+//! The macros, in a crate whose only dependency is a renamed kube-apply.
 
 #![deny(clippy::pedantic)]
 
@@ -39,4 +39,14 @@ fn the_expansion_finds_the_crate_under_its_new_name() {
         .with_items([ItemApply::default().with_name("a")]);
     assert_eq!(format!("{built:?}"), format!("{:?}", shelf.to_apply()));
     assert_eq!(built.size, Some(SizeApply::Fixed { meters: Some(2) }));
+}
+
+#[test]
+fn so_does_the_expansion_of_configuration() {
+    let name = Some("a");
+    let shelf = configuration!(ShelfApply { items: [{ name?: name }] });
+    assert_eq!(
+        shelf,
+        ShelfApply::default().with_items([ItemApply::default().with_name("a")])
+    );
 }

@@ -1,0 +1,139 @@
+//! From the tree to statements that fill one value in place. Apply structs take kilobytes, so
+//! moving them through builders would cost more than all the rest.
+
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use quote::{quote, quote_spanned};
+use syn::Expr;
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+
+use super::parse::{Entry, Input, Literal, Setting, Value};
+use crate::krate;
+
+pub fn expand(Input { ty, fields }: &Input) -> TokenStream {
+    let krate = krate::find();
+    let expander = Expander {
+        rt: quote!(#krate::__private::literal),
+    };
+    let span = at(ty.span());
+    let rt = expander.rt(span);
+    let statements = expander.fields(fields);
+    quote_spanned!(span=> {
+        use #rt::SetWhole as _;
+        let mut __root = #rt::root::<#ty>();
+        let __struct = &mut __root;
+        #statements
+        __root
+    })
+}
+
+/// Errors point at the user's token, while the user's expressions cannot see the variables here.
+fn at(token: Span) -> Span {
+    Span::mixed_site().located_at(token)
+}
+
+struct Expander {
+    /// The path of the runtime support.
+    rt: TokenStream,
+}
+
+impl Expander {
+    fn rt(&self, span: Span) -> TokenStream {
+        let respan = |mut token: TokenTree| {
+            token.set_span(token.span().located_at(span));
+            token
+        };
+        self.rt.clone().into_iter().map(respan).collect()
+    }
+
+    /// Fills the value that `place` is a mutable reference to.
+    fn literal(&self, place: &TokenStream, brackets: Span, literal: &Literal) -> TokenStream {
+        let span = at(brackets);
+        let rt = self.rt(span);
+        match literal {
+            Literal::Empty => quote_spanned!(span=> #rt::open_empty(#place);),
+            Literal::Struct(fields) => {
+                let fields = self.fields(fields);
+                quote_spanned!(span=> { let __struct = #rt::open_struct(#place); #fields })
+            }
+            Literal::Map(entries) => {
+                let entries = entries.iter().map(|entry| self.map_entry(entry));
+                quote_spanned!(span=> { let __map = &mut #rt::open_map(#place); #(#entries)* })
+            }
+            Literal::List(items) => {
+                let count = items.len();
+                let items = items.iter().map(|item| self.list_item(item));
+                quote_spanned!(span=> { let __list = #rt::open_list(#place, #count); #(#items)* })
+            }
+        }
+    }
+
+    fn fields(&self, fields: &[Entry<Ident>]) -> TokenStream {
+        fields.iter().map(|field| self.field(field)).collect()
+    }
+
+    fn field(&self, Entry { key: name, value }: &Entry<Ident>) -> TokenStream {
+        let span = at(name.span());
+        let rt = self.rt(span);
+        let text = name.unraw().to_string();
+        let place = quote_spanned!(span=> &mut __struct.#name);
+        let field = quote_spanned!(span=> #rt::Field::new(#rt::table(__struct), #text, #place));
+        match value {
+            Setting::Always(Value::Literal(brackets, literal)) => {
+                self.literal(&place, *brackets, literal)
+            }
+            // A builder would read it as a list with no items.
+            Setting::Always(Value::Expression(Expr::Path(none))) if none.path.is_ident("None") => {
+                quote_spanned!(at(none.span())=> #rt::set_null(#place);)
+            }
+            Setting::Always(Value::Expression(value)) => quote_spanned!(span=> #field.set(#value);),
+            Setting::IfSome(option) => {
+                let value = quote_spanned!(at(option.span())=> __value);
+                let some = some(&value);
+                quote_spanned!(span=> if let #some = (#option) { #field.set(#value); })
+            }
+        }
+    }
+
+    fn map_entry(&self, Entry { key, value }: &Entry<Expr>) -> TokenStream {
+        let span = at(key.span());
+        let rt = self.rt(span);
+        match value {
+            Setting::Always(Value::Literal(brackets, literal)) => {
+                let place = quote_spanned!(span=> #rt::insert_default(__map, #key));
+                self.literal(&place, *brackets, literal)
+            }
+            Setting::Always(Value::Expression(value)) => {
+                quote_spanned!(span=> #rt::insert(__map, #key, #value);)
+            }
+            Setting::IfSome(option) => {
+                let value = quote_spanned!(at(option.span())=> __value);
+                let some = some(&value);
+                quote_spanned! {span=>
+                    if let (__key, #some) = (#key, #option) { #rt::insert(__map, __key, #value); }
+                }
+            }
+        }
+    }
+
+    fn list_item(&self, item: &Value) -> TokenStream {
+        match item {
+            Value::Literal(brackets, literal) => {
+                let span = at(*brackets);
+                let rt = self.rt(span);
+                let place = quote_spanned!(span=> #rt::push_default(__list));
+                self.literal(&place, *brackets, literal)
+            }
+            Value::Expression(value) => {
+                let span = at(value.span());
+                let rt = self.rt(span);
+                quote_spanned!(span=> #rt::push(__list, #value);)
+            }
+        }
+    }
+}
+
+/// A pattern, which also takes a reference to an `Option`.
+fn some(binding: &TokenStream) -> TokenStream {
+    quote_spanned!(binding.span()=> ::core::option::Option::Some(#binding))
+}

@@ -1,0 +1,7 @@
+//! `configuration!`.
+
+mod expand;
+mod parse;
+
+pub use expand::expand;
+pub use parse::Input;

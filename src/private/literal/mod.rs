@@ -1,0 +1,12 @@
+//! What `configuration!` expands to. The macro sees no types, so every choice that depends on one is made here.
+//!
+//! Bounds are on the field's side, as `T: Accepts<V>`. Where `T` accepts only itself, the compiler then
+//! infers `V`, as it does for a builder that takes a plain `T`.
+
+mod containers;
+mod field;
+
+pub use containers::{
+    insert, insert_default, open_empty, open_list, open_map, open_struct, push, push_default, root,
+};
+pub use field::{Field, SetWhole, set_null, table};

@@ -1,0 +1,145 @@
+//! `convert`, and making a `DynamicApply`.
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::api::core::v1::{ConfigMap, ResourceRequirements};
+use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
+use kube::core::discovery::Scope;
+use kube::{CustomResource, CustomResourceExt};
+use kube_apply::api::core::v1::*;
+use kube_apply::prelude::*;
+use kube_apply::{Applier, DynamicApply, convert};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use testbed::Cluster;
+
+use crate::support::gadget::GadgetApply;
+use crate::support::{json, parse};
+use crate::v0_1::{RouteApply, RouteSpecApply};
+
+#[derive(CustomResource, ApplyConfiguration, Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[kube(
+    group = "convert.example.com",
+    version = "v1",
+    kind = "Cache",
+    namespaced
+)]
+struct CacheSpec {
+    resources: InlinedResources,
+}
+
+/// A copy of `ResourceRequirements`, as a CRD from before `claims` has it.
+#[derive(ApplyConfiguration, Clone, Debug, Serialize, Deserialize, JsonSchema)]
+struct InlinedResources {
+    limits: Option<BTreeMap<String, IntOrString>>,
+    requests: Option<BTreeMap<String, IntOrString>>,
+}
+
+#[tokio::test]
+async fn a_core_type_goes_into_a_crds_copy_of_it() {
+    let cluster = Cluster::new().await;
+    cluster.install(&Cache::crd()).await;
+    let core: ResourceRequirements = parse(json!({"limits": {"cpu": "500m", "memory": "1Gi"}}));
+    let cache = configuration!(CacheApply {
+        metadata: { name: "web" },
+        spec: { resources: convert(&core).unwrap() },
+    });
+    let applier = Applier::new(cluster.client, "me").unwrap();
+    let stored = applier.apply(&cache).await.unwrap().object.spec.resources;
+    assert_eq!(
+        convert::<ResourceRequirementsApply>(&stored).unwrap(),
+        core.to_apply()
+    );
+}
+
+#[test]
+fn what_does_not_fit_is_named_by_its_path() {
+    let claims: ResourceRequirements = parse(json!({"claims": [{"name": "gpu"}]}));
+    let errors = [
+        convert::<InlinedResourcesApply>(&claims).unwrap_err(),
+        convert::<RouteSpecApply>(&json!({"backends": [{}, {"share": "half"}]})).unwrap_err(),
+        convert::<Vec<TolerationApply>>(&json!([{}, {"efect": "x"}])).unwrap_err(),
+        convert::<PodApply>(&ConfigMap::default()).unwrap_err(),
+        convert::<PodApply>("text").unwrap_err(),
+        convert::<PodApply>(&BTreeMap::from([((1, 2), 3)])).unwrap_err(),
+    ];
+    let expected = [
+        ".claims: unknown field",
+        ".backends[1].share: expected an integer, found a string",
+        "[1].efect: unknown field",
+        r#".kind: expected "Pod", found "ConfigMap""#,
+        "expected an object, found a string",
+        "key must be a string",
+    ];
+    assert_eq!(
+        errors.map(|error| error.to_string()),
+        expected.map(|text| format!("invalid manifest: {text}"))
+    );
+}
+
+#[test]
+fn an_error_shows_no_value_of_a_secret() {
+    for secret in [
+        json!({"data": {"password": "hunter2!"}}),
+        json!({"data": "hunter2"}),
+        json!({"stringData": {"password": ["hunter2"]}}),
+    ] {
+        let error = convert::<SecretApply>(&secret).unwrap_err();
+        assert!(error.to_string().contains("ata"), "{error}");
+        assert!(!format!("{error} {error:?}").contains("hunter2"), "{error}");
+    }
+}
+
+#[test]
+fn a_converted_kind_has_its_type_meta() {
+    let converted: GadgetApply = convert(&json!({"metadata": {"name": "web"}})).unwrap();
+    assert_eq!(converted, GadgetApply::default().with_name("web"));
+}
+
+#[test]
+fn from_typed_keeps_the_json_the_resource_and_the_scope() {
+    fn check<A: ApplyConfiguration>(typed: A) {
+        let dynamic = DynamicApply::from_typed(&typed).unwrap();
+        assert_eq!(json(&dynamic), json(&typed));
+        assert_eq!(dynamic.api_resource(), typed.api_resource());
+        assert_eq!(dynamic.scope(), typed.scope());
+    }
+    check(NamespaceApply::new("shop"));
+    check(SecretApply::new("web", "shop").with_data([("a", b"b")]));
+    check(configuration!(GadgetApply { spec: { ratio: 0.1, common: { team: "a" } } }));
+    check(configuration!(RouteApply { spec: { note: None } }));
+
+    let error = DynamicApply::from_typed(&PodApply::default().with_kind("Node")).unwrap_err();
+    assert!(error.to_string().contains(".kind: expected"), "{error}");
+}
+
+#[tokio::test]
+async fn a_null_label_or_annotation_is_stored_as_the_server_would_store_it() {
+    let cluster = Cluster::new().await;
+    let manifest = |name: &str| {
+        let metadata =
+            json!({"name": name, "labels": {"a": null}, "annotations": {"b": null, "c": "d"}});
+        json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata})
+    };
+    let path = format!(
+        "/api/v1/namespaces/{}/configmaps/raw?fieldManager=me",
+        cluster.namespace
+    );
+    let raw = cluster
+        .request(
+            "PATCH",
+            &path,
+            "application/apply-patch+yaml",
+            &manifest("raw"),
+        )
+        .await
+        .unwrap();
+
+    let resource = ConfigMapApply::default().api_resource();
+    let ours = json(&DynamicApply::new(resource, Scope::Namespaced, manifest("ours")).unwrap());
+    assert_eq!(ours["metadata"]["labels"], json!({"a": ""}));
+    for map in ["labels", "annotations"] {
+        assert_eq!(ours["metadata"][map], raw["metadata"][map]);
+    }
+}
