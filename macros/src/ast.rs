@@ -10,9 +10,9 @@ use syn::{
 use crate::attr::apply::{Apply, Place};
 use crate::attr::kube::Kube;
 use crate::attr::markers::{self, Marker};
-use crate::attr::serde::{Both, Serde, default_function};
+use crate::attr::serde::{Both, Serde, schema_default_function};
 use crate::errors::Errors;
-use crate::{attr, case, krate, types};
+use crate::{attr, case, generics, krate, types};
 
 pub struct Container {
     pub ident: Ident,
@@ -66,6 +66,8 @@ pub struct Field {
     pub list_keys_setting: Option<Ident>,
     pub default: Option<SchemaDefault>,
     pub has_methods: bool,
+    /// The name of an alias, for a type that may turn out to have no apply type.
+    pub probe: Option<Ident>,
 }
 
 pub struct Codec {
@@ -85,6 +87,9 @@ pub enum SchemaDefault {
 struct Scope<'a> {
     /// The container's type, usable in an expression.
     full: &'a TokenStream,
+    generics: &'a Generics,
+    /// The name of the struct or variant, unique in its module.
+    name: String,
     rename_all: Both,
     /// An expression for the container's default.
     default: Option<TokenStream>,
@@ -100,7 +105,8 @@ impl Container {
             );
             return None;
         }
-        let (ident, (_, arguments, _)) = (&input.ident, input.generics.split_for_impl());
+        let ident = &input.ident;
+        let (_, arguments, _) = input.generics.split_for_impl();
         let arguments = arguments.as_turbofish();
         let full = quote!(#ident #arguments);
         let shape = match &input.data {
@@ -158,7 +164,7 @@ fn struct_shape(
     errors: &mut Errors,
 ) -> Shape {
     let serde = Serde::parse(&input.attrs, errors);
-    let default = serde.default.map(|function| {
+    let default = schema_default_function(&input.attrs).map(|function| {
         types::replace_self(
             quote!({ let __default: Self = #function(); __default }),
             full,
@@ -168,6 +174,8 @@ fn struct_shape(
         declared,
         &Scope {
             full,
+            generics: &input.generics,
+            name: input.ident.unraw().to_string(),
             rename_all: serde.rename_all,
             default,
         },
@@ -215,6 +223,8 @@ fn enum_shape(
             || serde.skip_deserializing;
         let scope = Scope {
             full,
+            generics: &input.generics,
+            name: format!("{}__{}", input.ident.unraw(), variant.ident.unraw()),
             rename_all: serde.rename_all.or(&container.rename_all_fields),
             default: None,
         };
@@ -270,6 +280,7 @@ impl Field {
             list_keys_setting: None,
             default: None,
             has_methods: true,
+            probe: None,
         }
     }
 
@@ -288,10 +299,8 @@ impl Field {
         scope: &Scope<'_>,
         errors: &mut Errors,
     ) -> Option<Self> {
-        let (apply, serde) = (
-            Apply::parse(&field.attrs, Place::Field, errors),
-            Serde::parse(&field.attrs, errors),
-        );
+        let apply = Apply::parse(&field.attrs, Place::Field, errors);
+        let serde = Serde::parse(&field.attrs, errors);
         if serde.skip_serializing {
             return None;
         }
@@ -301,10 +310,14 @@ impl Field {
         };
         let keeps_type = apply.as_is || serde.has_codec() || types::is_indivisible(&field.ty);
         let (list_keys_setting, list_keys) = apply.list_keys.unzip();
+        let ty = syn::parse2(types::replace_self(&field.ty, scope.full))
+            .unwrap_or_else(|_| field.ty.clone());
+        // A constant cannot use generic parameters.
+        let is_probed =
+            !keeps_type && !types::is_plain(&ty) && !generics::are_in(scope.generics, &ty);
         Some(Self {
             docs: attr::docs(&field.attrs),
-            ty: syn::parse2(types::replace_self(&field.ty, scope.full))
-                .unwrap_or_else(|_| field.ty.clone()),
+            ty,
             wire,
             aliases,
             flatten: serde.flatten,
@@ -318,8 +331,9 @@ impl Field {
                 .chain(list_keys.map(Marker::ListKeys))
                 .collect(),
             list_keys_setting,
-            default: schema_default(field, &member, &serde, scope),
+            default: schema_default(field, &member, scope),
             has_methods: true,
+            probe: is_probed.then(|| probe_alias(&scope.name, &name_of(&member))),
             member,
         })
     }
@@ -338,6 +352,10 @@ impl Field {
     }
 }
 
+pub fn probe_alias(owner: &str, field: &str) -> Ident {
+    format_ident!("__TypeOf__{owner}__{field}")
+}
+
 fn name_of(member: &Member) -> String {
     match member {
         Member::Named(ident) => ident.unraw().to_string(),
@@ -345,26 +363,14 @@ fn name_of(member: &Member) -> String {
     }
 }
 
-fn schema_default(
-    field: &syn::Field,
-    member: &Member,
-    serde: &Serde,
-    scope: &Scope<'_>,
-) -> Option<SchemaDefault> {
+fn schema_default(field: &syn::Field, member: &Member, scope: &Scope<'_>) -> Option<SchemaDefault> {
     if let Some((_, json)) = markers::extensions(&field.attrs)
         .into_iter()
         .find(|(name, _)| name.value() == "default")
     {
         return Some(SchemaDefault::Json(json));
     }
-    let for_schema = attr::settings(&field.attrs, "schemars")
-        .iter()
-        .find(|setting| setting.name == "default")
-        .map(default_function);
-    let value = match (
-        for_schema.as_ref().or(serde.default.as_ref()),
-        &scope.default,
-    ) {
+    let value = match (schema_default_function(&field.attrs), &scope.default) {
         (Some(function), _) => types::replace_self(quote!(#function()), scope.full),
         (None, Some(container)) => quote!(::core::clone::Clone::clone(&(#container).#member)),
         (None, None) => return None,

@@ -1,7 +1,7 @@
 //! The generic parameters and bounds of the apply type.
 
 use proc_macro2::{Ident, TokenStream, TokenTree};
-use quote::quote;
+use quote::{ToTokens, quote};
 use syn::{GenericParam, Generics, Type, WherePredicate, parse_quote};
 
 use crate::ast::{Container, Content, Shape};
@@ -36,7 +36,8 @@ pub fn bounded(container: &Container, rt: &TokenStream) -> Generics {
     }
     let mut generics = container.generics.clone();
     if matches!(container.shape, Shape::Whole) && !generics.params.is_empty() {
-        let (ident, (_, arguments, _)) = (&container.ident, container.generics.split_for_impl());
+        let ident = &container.ident;
+        let (_, arguments, _) = container.generics.split_for_impl();
         predicates.push(parse_quote!(#ident #arguments: #whole));
     }
     generics.make_where_clause().predicates.extend(predicates);
@@ -74,6 +75,12 @@ pub fn of_apply_type(container: &Container, bounded: &Generics) -> Generics {
         .cloned()
         .collect();
     generics
+}
+
+/// Whether the tokens use any of the parameters.
+pub fn are_in(generics: &Generics, tokens: &impl ToTokens) -> bool {
+    let mut params = generics.params.iter();
+    params.any(|param| mentions(tokens, name(param)))
 }
 
 pub fn name(param: &GenericParam) -> &Ident {

@@ -10,6 +10,10 @@ const SCALARS: [&str; 17] = [
     "u64", "u128", "usize", "String",
 ];
 
+const CONTAINERS: [&str; 6] = [
+    "Option", "Vec", "BTreeMap", "BTreeSet", "HashMap", "HashSet",
+];
+
 fn ungrouped(ty: &Type) -> &Type {
     match ty {
         Type::Group(group) => ungrouped(&group.elem),
@@ -47,6 +51,22 @@ pub fn is_named(ty: &Type, names: &[&str]) -> bool {
 
 pub fn is_scalar(ty: &Type) -> bool {
     is_named(ty, &SCALARS)
+}
+
+/// Whether the type is made of scalars and the standard containers alone.
+pub fn is_plain(ty: &Type) -> bool {
+    let Some(segment) = last_segment(ty) else {
+        return false;
+    };
+    match &segment.arguments {
+        PathArguments::AngleBracketed(contents) => CONTAINERS
+            .iter()
+            .any(|name| segment.ident == name)
+            && contents.args.iter().all(
+                |content| matches!(content, GenericArgument::Type(content) if is_plain(content)),
+            ),
+        _ => is_scalar(ty),
+    }
 }
 
 /// Tuples and arrays have no parts that could be left out, and nobody can derive for them.

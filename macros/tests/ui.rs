@@ -1,4 +1,4 @@
-//! The derive's errors. They are tested in this package because trybuild compiles every
+//! The macros' errors. They are tested in this package because trybuild compiles every
 //! dev-dependency again, and this one has few.
 
 #[test]

@@ -7,6 +7,7 @@
 pub mod literal;
 mod macros;
 mod markers;
+mod probe;
 
 /// The first version of the interface.
 pub mod v1 {
@@ -18,6 +19,7 @@ pub mod v1 {
     pub use serde_json::{self, Number, Value};
 
     pub use super::markers::{Markers, default_json};
+    pub use super::probe::{FieldType, LacksApply, Probe, Probed, require_apply_type};
     pub use crate::generated::apimachinery::pkg::apis::meta::v1::{OBJECT_META, ObjectMetaApply};
     pub use crate::schema::{Field, Schema, Table};
     pub use crate::schema::{Kind, TypeOrigin};

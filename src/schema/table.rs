@@ -105,11 +105,12 @@ impl Table {
     pub(crate) fn schema_of(&self, field: &Field, parent: Schema) -> Schema {
         // A custom resource that embeds a built-in type does not inherit its markers.
         let markers_hold = self.derived || matches!(parent, Schema::Struct(_));
-        match field.rule {
-            Rule::Fixed(schema) if markers_hold => schema,
+        let schema = match field.rule {
+            Rule::Fixed(schema) if markers_hold => return schema,
             Rule::Declared(declared) => parent.element().or_declared(declared()),
             Rule::Fixed(_) | Rule::Inherited => parent.element(),
-        }
+        };
+        schema.or_declared(field.type_markers.and_then(|markers| markers()))
     }
 }
 
@@ -121,6 +122,8 @@ pub struct Field {
     rule: Rule,
     /// How the builder of a derived field merges because of the field's type.
     of_type: Option<Declared>,
+    /// The markers of a derived field's type. A newtype's apply type has no other trace of them.
+    type_markers: Option<Declared>,
     default: Option<KeyDefault>,
     pub(crate) flatten: bool,
     pub(crate) server_written: bool,
@@ -149,6 +152,7 @@ impl Field {
             aliases: &[],
             rule: Rule::Fixed(schema),
             of_type: None,
+            type_markers: None,
             default: None,
             flatten: false,
             server_written: false,
@@ -173,6 +177,12 @@ impl Field {
     /// How the builder of a derived field merges where the field declares nothing.
     pub const fn builder_schema(mut self, of_type: Declared) -> Self {
         self.of_type = Some(of_type);
+        self
+    }
+
+    /// The markers that the type of a derived field declares.
+    pub const fn type_markers(mut self, markers: Declared) -> Self {
+        self.type_markers = Some(markers);
         self
     }
 

@@ -31,9 +31,9 @@ use crate::value::{AsNode, Build, Error, MapKey, Node, Source, build_serde, sort
 /// assert_eq!(full.to_apply(), EnvVarApply::default().with_name("MODE"));
 /// ```
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` has no apply configuration",
+    message = "`{Self}` has no apply configuration: derive one for it, or mark the field `#[apply(as_is)]`",
     label = "this type does not derive `ApplyConfiguration`",
-    note = "add `#[derive(ApplyConfiguration)]` to it, or `#[apply(as_is)]` to the field that holds it"
+    note = "a field with `#[apply(as_is)]` keeps its type, which may be another crate's, and goes through serde"
 )]
 pub trait HasApply: AsNode {
     /// The type in which every field is optional.
@@ -44,13 +44,6 @@ pub trait HasApply: AsNode {
     /// A kind's status and the metadata that the server writes are left out. A field that is not an
     /// `Option` is always set, so applying the result claims its zero value too.
     fn to_apply(&self) -> Self::Apply;
-
-    /// The derive reads through this, so that a type without it gets one kind of error.
-    #[doc(hidden)]
-    #[inline]
-    fn __read(&self) -> Node<'_> {
-        self.as_node()
-    }
 
     /// The markers that the type itself puts on its schema.
     #[doc(hidden)]

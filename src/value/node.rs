@@ -10,9 +10,9 @@ use crate::schema::{Schema, Table};
 
 /// A value that the walkers can look into.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` has no apply configuration",
+    message = "`{Self}` has no apply configuration: derive one for it, or mark the field `#[apply(as_is)]`",
     label = "this type does not derive `ApplyConfiguration`",
-    note = "add `#[derive(ApplyConfiguration)]` to it, or `#[apply(as_is)]` to the field that holds it"
+    note = "a field with `#[apply(as_is)]` keeps its type, which may be another crate's, and goes through serde"
 )]
 pub trait AsNode {
     /// The value's contents.
@@ -90,7 +90,7 @@ pub enum Node<'a> {
 pub enum Held<'a> {
     /// The JSON of a value that only serde can look into.
     Encoded(serde_json::Result<Value>),
-    /// The content of a derived newtype that declares merge markers.
+    /// A derived value with merge markers that no table holds.
     Declared(Schema, Node<'a>),
 }
 
@@ -127,6 +127,21 @@ impl<'a> Node<'a> {
     /// Reads JSON that was made for this walk.
     pub fn encoded(json: serde_json::Result<Value>) -> Self {
         Self::Held(Box::new(Held::Encoded(json)))
+    }
+
+    /// Reads a struct by its table.
+    #[inline]
+    pub fn of_struct(value: &'a dyn Struct) -> Self {
+        Self::Borrowed(View::Struct(value))
+    }
+
+    /// Attaches the markers of a flattened type to a struct that has none of its own.
+    #[must_use]
+    pub fn inheriting(self, flattened: Option<Schema>) -> Self {
+        match self.schema(Schema::Deduced) {
+            Schema::Deduced | Schema::Unknown => self.declaring(flattened),
+            _ => self,
+        }
     }
 
     /// Attaches the markers of a newtype to its content.

@@ -125,7 +125,8 @@ fn with_controller_is_idempotent_and_follows_a_replaced_owner() {
 
 #[test]
 fn with_controller_refuses_what_would_break_garbage_collection() {
-    let (pod, first) = (PodApply::new("web", "shop"), owner("a", Some("1")));
+    let pod = PodApply::new("web", "shop");
+    let first = owner("a", Some("1"));
     assert_eq!(
         pod.clone().with_controller(&owner("a", None)),
         Err(ControllerError::Incomplete("uid"))
@@ -139,6 +140,21 @@ fn with_controller_refuses_what_would_break_garbage_collection() {
             .unwrap()
             .with_controller(&owner("b", Some("2"))),
         Err(ControllerError::AlreadyControlled("ConfigMap a".into()))
+    );
+}
+
+#[test]
+fn with_controller_gives_a_kind_its_owners_namespace_and_refuses_a_cluster_scoped_child() {
+    let owner = owner("a", Some("1"));
+    let pod = PodApply::default().with_controller(&owner).unwrap();
+    assert_eq!(pod.namespace(), Some("shop"));
+    let template = PodTemplateSpecApply::default()
+        .with_controller(&owner)
+        .unwrap();
+    assert_eq!(template.metadata.unwrap().namespace, None);
+    assert_eq!(
+        NamespaceApply::new("shop").with_controller(&owner),
+        Err(ControllerError::ClusterScoped)
     );
 }
 

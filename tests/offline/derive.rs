@@ -7,9 +7,9 @@ use std::marker::PhantomData;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, ObjectMeta};
 use kube::CustomResource;
 use kube::core::discovery::Scope;
-use kube_apply::ExtractErrorKind;
 use kube_apply::apimachinery::pkg::apis::meta::v1::ConditionApply;
 use kube_apply::prelude::*;
+use kube_apply::{ExtractErrorKind, Partial};
 use proptest::prelude::*;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::extraction_rules::{entry, object};
+use crate::support::agreement::assert_agrees_with_crd;
 use crate::support::gadget::{self, *};
 use crate::support::{json, parse, seeded};
 
@@ -393,10 +394,8 @@ fn extraction_reads_the_rust_fields_and_the_crds_merge_rules() {
 
 #[test]
 fn a_dropped_field_is_left_out_only_at_the_objects_own_version() {
-    let (fields, spec) = (
-        json!({"f:image": {}, "f:dropped": {}}),
-        json!({"image": "i", "dropped": 1}),
-    );
+    let fields = json!({"f:image": {}, "f:dropped": {}});
+    let spec = json!({"image": "i", "dropped": 1});
     assert_eq!(
         extract::<GadgetApply>(None, fields.clone(), spec.clone()),
         Ok(json!({"image": "i"}))
@@ -404,6 +403,151 @@ fn a_dropped_field_is_left_out_only_at_the_objects_own_version() {
     assert_eq!(
         extract::<GadgetApply>(Some("derived.example.com/v0"), fields, spec),
         Err(ExtractErrorKind::OtherApiVersion)
+    );
+}
+
+/// Each way in which markers reach a CRD.
+#[derive(CustomResource, ApplyConfiguration, Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[kube(group = "example.com", version = "v1", kind = "Marked")]
+struct MarkedSpec {
+    full: Markings,
+    partial: Partial<Markings>,
+    template: Template,
+}
+
+#[derive(ApplyConfiguration, Clone, Debug, Serialize, Deserialize, JsonSchema)]
+struct Markings {
+    #[serde(default)]
+    #[schemars(!default, extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["number"]))]
+    negated: Vec<Port>,
+    flattened: Beside<Pinned>,
+    optional: Beside<Option<Box<Pinned>>>,
+    twice: Flattens,
+    overruled: Overruled,
+    in_variant: Placement,
+    flattened_enum: Beside<Strategy>,
+    newtype: Hosts,
+    strategy: Option<Strategy>,
+}
+
+#[derive(ApplyConfiguration, Clone, Debug, Serialize, Deserialize, JsonSchema)]
+struct Beside<T> {
+    #[serde(flatten)]
+    inner: T,
+    own: Option<u8>,
+}
+
+#[derive(ApplyConfiguration, Clone, Debug, Serialize, Deserialize, JsonSchema)]
+struct Flattens {
+    #[serde(flatten)]
+    common: Common,
+    #[serde(flatten)]
+    beside: Beside<Pinned>,
+}
+
+#[derive(ApplyConfiguration, Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[schemars(extend("x-kubernetes-map-type" = "granular"))]
+struct Overruled {
+    #[serde(flatten)]
+    pinned: Pinned,
+}
+
+#[derive(ApplyConfiguration, Clone, Debug, Serialize, Deserialize, JsonSchema)]
+enum Placement {
+    Fixed {
+        #[serde(flatten)]
+        pinned: Pinned,
+        zone: String,
+    },
+}
+
+#[derive(ApplyConfiguration, Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[schemars(extend("x-kubernetes-map-type" = "atomic"))]
+enum Strategy {
+    Rolling { surge: u8, pause: u8 },
+}
+
+#[derive(ApplyConfiguration, Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[schemars(extend("x-kubernetes-list-type" = "set"))]
+struct Hosts(Vec<String>);
+
+#[test]
+fn the_derive_divides_each_kind_as_its_crd_does() {
+    assert_agrees_with_crd::<GadgetApply>(&[".spec.window"]);
+    assert_agrees_with_crd::<MouseRootApply>(&[]);
+    assert_agrees_with_crd::<ChoiceApply>(&[]);
+    assert_agrees_with_crd::<MarkedApply>(&[]);
+}
+
+#[derive(CustomResource, ApplyConfiguration, Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[kube(group = "example.com", version = "v1", kind = "Dial")]
+struct DialSpec {
+    limit: Option<Beside<Option<Bound>>>,
+}
+
+#[derive(ApplyConfiguration, Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[schemars(extend("x-kubernetes-map-type" = "atomic"))]
+struct Bound {
+    most: u8,
+}
+
+#[test]
+fn the_markers_of_a_flattened_option_hold_when_it_is_unset() {
+    assert_agrees_with_crd::<DialApply>(&[]);
+    let spec = json!({"limit": {"own": 1}});
+    assert!(
+        parse::<DialSpec>(spec.clone())
+            .limit
+            .unwrap()
+            .inner
+            .is_none()
+    );
+    assert_eq!(
+        extract::<DialApply>(None, json!({"f:limit": {}}), spec.clone()),
+        Ok(spec)
+    );
+}
+
+#[derive(ApplyConfiguration)]
+struct Accounts {
+    #[apply(list_keys("user_name"))]
+    misspelled: Vec<User>,
+    #[apply(list_keys("userName", "realm"))]
+    users: Vec<User>,
+}
+
+#[derive(ApplyConfiguration, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct User {
+    user_name: String,
+    #[serde(default)]
+    #[schemars(!default)]
+    realm: String,
+    admin: bool,
+}
+
+#[test]
+fn an_item_that_lacks_its_key_is_appended_unless_an_equal_one_is_there() {
+    let named = |name| UserApply::default().with_user_name(name);
+    let admin = |admin| UserApply::default().with_admin(admin);
+    let accounts = AccountsApply::default()
+        .with_misspelled(["a", "b"].map(named))
+        .with_misspelled(["b", "c"].map(named))
+        .with_users([admin(true), admin(false), admin(true)]);
+    assert_eq!(accounts.misspelled.unwrap(), ["a", "b", "c"].map(named));
+    assert_eq!(accounts.users.unwrap(), [true, false].map(admin));
+}
+
+#[test]
+fn a_default_that_the_schema_disregards_is_no_keys_default() {
+    let user = UserApply::default().with_user_name("a");
+    let users = [user.clone(), user.with_realm("")];
+    assert_eq!(
+        AccountsApply::default()
+            .with_users(users.clone())
+            .users
+            .unwrap(),
+        users
     );
 }
 
@@ -430,6 +574,10 @@ pub mod hygiene {
         #[apply(as_is, list_keys("a"))]
         list: ::std::vec::Vec<u8>,
     }
+
+    /// Shares a public apply type.
+    #[derive(::kube_apply::ApplyConfiguration)]
+    pub struct Newtype(Public);
 
     #[derive(::kube_apply::ApplyConfiguration)]
     struct ObjectMeta {}

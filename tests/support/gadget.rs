@@ -269,7 +269,8 @@ mod seconds {
 /// Parts of a spec that can be combined at will. `choice` picks among the values.
 pub fn spec_parts(choice: u8) -> Vec<Value> {
     use serde_json::json;
-    let (text, number) = (["a", "b", "é\n"][usize::from(choice % 3)], choice % 3);
+    let text = ["a", "b", "é\n"][usize::from(choice % 3)];
+    let number = choice % 3;
     vec![
         json!({"image": text}),
         json!({"size": number}),

@@ -1,6 +1,7 @@
-//! What both test binaries use.
+//! What several test binaries use.
 #![allow(dead_code, reason = "each binary uses a part")]
 
+pub mod agreement;
 pub mod gadget;
 
 use std::fs;

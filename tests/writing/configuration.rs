@@ -1,6 +1,7 @@
 //! `configuration!`. Its errors are pinned in `macros/tests/ui`.
 
-#![deny(warnings)]
+// The expansion must cause no warning in a user's code.
+#![deny(unused)]
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -53,6 +54,10 @@ fn a_deployment_is_the_json_that_it_looks_like() {
         "spec": {"replicas": 2, "selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod}},
     });
     assert_eq!(json(&web), expected);
+    assert_eq!(
+        configuration!(DeploymentApply {}),
+        DeploymentApply::default()
+    );
 }
 
 #[test]

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use testbed::Cluster;
 
+use crate::support::agreement::assert_agrees_with_crd;
 use crate::support::gadget::GadgetApply;
 use crate::support::{json, parse};
 use crate::v0_1::{RouteApply, RouteSpecApply};
@@ -39,6 +40,7 @@ struct InlinedResources {
 #[tokio::test]
 async fn a_core_type_goes_into_a_crds_copy_of_it() {
     let cluster = Cluster::new().await;
+    assert_agrees_with_crd::<CacheApply>(&[]);
     cluster.install(&Cache::crd()).await;
     let core: ResourceRequirements = parse(json!({"limits": {"cpu": "500m", "memory": "1Gi"}}));
     let cache = configuration!(CacheApply {

@@ -4,6 +4,7 @@ mod conditions;
 mod configuration;
 mod convert;
 mod diff;
+mod merge;
 mod merge_on_server;
 mod partial;
 mod readiness;

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use testbed::Cluster;
 
+use crate::support::agreement::assert_agrees_with_crd;
 use crate::support::gadget::{Foreign, Port, Tier};
 use crate::support::{json, parse};
 
@@ -130,6 +131,11 @@ async fn a_spec_with_a_partial_is_built_applied_and_extracted() {
     let defaults = configuration!(PodTemplateSpecApply { spec: { containers: [{ name: "web", image: "web:1" }] } });
     let overrides = site.spec.template.to_apply().unwrap_or_default();
     assert_eq!(defaults.clone().merge(overrides), defaults);
+}
+
+#[test]
+fn the_derive_divides_a_partial_as_its_crd_does() {
+    assert_agrees_with_crd::<SiteApply>(&[".spec.tuning.window"]);
 }
 
 #[test]

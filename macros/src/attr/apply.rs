@@ -39,6 +39,7 @@ impl Apply {
 
     fn add(&mut self, setting: Setting, place: Place, errors: &mut Errors) {
         let mistake = match (setting.name.to_string().as_str(), place) {
+            _ if setting.is_negated => "an option of `#[apply]` cannot be negated; leave it out",
             ("as_is", Place::Variant) => {
                 "`as_is` does not go on a variant; put it on the variant's field, or on the enum"
             }

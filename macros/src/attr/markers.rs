@@ -55,7 +55,8 @@ pub fn extensions(attrs: &[Attribute]) -> Vec<(LitStr, TokenStream)> {
     let entries = |input: ParseStream<'_>| {
         let mut entries = Vec::new();
         while !input.is_empty() {
-            let (name, _) = (input.parse()?, input.parse::<Token![=]>()?);
+            let name = input.parse()?;
+            let _ = input.parse::<Token![=]>()?;
             entries.push((name, super::until_comma(input)?));
         }
         Ok(entries)

@@ -12,6 +12,8 @@ use syn::{Attribute, Expr, LitStr, Meta, Token};
 
 /// One of `name`, `name = value` and `name(list)`.
 pub struct Setting {
+    /// `!name`, with which schemars is told to disregard serde's option.
+    pub is_negated: bool,
     pub name: Ident,
     pub value: Option<TokenStream>,
     pub list: Option<TokenStream>,
@@ -43,13 +45,22 @@ impl Setting {
     }
 }
 
-/// The settings of every `#[path(..)]`.
+/// The settings of every `#[path(..)]`, less those that are negated.
 pub fn settings(attrs: &[Attribute], path: &str) -> Vec<Setting> {
+    let settings = all_settings(attrs, path);
+    settings.filter(|setting| !setting.is_negated).collect()
+}
+
+/// Whether there is a `#[path(!name)]`.
+pub fn negates(attrs: &[Attribute], path: &str, name: &str) -> bool {
+    all_settings(attrs, path).any(|setting| setting.is_negated && setting.name == name)
+}
+
+fn all_settings(attrs: &[Attribute], path: &str) -> impl Iterator<Item = Setting> {
     attrs
         .iter()
-        .filter(|attr| attr.path().is_ident(path))
+        .filter(move |attr| attr.path().is_ident(path))
         .flat_map(|attr| settings_of(attr).unwrap_or_default())
-        .collect()
 }
 
 fn settings_of(attr: &Attribute) -> Option<Vec<Setting>> {
@@ -62,6 +73,7 @@ fn settings_of(attr: &Attribute) -> Option<Vec<Setting>> {
 fn parse_settings(input: ParseStream<'_>) -> syn::Result<Vec<Setting>> {
     let mut settings = Vec::new();
     while !input.is_empty() {
+        let is_negated = input.parse::<Option<Token![!]>>()?.is_some();
         let name = Ident::parse_any(input)?;
         let has_value = input.parse::<Option<Token![=]>>()?.is_some();
         let rest = until_comma(input)?;
@@ -74,6 +86,7 @@ fn parse_settings(input: ParseStream<'_>) -> syn::Result<Vec<Setting>> {
             _ => None,
         };
         settings.push(Setting {
+            is_negated,
             name,
             value: has_value.then_some(rest),
             list,

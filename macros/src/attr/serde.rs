@@ -2,7 +2,7 @@
 
 use syn::{Attribute, Expr, ExprPath, parse_quote};
 
-use super::{Setting, settings};
+use super::{Setting, negates, settings};
 use crate::errors::Errors;
 
 /// What serde is told for writing and for reading, which can differ.
@@ -18,8 +18,6 @@ pub struct Serde {
     pub rename_all: Both,
     pub rename_all_fields: Both,
     pub aliases: Vec<String>,
-    /// A function that gives the default.
-    pub default: Option<Expr>,
     pub flatten: bool,
     pub transparent: bool,
     pub skip_serializing: bool,
@@ -45,7 +43,6 @@ impl Serde {
             "rename_all" => self.rename_all.add(setting),
             "rename_all_fields" => self.rename_all_fields.add(setting),
             "alias" => self.aliases.extend(setting.string().map(|alias| alias.value())),
-            "default" => self.default = Some(default_function(setting)),
             "flatten" => self.flatten = true,
             "transparent" => self.transparent = true,
             "skip" => (self.skip_serializing, self.skip_deserializing) = (true, true),
@@ -59,7 +56,7 @@ impl Serde {
             "deserialize_with" => self.deserialize_with = setting.parsed(),
             "tag" | "content" | "untagged" | "other" | "from" | "try_from" | "into" => self.reshaped = true,
             // None of these changes how a field that is set is written.
-            "skip_serializing_if" | "deny_unknown_fields" | "bound" | "borrow" | "crate" | "expecting" => {}
+            "default" | "skip_serializing_if" | "deny_unknown_fields" | "bound" | "borrow" | "crate" | "expecting" => {}
             name => errors.at(
                 &setting.name,
                 format_args!("cannot tell what JSON `#[serde({name})]` gives; remove this derive, and put `#[apply(as_is)]` on the fields of this type"),
@@ -99,7 +96,22 @@ impl Serde {
     }
 }
 
-pub fn default_function(setting: &Setting) -> Expr {
+/// The function that gives the default in the schema, where `#[schemars]` overrides `#[serde]`.
+pub fn schema_default_function(attrs: &[Attribute]) -> Option<Expr> {
+    let default_in = |path| {
+        let settings = settings(attrs, path);
+        settings
+            .iter()
+            .find(|setting| setting.name == "default")
+            .map(default_function)
+    };
+    match default_in("schemars") {
+        None if !negates(attrs, "schemars", "default") => default_in("serde"),
+        overriding => overriding,
+    }
+}
+
+fn default_function(setting: &Setting) -> Expr {
     setting
         .parsed()
         .unwrap_or_else(|| parse_quote!(::core::default::Default::default))
@@ -124,13 +136,11 @@ impl Both {
     }
 
     pub fn or(&self, fallback: &Self) -> Self {
-        let (
-            Self {
-                serialize,
-                deserialize,
-            },
-            fallback,
-        ) = (self.clone(), fallback.clone());
+        let Self {
+            serialize,
+            deserialize,
+        } = self.clone();
+        let fallback = fallback.clone();
         Self {
             serialize: serialize.or(fallback.serialize),
             deserialize: deserialize.or(fallback.deserialize),

@@ -2,7 +2,7 @@
 //! moving them through builders would cost more than all the rest.
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::Expr;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
@@ -19,7 +19,7 @@ pub fn expand(Input { ty, fields }: &Input) -> TokenStream {
     let rt = expander.rt(span);
     let statements = expander.fields(fields);
     quote_spanned!(span=> {
-        use #rt::SetWhole as _;
+        use #rt::{AsField as _, SetWhole as _};
         let mut __root = #rt::root::<#ty>();
         let __struct = &mut __root;
         #statements
@@ -69,7 +69,9 @@ impl Expander {
     }
 
     fn fields(&self, fields: &[Entry<Ident>]) -> TokenStream {
-        fields.iter().map(|field| self.field(field)).collect()
+        let rt = &self.rt;
+        let fields = fields.iter().map(|field| self.field(field));
+        quote_spanned!(Span::mixed_site()=> let __table = #rt::table(__struct); #(#fields)*)
     }
 
     fn field(&self, Entry { key: name, value }: &Entry<Ident>) -> TokenStream {
@@ -77,7 +79,10 @@ impl Expander {
         let rt = self.rt(span);
         let text = name.unraw().to_string();
         let place = quote_spanned!(span=> &mut __struct.#name);
-        let field = quote_spanned!(span=> #rt::Field::new(#rt::table(__struct), #text, #place));
+        let set = |value: &dyn ToTokens| {
+            let field = quote_spanned!(span=> __struct.#name.__as_field(__table, #text));
+            quote_spanned!(at(value.span())=> #field.set(#value);)
+        };
         match value {
             Setting::Always(Value::Literal(brackets, literal)) => {
                 self.literal(&place, *brackets, literal)
@@ -86,17 +91,18 @@ impl Expander {
             Setting::Always(Value::Expression(Expr::Path(none))) if none.path.is_ident("None") => {
                 quote_spanned!(at(none.span())=> #rt::set_null(#place);)
             }
-            Setting::Always(Value::Expression(value)) => quote_spanned!(span=> #field.set(#value);),
+            Setting::Always(Value::Expression(value)) => set(value),
             Setting::IfSome(option) => {
                 let value = quote_spanned!(at(option.span())=> __value);
                 let some = some(&value);
-                quote_spanned!(span=> if let #some = (#option) { #field.set(#value); })
+                let set = set(&value);
+                quote_spanned!(span=> if let #some = (#option) { #set })
             }
         }
     }
 
     fn map_entry(&self, Entry { key, value }: &Entry<Expr>) -> TokenStream {
-        let span = at(key.span());
+        let span = at(value.span());
         let rt = self.rt(span);
         match value {
             Setting::Always(Value::Literal(brackets, literal)) => {
@@ -107,10 +113,11 @@ impl Expander {
                 quote_spanned!(span=> #rt::insert(__map, #key, #value);)
             }
             Setting::IfSome(option) => {
-                let value = quote_spanned!(at(option.span())=> __value);
+                let bound_key = quote_spanned!(at(key.span())=> __key);
+                let value = quote_spanned!(span=> __value);
                 let some = some(&value);
                 quote_spanned! {span=>
-                    if let (__key, #some) = (#key, #option) { #rt::insert(__map, __key, #value); }
+                    if let (#bound_key, #some) = (#key, #option) { #rt::insert(__map, #bound_key, #value); }
                 }
             }
         }

@@ -4,6 +4,7 @@ use proc_macro2::{Delimiter, Group, Ident, Span, TokenTree};
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
 use syn::{Error, Expr, LitStr, Result, Token, Type, braced, bracketed, parenthesized, token};
 
 pub struct Input {
@@ -36,6 +37,15 @@ pub enum Literal {
     Struct(Vec<Entry<Ident>>),
     Map(Vec<Entry<Expr>>),
     List(Vec<Value>),
+}
+
+impl Setting {
+    pub fn span(&self) -> Span {
+        match self {
+            Self::Always(Value::Literal(brackets, _)) => *brackets,
+            Self::Always(Value::Expression(value)) | Self::IfSome(value) => value.span(),
+        }
+    }
 }
 
 impl Parse for Input {

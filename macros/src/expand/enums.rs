@@ -4,24 +4,36 @@
 //! own, so the enum itself stands in for it, with the table of whichever variant it is.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{format_ident, quote};
+use quote::{ToTokens, format_ident, quote};
 
 use super::structs::{by_index, initializers};
 use super::{Context, Side, scoped};
 use crate::ast::{Content, Field, Variant};
 use crate::attr::markers::Marker;
 
+/// Which of the two enums `self` is.
+#[derive(Clone, Copy)]
+enum Twin {
+    Full,
+    Apply,
+}
+
 pub(super) fn expand(cx: &Context<'_>, variants: &[Variant], markers: &[Marker]) -> TokenStream {
-    let (rt, apply) = (&cx.rt, &cx.apply);
+    let rt = &cx.rt;
+    let apply = &cx.apply;
     let build = build_variant(cx, variants);
     let impls = [
         tables(cx, variants),
-        read(cx, &cx.full, variants, markers, Context::read_full),
-        read(cx, apply, variants, &[], Context::read_apply),
+        read(cx, Twin::Full, variants, markers),
+        read(cx, Twin::Apply, variants, markers),
         fill(cx, variants),
-        cx.implement_has_apply(&apply.ty(), convert(cx, variants, true), quote!()),
+        cx.implement_has_apply(
+            &apply.ty(),
+            convert(cx, variants, Twin::Full),
+            cx.markers_function(&cx.schema(markers)),
+        ),
         apply.implement(quote!(::core::clone::Clone), {
-            let cloned = convert(cx, variants, false);
+            let cloned = convert(cx, variants, Twin::Apply);
             quote!(fn clone(&self) -> Self { #cloned })
         }),
         cx.implement_build(
@@ -35,7 +47,8 @@ pub(super) fn expand(cx: &Context<'_>, variants: &[Variant], markers: &[Marker])
         cx.implement_deserialize(),
         cx.implement_walked_traits(),
     ];
-    let (definition, impls) = (define(cx, variants), scoped(quote!(#build #(#impls)*)));
+    let definition = define(cx, variants);
+    let impls = scoped(quote!(#build #(#impls)*));
     quote!(#definition #impls)
 }
 
@@ -55,10 +68,8 @@ fn define(cx: &Context<'_>, variants: &[Variant]) -> TokenStream {
                 }
                 Content::Tuple(types) => quote!((#(#types),*)),
                 Content::Struct(fields) => {
-                    let (docs, members) = (
-                        fields.iter().map(|field| cx.field_docs(field)),
-                        fields.iter().map(|field| &field.member),
-                    );
+                    let docs = fields.iter().map(|field| cx.field_docs(field));
+                    let members = fields.iter().map(|field| &field.member);
                     let types = fields.iter().map(|field| cx.field_type(field));
                     quote!({ #(#docs #members: #types,)* })
                 }
@@ -67,17 +78,17 @@ fn define(cx: &Context<'_>, variants: &[Variant]) -> TokenStream {
             quote!(#(#[doc = #name])* #(#docs)* #ident #content,)
         },
     );
-    let (header, vis, Side { ident, generics }) = (cx.header(), cx.vis, &cx.apply);
+    let header = cx.header();
+    let vis = cx.vis;
+    let Side { ident, generics } = &cx.apply;
     let bounds = &generics.where_clause;
     quote!(#header #vis enum #ident #generics #bounds { #(#variants)* })
 }
 
 fn content_type(cx: &Context<'_>, field: &Field) -> TokenStream {
-    let (rt, ty) = (cx.rt_at(field), &field.ty);
-    if field.codec.is_some() {
-        quote!(#ty)
-    } else {
-        quote!(<#ty as #rt::HasApply>::Apply)
+    match field.codec {
+        Some(_) => field.ty.to_token_stream(),
+        None => cx.has_apply(field, quote!(Apply)),
     }
 }
 
@@ -102,7 +113,8 @@ fn for_each_variant(
     arm: impl Fn(usize, &Variant) -> TokenStream,
 ) -> TokenStream {
     let arms = variants.iter().enumerate().map(|(index, variant)| {
-        let (ident, body) = (&variant.ident, arm(index, variant));
+        let ident = &variant.ident;
+        let body = arm(index, variant);
         match &variant.content {
             Content::Tuple(types) => {
                 let bindings = tuple_bindings(types.len());
@@ -140,16 +152,17 @@ fn tables(cx: &Context<'_>, variants: &[Variant]) -> TokenStream {
     tables
 }
 
-type ReadField<'a> = fn(&Context<'a>, &Field, &TokenStream) -> TokenStream;
-
-fn read<'a>(
-    cx: &Context<'a>,
-    side: &Side,
-    variants: &[Variant],
-    markers: &[Marker],
-    read_field: ReadField<'a>,
-) -> TokenStream {
-    let (rt, declared) = (&cx.rt, cx.schema(markers));
+fn read(cx: &Context<'_>, twin: Twin, variants: &[Variant], markers: &[Marker]) -> TokenStream {
+    let rt = &cx.rt;
+    let declared = cx.schema(markers);
+    let side = match twin {
+        Twin::Full => &cx.full,
+        Twin::Apply => &cx.apply,
+    };
+    let read_field = |field: &Field| match twin {
+        Twin::Full => cx.read_full(field, &binding(field)),
+        Twin::Apply => cx.read_apply(field, &binding(field)),
+    };
     let view = for_each_variant(variants, |_, Variant { wire, content, .. }| match content {
         Content::Unit => quote!(#rt::View::Str(#wire)),
         _ => quote!(#rt::View::Object(self)),
@@ -158,17 +171,20 @@ fn read<'a>(
         let node = match content {
             Content::Unit => quote!(#rt::Node::ABSENT),
             Content::Newtype(field) => {
-                let (node, declared) = (
-                    cx.read_value(field, &binding(field)),
-                    cx.schema(&field.markers),
-                );
-                quote!(#node.or_null().declaring(#declared))
+                let place = match twin {
+                    Twin::Full => cx.usable(field, &binding(field)),
+                    Twin::Apply => binding(field),
+                };
+                let node = cx.read_value(field, &place);
+                let of_type = cx.type_markers(field).into_iter();
+                let declared = cx.schema(&field.markers);
+                quote!(#node.or_null() #(.declaring(#of_type()))* .declaring(#declared))
             }
             Content::Tuple(types) => {
                 let bindings = tuple_bindings(types.len());
                 quote!(#rt::Node::serialized(&(#(#bindings,)*)))
             }
-            Content::Struct(_) => quote!(#rt::Node::Borrowed(#rt::View::Struct(self))),
+            Content::Struct(fields) => cx.struct_node(fields),
         };
         quote!((#wire, #node))
     });
@@ -182,9 +198,7 @@ fn read<'a>(
     });
     let field = for_each_variant(variants, |_, variant| match &variant.content {
         Content::Struct(fields) => by_index(
-            fields
-                .iter()
-                .map(|field| Some(read_field(cx, field, &binding(field)))),
+            fields.iter().map(|field| Some(read_field(field))),
             quote!(#rt::Node::ABSENT),
         ),
         _ => quote!(#rt::Node::ABSENT),
@@ -210,7 +224,7 @@ fn fill(cx: &Context<'_>, variants: &[Variant]) -> TokenStream {
 }
 
 /// The twin's variant for each variant of `self`, which is the full enum or else the twin.
-fn convert(cx: &Context<'_>, variants: &[Variant], from_full: bool) -> TokenStream {
+fn convert(cx: &Context<'_>, variants: &[Variant], from: Twin) -> TokenStream {
     let apply = &cx.apply.ident;
     for_each_variant(variants, |_, Variant { ident, content, .. }| {
         if let Content::Tuple(types) = content {
@@ -218,12 +232,10 @@ fn convert(cx: &Context<'_>, variants: &[Variant], from_full: bool) -> TokenStre
             return quote!(#apply::#ident(#(::core::clone::Clone::clone(#bindings)),*));
         }
         let fields = initializers(content.fields(), |field| {
-            let (rt, ty, place) = (cx.rt_at(field), &field.ty, binding(field));
-            match content {
-                Content::Struct(_) if from_full => cx.to_apply(field, &place),
-                Content::Newtype(_) if from_full && field.codec.is_none() => {
-                    quote!(<#ty as #rt::HasApply>::to_apply(#place))
-                }
+            let place = binding(field);
+            match (from, content) {
+                (Twin::Full, Content::Struct(_)) => cx.to_apply(field, &place),
+                (Twin::Full, _) if field.codec.is_none() => cx.apply_value(field, &place),
                 _ => quote!(::core::clone::Clone::clone(#place)),
             }
         });
@@ -260,7 +272,8 @@ fn build_variant(cx: &Context<'_>, variants: &[Variant]) -> TokenStream {
         arms,
         quote!(::core::result::Result::Err(#rt::Error::unknown_field())),
     );
-    let (ty, (params, _, bounds)) = (cx.apply.ty(), cx.apply.generics.split_for_impl());
+    let ty = cx.apply.ty();
+    let (params, _, bounds) = cx.apply.generics.split_for_impl();
     quote! {
         impl #params #ty #bounds {
             fn __build_variant(__index: ::core::primitive::usize, __source: &#rt::Source<'_>) -> ::core::result::Result<Self, #rt::Error> {

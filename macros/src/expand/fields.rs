@@ -38,7 +38,8 @@ impl Context<'_> {
 
     /// What the apply type's field holds when it is set.
     pub(super) fn value_type(&self, field: &Field) -> TokenStream {
-        let (rt, ty) = (self.rt_at(field), &field.ty);
+        let rt = self.rt_at(field);
+        let ty = self.usable_type(field);
         match (&field.codec, field.own_option()) {
             (None, _) => quote_spanned!(field.type_span()=> #rt::ApplyOf<#ty>),
             (Some(_), Some(content)) => quote!(#content),
@@ -47,7 +48,9 @@ impl Context<'_> {
     }
 
     pub(super) fn field_type(&self, field: &Field) -> TokenStream {
-        let (rt, ty, value) = (self.rt_at(field), &field.ty, self.value_type(field));
+        let rt = self.rt_at(field);
+        let ty = self.usable_type(field);
+        let value = self.value_type(field);
         match field.flatten && field.codec.is_none() {
             true => quote_spanned!(field.type_span()=> #rt::FlatOf<#ty>),
             false => quote_spanned!(field.type_span()=> ::core::option::Option<#value>),
@@ -55,7 +58,8 @@ impl Context<'_> {
     }
 
     pub(super) fn field_docs(&self, field: &Field) -> TokenStream {
-        let (docs, name) = (&field.docs, format!(" `{}`.", field.name()));
+        let docs = &field.docs;
+        let name = format!(" `{}`.", field.name());
         if docs.is_empty() {
             quote!(#[doc = #name])
         } else {
@@ -65,8 +69,10 @@ impl Context<'_> {
 
     /// The apply type's field for the full type's.
     pub(super) fn to_apply(&self, field: &Field, place: &TokenStream) -> TokenStream {
-        let (rt, ty, value) = (self.rt_at(field), &field.ty, self.value_type(field));
-        let member = quote_spanned!(field.type_span()=> #rt::Member::into_member(<#ty as #rt::HasApply>::to_apply(#place)));
+        let rt = self.rt_at(field);
+        let value = self.value_type(field);
+        let converted = self.apply_value(field, place);
+        let member = quote_spanned!(field.type_span()=> #rt::Member::into_member(#converted));
         match (&field.codec, field.own_option()) {
             (None, _) if field.flatten => {
                 quote_spanned!(field.type_span()=> #rt::Flattened::<#value>::from_option(#member))
@@ -81,12 +87,10 @@ impl Context<'_> {
 
     /// The `Node` of the full type's field.
     pub(super) fn read_full(&self, field: &Field, place: &TokenStream) -> TokenStream {
-        let (rt, ty) = (self.rt_at(field), &field.ty);
+        let rt = self.rt_at(field);
         match field.own_option() {
             _ if !field.is_read => quote!(#rt::Node::ABSENT),
-            _ if field.codec.is_none() => {
-                quote_spanned!(field.type_span()=> <#ty as #rt::HasApply>::__read(#place))
-            }
+            _ if field.codec.is_none() => self.read_value(field, &self.usable(field, place)),
             Some(_) => self.read_apply(field, place),
             None => self.read_value(field, place),
         }
@@ -97,17 +101,11 @@ impl Context<'_> {
         if field.codec.is_none() {
             return self.read_value(field, place);
         }
-        let (rt, value) = (
-            &self.rt,
-            self.read_value(
-                field,
-                &if field.own_option().is_some() {
-                    place.clone()
-                } else {
-                    quote!(__value)
-                },
-            ),
-        );
+        let rt = &self.rt;
+        let value = match field.own_option() {
+            Some(_) => self.read_value(field, place),
+            None => self.read_value(field, &quote!(__value)),
+        };
         quote!(match #place {
             ::core::option::Option::Some(__value) => #value,
             ::core::option::Option::None => #rt::Node::ABSENT,
@@ -128,7 +126,9 @@ impl Context<'_> {
 
     /// The value of the field's own type from `__source`, for a field that keeps its type.
     pub(super) fn build_through(&self, codec: &Codec, ty: &Type) -> TokenStream {
-        let (rt, decode, encode) = (&self.rt, self.decode(codec, ty), self.encode(codec, ty));
+        let rt = &self.rt;
+        let decode = self.decode(codec, ty);
+        let encode = self.encode(codec, ty);
         quote!(#rt::build_with::<#ty>(__source, #decode, #encode))
     }
 
@@ -152,12 +152,14 @@ impl Context<'_> {
 
     /// Makes `__offer` to a flattened field.
     pub(super) fn offer(&self, field: &Field, place: &TokenStream) -> TokenStream {
-        let (rt, value) = (self.rt_at(field), self.value_type(field));
+        let rt = self.rt_at(field);
+        let value = self.value_type(field);
         let Some(codec) = &field.codec else {
             return quote_spanned!(field.type_span()=> <#value as #rt::Flatten>::offer(#place, __offer));
         };
         let ty = field.own_option().unwrap_or(&field.ty);
-        let (decode, encode) = (self.decode(codec, ty), self.encode(codec, ty));
+        let decode = self.decode(codec, ty);
+        let encode = self.encode(codec, ty);
         quote!(#rt::offer_whole::<#ty>(#place, __offer, #decode, #encode))
     }
 
@@ -180,42 +182,57 @@ impl Context<'_> {
     }
 
     pub(super) fn table_entry(&self, field: &Field) -> TokenStream {
-        let (rt, wire, name, aliases) = (&self.rt, &field.wire, field.name(), &field.aliases);
-        let (declared, flatten) = (
-            self.declared(&field.markers),
-            field.flatten.then(|| quote!(.flatten())),
-        );
+        let rt = &self.rt;
+        let wire = &field.wire;
+        let name = field.name();
+        let aliases = &field.aliases;
+        let declared = self.declared(&field.markers);
+        let flatten = field.flatten.then(|| quote!(.flatten()));
         let aliases =
             (!aliases.is_empty() && !field.flatten).then(|| quote!(.aliases(&[#(#aliases),*])));
         let default = self
             .key_default(field)
             .map(|default| quote!(.computed_default(|| #default)));
-        let builder = self.builder_schema(field);
-        quote!(#rt::Field::derived(#wire, #name, #declared) #aliases #flatten #default #builder)
+        let of_type = self.what_the_type_adds(field);
+        quote!(#rt::Field::derived(#wire, #name, #declared) #aliases #flatten #default #of_type)
     }
 
-    /// Lets `merge` treat a list as the field's builder does.
-    fn builder_schema(&self, field: &Field) -> Option<TokenStream> {
-        let rt = self.rt_at(field);
-        let ty = &field.ty;
-        (field.codec.is_none() && !types::is_scalar(ty) && !self.is_generic(ty))
-            .then(|| quote_spanned!(field.type_span()=> .builder_schema(<#ty as #rt::HasApply>::__builder_schema)))
+    /// The function that gives the markers of the field's type, if that can have any in sight.
+    pub(super) fn type_markers(&self, field: &Field) -> Option<TokenStream> {
+        (field.codec.is_none() && !types::is_plain(&field.ty))
+            .then(|| self.has_apply(field, quote!(__markers)))
+    }
+
+    /// Lets the walkers divide an apply value as the field's builder does, and as the CRD does.
+    fn what_the_type_adds(&self, field: &Field) -> Option<TokenStream> {
+        if field.codec.is_some() || types::is_scalar(&field.ty) {
+            return None;
+        }
+        if self.is_generic(&field.ty) {
+            let rt = &self.rt;
+            return types::is_named(&field.ty, &["BTreeSet", "HashSet"]).then(
+                || quote!(.builder_schema(|| ::core::option::Option::Some(#rt::Schema::Set))),
+            );
+        }
+        let builder = self.has_apply(field, quote!(__builder_schema));
+        let markers = self.type_markers(field).into_iter();
+        Some(quote!(.builder_schema(#builder) #(.type_markers(#markers))*))
     }
 
     /// A static cannot use generic parameters.
     fn is_generic(&self, tokens: &impl quote::ToTokens) -> bool {
-        let mut params = self.full.generics.params.iter();
-        params.any(|param| types::mentions(tokens, generics::name(param)))
+        generics::are_in(&self.full.generics, tokens)
     }
 
     fn key_default(&self, field: &Field) -> Option<TokenStream> {
-        let (rt, ty) = (&self.rt, &field.ty);
+        let rt = &self.rt;
+        let ty = &field.ty;
         let default = match field.default.as_ref()? {
             SchemaDefault::Json(json) => {
                 quote!(::core::option::Option::Some(#rt::serde_json::json!(#json)))
             }
             SchemaDefault::Value(value) => {
-                let node = self.read_value(field, &quote!(&__value));
+                let node = self.read_value(field, &self.usable(field, &quote!(&__value)));
                 quote!({ let __value: #ty = #value; #rt::default_json(&#node) })
             }
         };

@@ -2,11 +2,13 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Generics, parse_quote};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{Generics, parse_quote, parse_quote_spanned};
 
 use super::structs::{initializers, own};
 use super::{Context, scoped};
-use crate::ast::{Container, Field};
+use crate::ast::{Container, Field, probe_alias};
 use crate::attr::kube::Kube;
 
 pub(super) fn expand(spec: &Context<'_>, container: &Container, kube: &Kube) -> TokenStream {
@@ -20,7 +22,10 @@ pub(super) fn expand(spec: &Context<'_>, container: &Container, kube: &Kube) -> 
             Generics::default(),
         )
     };
-    let (rt, root, apply, spec_type) = (&cx.rt, &kube.root, &cx.apply.ident, spec.full.ty());
+    let rt = &cx.rt;
+    let root = &kube.root;
+    let apply = &cx.apply.ident;
+    let spec_type = spec.full.ty();
     let mut fields = vec![
         Field::plain(
             "api_version",
@@ -34,11 +39,12 @@ pub(super) fn expand(spec: &Context<'_>, container: &Container, kube: &Kube) -> 
             ..Field::plain("spec", "spec", parse_quote!(#spec_type))
         },
     ];
-    fields.extend(kube.status.clone().map(|status| {
-        Field::plain(
+    fields.extend(kube.status.clone().map(|status| Field {
+        probe: Some(probe_alias(&root.unraw().to_string(), "status")),
+        ..Field::plain(
             "status",
             "status",
-            parse_quote!(::core::option::Option<#status>),
+            parse_quote_spanned!(status.span()=> ::core::option::Option<#status>),
         )
     }));
     let stored = &fields[2..];
@@ -57,6 +63,7 @@ pub(super) fn expand(spec: &Context<'_>, container: &Container, kube: &Kube) -> 
         .map(|text| quote!(#rt::Node::serialized(&#text)));
     let full = cx.implement_struct(
         &cx.full,
+        &fields,
         constants.chain(stored.iter().map(|field| cx.read_full(field, &own(field)))),
     );
     // The status, which comes last, is the server's to report and not part of a configuration.
@@ -67,24 +74,24 @@ pub(super) fn expand(spec: &Context<'_>, container: &Container, kube: &Kube) -> 
         quote!(),
     );
 
-    let (namespaced, members) = (kube.namespaced, stored.iter().map(|field| &field.member));
+    let namespaced = kube.namespaced;
+    let members = stored.iter().map(|field| &field.member);
     let schema = if kube.schema_is_hand_written {
         quote!(Unknown)
     } else {
         quote!(Deduced)
     };
     let status = kube.status.as_ref().map(|_| quote!(, status));
-    let (definition, common, methods) = (
-        cx.define_struct(&fields),
-        cx.implement_apply_struct(&fields),
-        cx.methods(&fields, constructor(rt, namespaced)),
-    );
+    let definition = cx.define_struct(&fields);
+    let common = cx.implement_apply_struct(&fields);
+    let methods = cx.methods(&fields, constructor(rt, namespaced));
     let impls = scoped(quote! {
         #table #full #has_apply #common #methods
         #rt::type_meta!(#apply, #api_version, #kind; #(#members)*);
         #rt::apply_kind!(@impl #apply, Typed #root, #rt::Kind::derived::<#root>(#namespaced, #rt::Schema::#schema) #status);
     });
-    quote!(#definition #impls)
+    let probes = fields.iter().filter_map(|field| cx.define_probe(field));
+    quote!(#definition #impls #(#probes)*)
 }
 
 fn constructor(rt: &TokenStream, namespaced: bool) -> TokenStream {

@@ -17,11 +17,12 @@ impl Context<'_> {
             .enumerate()
             .filter(|(_, field)| field.has_methods)
             .map(|(index, field)| {
-                let (builder, editor) =
-                    (self.builder(field, index, has_metadata), self.editor(field));
+                let builder = self.builder(field, index, has_metadata);
+                let editor = self.editor(field);
                 quote!(#builder #editor)
             });
-        let (ty, (params, _, bounds)) = (self.apply.ty(), self.apply.generics.split_for_impl());
+        let ty = self.apply.ty();
+        let (params, _, bounds) = self.apply.generics.split_for_impl();
         let metadata = fields
             .iter()
             .find(|field| field.is_object_meta())
@@ -33,12 +34,9 @@ impl Context<'_> {
     }
 
     fn builder(&self, field: &Field, index: usize, has_metadata: bool) -> TokenStream {
-        let (rt, member, ty, value) = (
-            self.rt_at(field),
-            &field.member,
-            &field.ty,
-            self.value_type(field),
-        );
+        let rt = self.rt_at(field);
+        let member = &field.member;
+        let value = self.value_type(field);
         let name = format_ident!("{}", naming::builder(&field.name(), has_metadata));
         if field.codec.is_some() {
             let doc = format!(" Sets `{}`.", field.name());
@@ -55,9 +53,10 @@ impl Context<'_> {
             " Sets `{}`; or adds to it, if it is a map, a set or a keyed list.",
             field.name()
         );
+        let of_type = self.has_apply(field, quote!(__builder_schema));
         let assign = |field_option: TokenStream| {
             quote_spanned! {field.type_span()=>
-                #rt::Assign::assign(#field_option, __value, __TABLE.builder_schema(#index, <#ty as #rt::HasApply>::__builder_schema()));
+                #rt::Assign::assign(#field_option, __value, __TABLE.builder_schema(#index, #of_type()));
             }
         };
         let body = if field.flatten {
@@ -82,11 +81,9 @@ impl Context<'_> {
     }
 
     fn editor(&self, field: &Field) -> Option<TokenStream> {
-        let (member, value, name) = (
-            &field.member,
-            self.value_type(field),
-            format_ident!("{}", naming::editor(&field.name())),
-        );
+        let member = &field.member;
+        let value = self.value_type(field);
+        let name = format_ident!("{}", naming::editor(&field.name()));
         let doc = format!(
             " `{}` to edit in place, started empty if it is unset.",
             field.name()
@@ -110,12 +107,10 @@ impl Context<'_> {
 
     /// Holds only if the field's type is k8s-openapi's `ObjectMeta`, and not another of that name.
     fn implement_with_metadata(&self, field: &Field) -> TokenStream {
-        let (rt, ty, (params, bounds), value) = (
-            &self.rt,
-            self.apply.ty(),
-            self.apply.parts(),
-            self.value_type(field),
-        );
+        let rt = &self.rt;
+        let ty = self.apply.ty();
+        let (params, bounds) = self.apply.parts();
+        let value = self.value_type(field);
         quote! {
             #[automatically_derived]
             impl<#params> #rt::WithMetadata for #ty where #bounds for<'__a> #value: #rt::IsObjectMeta {

@@ -4,6 +4,7 @@ mod enums;
 mod fields;
 mod kind;
 mod methods;
+mod probes;
 mod structs;
 mod values;
 
@@ -13,7 +14,7 @@ use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{Attribute, Generics, Visibility};
 
-use crate::ast::{Container, Shape};
+use crate::ast::{Container, Field, Shape};
 use crate::attr::markers::Marker;
 use crate::generics;
 
@@ -35,6 +36,8 @@ pub fn container(container: &Container) -> TokenStream {
         Shape::Newtype(field) => values::newtype(&cx, field, &container.markers),
         Shape::Whole => values::whole(&cx, &container.markers),
     };
+    let fields = container.field_lists().into_iter().flatten();
+    expansion.extend(fields.filter_map(|field| cx.define_probe(field)));
     expansion.extend(
         container
             .kube
@@ -62,12 +65,14 @@ struct Side {
 
 impl Side {
     fn ty(&self) -> TokenStream {
-        let (ident, (_, arguments, _)) = (&self.ident, self.generics.split_for_impl());
+        let ident = &self.ident;
+        let (_, arguments, _) = self.generics.split_for_impl();
         quote!(#ident #arguments)
     }
 
     fn implement(&self, name: TokenStream, items: TokenStream) -> TokenStream {
-        let (ty, (params, _, bounds)) = (self.ty(), self.generics.split_for_impl());
+        let ty = self.ty();
+        let (params, _, bounds) = self.generics.split_for_impl();
         quote! {
             #[automatically_derived]
             impl #params #name for #ty #bounds { #items }
@@ -115,14 +120,12 @@ impl<'a> Context<'a> {
 
     /// The attributes of the apply type's definition.
     fn header(&self) -> TokenStream {
-        let (summary, docs, lints) = (
-            format!(
-                " The apply configuration of [`{}`].",
-                self.full.ident.unraw()
-            ),
-            self.docs,
-            allowed_lints(),
+        let summary = format!(
+            " The apply configuration of [`{}`].",
+            self.full.ident.unraw()
         );
+        let docs = self.docs;
+        let lints = allowed_lints();
         let separator = (!docs.is_empty()).then(|| quote!(#[doc = ""]));
         quote!(#[doc = #summary] #separator #(#docs)* #lints)
     }
@@ -166,12 +169,16 @@ impl<'a> Context<'a> {
 
     /// `Serialize`, `Debug` and `PartialEq` for the apply type.
     fn implement_walked_traits(&self) -> TokenStream {
-        let (rt, ty, (params, bounds)) = (&self.rt, self.apply.ty(), self.apply.parts());
+        let rt = &self.rt;
+        let ty = self.apply.ty();
+        let (params, bounds) = self.apply.parts();
         quote!(#rt::apply_traits!([#params] #ty where #bounds);)
     }
 
     fn implement_deserialize(&self) -> TokenStream {
-        let (rt, ty, (params, bounds)) = (&self.rt, self.apply.ty(), self.apply.parts());
+        let rt = &self.rt;
+        let ty = self.apply.ty();
+        let (params, bounds) = self.apply.parts();
         quote! {
             #[automatically_derived]
             impl<'__de, #params> #rt::serde::Deserialize<'__de> for #ty where #bounds {
@@ -189,6 +196,27 @@ impl<'a> Context<'a> {
         }
         let schema = self.schema(markers);
         quote!(::core::option::Option::Some(|| #schema))
+    }
+
+    /// `HasApply::__markers`, from an `Option<Schema>`.
+    fn markers_function(&self, markers: &TokenStream) -> TokenStream {
+        let rt = &self.rt;
+        quote!(fn __markers() -> ::core::option::Option<#rt::Schema> { #markers })
+    }
+
+    /// An `Option<Schema>` for a struct, on whose schema schemars also puts the markers of each type
+    /// that is flattened into it. `None` if there can be none.
+    fn struct_markers(&self, own: &[Marker], fields: &[Field]) -> Option<TokenStream> {
+        let flattened: Vec<_> = fields
+            .iter()
+            .filter(|field| field.flatten)
+            .filter_map(|field| self.type_markers(field))
+            .collect();
+        if own.is_empty() && flattened.is_empty() {
+            return None;
+        }
+        let own = self.schema(own);
+        Some(quote!((#own) #(.or_else(#flattened))*))
     }
 
     /// An `Option<Schema>`.
@@ -218,7 +246,7 @@ impl<'a> Context<'a> {
 /// The user's own names and privacy are linted where the user wrote them.
 fn allowed_lints() -> TokenStream {
     quote!(#[allow(
-        dead_code, deprecated, non_camel_case_types, non_snake_case, private_bounds, private_interfaces, unused_imports,
+        dead_code, deprecated, non_camel_case_types, non_snake_case, non_upper_case_globals, private_bounds, private_interfaces, unused_imports,
         clippy::all, clippy::nursery, clippy::pedantic,
     )])
 }

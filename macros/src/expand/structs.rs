@@ -8,7 +8,8 @@ use crate::ast::Field;
 use crate::attr::markers::Marker;
 
 pub(super) fn expand(cx: &Context<'_>, fields: &[Field], markers: &[Marker]) -> TokenStream {
-    let (rt, apply) = (&cx.rt, &cx.apply.ident);
+    let rt = &cx.rt;
+    let apply = &cx.apply.ident;
     let table = cx.table(
         quote!(__TABLE),
         &apply.to_string(),
@@ -17,10 +18,18 @@ pub(super) fn expand(cx: &Context<'_>, fields: &[Field], markers: &[Marker]) -> 
     );
     let full = cx.implement_struct(
         &cx.full,
+        fields,
         fields.iter().map(|field| cx.read_full(field, &own(field))),
     );
     let converted = initializers(fields, |field| cx.to_apply(field, &own(field)));
-    let has_apply = cx.implement_has_apply(&cx.apply.ty(), quote!(#apply { #converted }), quote!());
+    let markers = cx
+        .struct_markers(markers, fields)
+        .map(|markers| cx.markers_function(&markers));
+    let has_apply = cx.implement_has_apply(
+        &cx.apply.ty(),
+        quote!(#apply { #converted }),
+        quote!(#markers),
+    );
     let unset = initializers(
         fields,
         |field| quote_spanned!(field.type_span()=> ::core::default::Default::default()),
@@ -29,15 +38,11 @@ pub(super) fn expand(cx: &Context<'_>, fields: &[Field], markers: &[Marker]) -> 
         quote!(::core::default::Default),
         quote!(fn default() -> Self { Self { #unset } }),
     );
-    let (build, deserialize) = (
-        cx.implement_build(&cx.apply, quote!(#rt::build_default(__source))),
-        cx.implement_deserialize(),
-    );
-    let (definition, common, methods) = (
-        cx.define_struct(fields),
-        cx.implement_apply_struct(fields),
-        cx.methods(fields, quote!()),
-    );
+    let build = cx.implement_build(&cx.apply, quote!(#rt::build_default(__source)));
+    let deserialize = cx.implement_deserialize();
+    let definition = cx.define_struct(fields);
+    let common = cx.implement_apply_struct(fields);
+    let methods = cx.methods(fields, quote!());
     let condition = mark_condition(cx, fields);
     let impls = scoped(
         quote!(#table #full #has_apply #default #build #deserialize #common #methods #condition),
@@ -66,10 +71,8 @@ pub(super) fn own(field: &Field) -> TokenStream {
 }
 
 pub(super) fn initializers(fields: &[Field], value: impl Fn(&Field) -> TokenStream) -> TokenStream {
-    let (members, values) = (
-        fields.iter().map(|field| &field.member),
-        fields.iter().map(value),
-    );
+    let members = fields.iter().map(|field| &field.member);
+    let values = fields.iter().map(value);
     quote!(#(#members: #values,)*)
 }
 
@@ -92,25 +95,22 @@ impl Context<'_> {
         entries: impl Iterator<Item = TokenStream>,
         markers: &[Marker],
     ) -> TokenStream {
-        let (rt, declared) = (&self.rt, self.declared(markers));
+        let rt = &self.rt;
+        let declared = self.declared(markers);
         quote!(static #ident: #rt::Table = #rt::Table::derived(#name, &[#(#entries),*], #declared);)
     }
 
     pub(super) fn define_struct(&self, fields: &[Field]) -> TokenStream {
         let declarations = fields.iter().map(|field| {
-            let (docs, member, ty) = (
-                self.field_docs(field),
-                &field.member,
-                self.field_type(field),
-            );
+            let docs = self.field_docs(field);
+            let member = &field.member;
+            let ty = self.field_type(field);
             quote!(#docs pub #member: #ty,)
         });
-        let (header, vis, ident, generics) = (
-            self.header(),
-            self.vis,
-            &self.apply.ident,
-            &self.apply.generics,
-        );
+        let header = self.header();
+        let vis = self.vis;
+        let ident = &self.apply.ident;
+        let generics = &self.apply.generics;
         let bounds = &generics.where_clause;
         quote!(#header #vis struct #ident #generics #bounds { #(#declarations)* })
     }
@@ -119,16 +119,24 @@ impl Context<'_> {
     pub(super) fn implement_struct(
         &self,
         side: &Side,
+        fields: &[Field],
         nodes: impl Iterator<Item = TokenStream>,
     ) -> TokenStream {
         let rt = &self.rt;
-        let read = self.implement_read(side, quote!(#rt::Node::Borrowed(#rt::View::Struct(self))));
+        let read = self.implement_read(side, self.struct_node(fields));
         let fields = self.implement_fields(
             side,
             quote!(&__TABLE),
             by_index(nodes.map(Some), quote!(#rt::Node::ABSENT)),
         );
         quote!(#read #fields)
+    }
+
+    /// The `Node` of `self` as a struct. Its table cannot hold the markers of flattened types, which may be generic.
+    pub(super) fn struct_node(&self, fields: &[Field]) -> TokenStream {
+        let rt = &self.rt;
+        let flattened = self.struct_markers(&[], fields).into_iter();
+        quote!(#rt::Node::of_struct(self) #(.inheriting(#flattened))*)
     }
 
     pub(super) fn implement_fields(
@@ -183,6 +191,7 @@ impl Context<'_> {
     pub(super) fn implement_apply_struct(&self, fields: &[Field]) -> TokenStream {
         let read = self.implement_struct(
             &self.apply,
+            fields,
             fields
                 .iter()
                 .map(|field| self.read_apply(field, &own(field))),

@@ -10,19 +10,24 @@ use crate::attr::markers::Marker;
 use crate::generics;
 
 pub(super) fn newtype(cx: &Context<'_>, field: &Field, markers: &[Marker]) -> TokenStream {
-    let (rt, ty, place) = (cx.rt_at(field), &field.ty, own(field));
-    let apply = quote!(<#ty as #rt::HasApply>::Apply);
-    let (on_type, on_field) = (cx.schema(markers), cx.schema(&field.markers));
-    let read = cx.implement_read(
-        &cx.full,
-        quote!(#rt::AsNode::as_node(#place).declaring(__declared())),
-    );
+    let rt = cx.rt_at(field);
+    let place = own(field);
+    let apply = cx.has_apply(field, quote!(Apply));
+    let on_type = cx.schema(markers);
+    let on_field = cx.schema(&field.markers);
+    let content = cx.read_value(field, &cx.usable(field, &place));
+    let read = cx.implement_read(&cx.full, quote!(#content.declaring(__declared())));
+    let content_markers = cx.has_apply(field, quote!(__markers));
+    let content_builder = cx.has_apply(field, quote!(__builder_schema));
+    let markers = cx.markers_function(&quote!(__declared().or_else(#content_markers)));
     let has_apply = cx.implement_has_apply(
         &apply,
-        quote!(<#ty as #rt::HasApply>::to_apply(#place)),
+        cx.apply_value(field, &place),
         quote! {
+            #markers
+
             fn __builder_schema() -> ::core::option::Option<#rt::Schema> {
-                __declared().or_else(<#ty as #rt::HasApply>::__builder_schema)
+                __declared().or_else(#content_builder)
             }
         },
     );
@@ -35,12 +40,14 @@ pub(super) fn newtype(cx: &Context<'_>, field: &Field, markers: &[Marker]) -> To
 }
 
 pub(super) fn whole(cx: &Context<'_>, markers: &[Marker]) -> TokenStream {
-    let (rt, full, declared) = (&cx.rt, &cx.full, cx.schema(markers));
+    let rt = &cx.rt;
+    let full = &cx.full;
+    let declared = cx.schema(markers);
     let impls = [
         cx.implement_has_apply(
             &quote!(Self),
             quote!(::core::clone::Clone::clone(self)),
-            quote!(),
+            cx.markers_function(&declared),
         ),
         cx.implement_read(
             full,
@@ -53,7 +60,8 @@ pub(super) fn whole(cx: &Context<'_>, markers: &[Marker]) -> TokenStream {
             quote!(#rt::offer_whole(__field, __offer, #rt::decode, #rt::encode)),
         ),
     ];
-    let (alias, impls) = (alias(cx, &full.ty()), scoped(quote!(#(#impls)*)));
+    let alias = alias(cx, &full.ty());
+    let impls = scoped(quote!(#(#impls)*));
     quote!(#alias #impls)
 }
 
@@ -63,7 +71,9 @@ fn alias(cx: &Context<'_>, apply: &TokenStream) -> TokenStream {
         syn::GenericParam::Const(_) => quote!(#param),
         _ => quote::ToTokens::into_token_stream(generics::name(param)),
     });
-    let (header, vis, ident) = (cx.header(), cx.vis, &cx.apply.ident);
+    let header = cx.header();
+    let vis = cx.vis;
+    let ident = &cx.apply.ident;
     quote!(#header #vis type #ident<#(#params),*> = #apply;)
 }
 

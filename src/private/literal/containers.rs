@@ -6,7 +6,7 @@ use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSON;
 use k8s_openapi::apimachinery::pkg::runtime::RawExtension;
 use serde_json::{Map, Value};
 
-use crate::types::into_field::Accepts;
+use crate::types::into_field::{Accepts, IntoField};
 use crate::value::ApplyStruct;
 
 /// The struct that the macro names.
@@ -15,12 +15,12 @@ pub fn root<T: StructLiteral<Struct = T> + Default>() -> T {
 }
 
 /// `{ name: .. }`.
-pub fn open_struct<P: StructLiteral>(place: &mut P) -> &mut P::Struct {
+pub fn open_struct<S>(place: &mut impl StructLiteral<Struct = S>) -> &mut S {
     place.open()
 }
 
 /// `{ "key": .. }`.
-pub fn open_map<P: MapLiteral>(place: &mut P) -> OpenMap<'_, P, P::Key, P::Value> {
+pub fn open_map<P: MapLiteral<Key = K, Value = V>, K, V>(place: &mut P) -> OpenMap<'_, P, K, V> {
     OpenMap { place, put: P::put }
 }
 
@@ -37,27 +37,27 @@ pub fn open_empty(place: &mut impl EmptyLiteral) {
 }
 
 /// `[ .. ]`.
-pub fn open_list<P: ListLiteral>(place: &mut P, count: usize) -> &mut Vec<P::Item> {
+pub fn open_list<T>(place: &mut impl ListLiteral<Item = T>, count: usize) -> &mut Vec<T> {
     let items = place.open();
     items.reserve_exact(count);
     items
 }
 
 /// An entry whose value is an expression.
-pub fn insert<P, K: Accepts<A>, V: Accepts<B>, A, B>(
+pub fn insert<P, K, V: Accepts<B>, B>(
     map: &mut OpenMap<'_, P, K, V>,
-    key: A,
+    key: impl IntoField<K>,
     value: B,
 ) {
-    (map.put)(map.place, K::accept(key), V::accept(value));
+    (map.put)(map.place, key.into_field(), V::accept(value));
 }
 
 /// An entry whose value is a literal.
-pub fn insert_default<'a, P, K: Accepts<A>, V: Default, A>(
+pub fn insert_default<'a, P, K, V: Default>(
     map: &'a mut OpenMap<'_, P, K, V>,
-    key: A,
+    key: impl IntoField<K>,
 ) -> &'a mut V {
-    (map.put)(map.place, K::accept(key), V::default())
+    (map.put)(map.place, key.into_field(), V::default())
 }
 
 /// An item that is an expression.

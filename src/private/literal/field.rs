@@ -23,16 +23,21 @@ pub fn table(parent: &impl Struct) -> &'static Table {
     parent.table()
 }
 
-impl<'a, F> Field<'a, F> {
+/// A method, since the compiler says nothing more about a call on a field that does not exist.
+pub trait AsField: Sized {
     /// `ident` is the field's name in Rust.
-    pub fn new(table: &'static Table, ident: &'static str, place: &'a mut F) -> Self {
-        Self {
+    fn __as_field(&mut self, table: &'static Table, ident: &'static str) -> Field<'_, Self> {
+        Field {
             table,
             ident,
-            place,
+            place: self,
         }
     }
+}
 
+impl<F> AsField for F {}
+
+impl<F> Field<'_, F> {
     fn schema(&self) -> Option<Schema> {
         self.table.builder_schema_of(self.ident)
     }

@@ -9,4 +9,4 @@ mod field;
 pub use containers::{
     insert, insert_default, open_empty, open_list, open_map, open_struct, push, push_default, root,
 };
-pub use field::{Field, SetWhole, set_null, table};
+pub use field::{AsField, SetWhole, set_null, table};
