@@ -12,6 +12,9 @@
 
 #[doc(hidden)]
 pub mod naming;
+#[cfg(feature = "yaml")]
+#[doc(hidden)]
+pub mod yaml;
 
 #[cfg(feature = "generator")]
 #[doc(hidden)]

@@ -10,8 +10,7 @@ use super::lower::Lowering;
 use crate::error::{Error, Result};
 use crate::model::{Resource, Struct};
 use crate::openapi::{Document, Gvk, Node};
-
-pub(super) const HELM_HINT: &str = "this is a Helm template that has not been rendered; run `helm template` first, and pass its output";
+use crate::yaml::HELM_HINT;
 
 /// Schemas with these prefixes are the ones that kube-apply has built in.
 const BUILT_IN: [&str; 3] = [
@@ -41,7 +40,7 @@ pub(crate) struct Definitions {
 
 impl Definitions {
     pub fn add(&mut self, input: &Input) -> Result<()> {
-        for document in input.documents()? {
+        for document in input.objects()? {
             self.add_document(&document, &input.name)
                 .map_err(|error| Error::at(&input.name, error))?;
         }
@@ -54,36 +53,21 @@ impl Definitions {
     }
 
     fn add_document(&mut self, document: &Value, file: &str) -> Result<()> {
-        let kind = document["kind"].as_str().unwrap_or_default();
-        let items = document.as_array().or_else(|| {
-            document["items"]
-                .as_array()
-                .filter(|_| kind.ends_with("List"))
-        });
-        match items {
-            // The server leaves out the type of each item of a typed list.
-            Some(items) if kind == "CustomResourceDefinitionList" => items
-                .iter()
-                .try_for_each(|crd| self.add_crd(crd, &document["apiVersion"], file)),
-            Some(items) => items
-                .iter()
-                .try_for_each(|item| self.add_document(item, file)),
-            None if kind == "CustomResourceDefinition" => {
-                self.add_crd(document, &document["apiVersion"], file)
-            }
-            None if document["openapi"].is_string()
-                && document["components"]["schemas"].is_object() =>
-            {
-                self.add_openapi(Document(document), file)
-            }
-            None if document["swagger"].is_string() => Err(Error::new(
+        if document["kind"] == "CustomResourceDefinition" {
+            self.add_crd(document, file)
+        } else if document["openapi"].is_string() && document["components"]["schemas"].is_object() {
+            self.add_openapi(Document(document), file)
+        } else if document["swagger"].is_string() {
+            Err(Error::new(
                 "this is an OpenAPI v2 document; fetch /openapi/v3/apis/GROUP/VERSION instead",
-            )),
-            None => Ok(()),
+            ))
+        } else {
+            Ok(())
         }
     }
 
-    fn add_crd(&mut self, crd: &Value, api_version: &Value, file: &str) -> Result<()> {
+    fn add_crd(&mut self, crd: &Value, file: &str) -> Result<()> {
+        let api_version = &crd["apiVersion"];
         let name = crd["metadata"]["name"].as_str().unwrap_or("(no name)");
         let added = match api_version.as_str() {
             Some("apiextensions.k8s.io/v1") => self.add_versions(&crd["spec"], file),

@@ -6,11 +6,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::yaml;
 use crate::error::{Error, Result};
-
-/// Far above any real bundle of CRDs: the server refuses a single one of more than 3 MiB.
-const MAX_BYTES: u64 = 64 << 20;
+use crate::yaml::{self, Document, NonFinite};
 
 /// The bytes of one file or stream, and what to call it in errors.
 #[derive(Clone, Debug)]
@@ -31,25 +28,18 @@ impl Input {
     pub fn read(name: &str, reader: impl Read) -> Result<Self> {
         let mut bytes = Vec::new();
         reader
-            .take(MAX_BYTES + 1)
+            .take(yaml::MAX_BYTES as u64 + 1)
             .read_to_end(&mut bytes)
             .map_err(|error| Error::at(name, error))?;
-        if bytes.len() as u64 > MAX_BYTES {
-            return Err(Error::at(
-                name,
-                format_args!(
-                    "it is larger than the limit of {} MiB; split it",
-                    MAX_BYTES >> 20
-                ),
-            ));
-        }
+        yaml::check_size(bytes.len()).map_err(|error| Error::at(name, error))?;
         Ok(Self {
             name: name.to_owned(),
             bytes,
         })
     }
 
-    pub fn documents(&self) -> Result<Vec<Value>> {
+    /// Each document, or its items if it is a list.
+    pub fn objects(&self) -> Result<Vec<Value>> {
         let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(&self.bytes);
         if let Some(at) =
             text.find(|char| char == '\0' || (is_malformed && char == char::REPLACEMENT_CHARACTER))
@@ -61,26 +51,11 @@ impl Input {
             );
             return Err(Error::at(&self.name, cause));
         }
-        parse(&text).map_err(|cause| Error::at(&self.name, cause))
+        let documents = yaml::read(&text, NonFinite::KeepAsText)
+            .map_err(|cause| Error::at(&self.name, cause))?;
+        let objects = documents.into_iter().flat_map(Document::into_objects);
+        Ok(objects.map(|object| object.value).collect())
     }
-}
-
-/// Like kubectl, tries JSON first on what looks like JSON.
-fn parse(text: &str) -> Result<Vec<Value>> {
-    if !text.trim_start().starts_with(['{', '[']) || text.trim_start().starts_with("{{") {
-        return yaml::documents(text);
-    }
-    let json: serde_json::Result<_> = serde_json::Deserializer::from_str(text)
-        .into_iter()
-        .collect();
-    json.or_else(|error| {
-        yaml::documents(text).map_err(|_| match error.to_string() {
-            message if message.starts_with("recursion limit") => {
-                Error::at(format_args!("line {}", error.line()), yaml::too_deep())
-            }
-            message => Error::at("invalid JSON", message),
-        })
-    })
 }
 
 /// The file itself, or the YAML and JSON files below a folder, sorted.

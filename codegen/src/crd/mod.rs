@@ -4,7 +4,6 @@ mod definition;
 mod input;
 mod lower;
 mod names;
-mod yaml;
 
 use std::collections::BTreeMap;
 

@@ -1,0 +1,52 @@
+//! Reads YAML and JSON as kubectl does, for the generator and for kube-apply's feature `yaml`.
+//!
+//! No part of the public API. No error of this module quotes the text, which may be a Secret's.
+
+mod document;
+mod error;
+mod json;
+mod limits;
+mod scalar;
+mod tree;
+
+pub use document::Document;
+pub use error::Error;
+#[cfg(feature = "generator")]
+pub(crate) use {
+    error::HELM_HINT,
+    limits::{MAX_BYTES, check_size},
+};
+
+/// What becomes of `.inf` and `.nan`, which JSON cannot hold.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum NonFinite {
+    /// An error, as in kubectl.
+    Refuse,
+    /// A string, for a reader that sends nothing and passes over most of what it reads.
+    KeepAsText,
+}
+
+/// The documents of a text that are not empty.
+pub fn read(text: &str, non_finite: NonFinite) -> Result<Vec<Document>, Error> {
+    limits::check_size(text.len())?;
+    let text = text.trim_start_matches('\u{feff}');
+    let mut documents = parse(text, non_finite)?;
+    documents.retain(|document| !document.value.is_null());
+    Ok(documents)
+}
+
+/// Like kubectl, tries JSON first on what looks like JSON.
+fn parse(text: &str, non_finite: NonFinite) -> Result<Vec<Document>, Error> {
+    let as_yaml = || tree::documents(text, non_finite).map_err(|error| error.or_helm_hint(text));
+    let start = text.trim_start();
+    if !start.starts_with(['{', '[']) || start.starts_with("{{") {
+        return as_yaml();
+    }
+    json::documents(text).or_else(|json_error| {
+        // The syntax that got further is the one that was meant.
+        as_yaml().map_err(|yaml_error| match yaml_error.line > json_error.line {
+            true => yaml_error,
+            false => json_error,
+        })
+    })
+}
