@@ -89,6 +89,12 @@ fn decode<T: DeserializeOwned>(document: &Document) -> Result<T, Error> {
 
 /// Most types quote the value that they refuse.
 fn without_secrets(message: String, document: &Value) -> String {
+    // The decoder of a `ByteString` names the byte that it stopped at.
+    for words in ["Invalid symbol ", "Invalid last symbol "] {
+        if let Some((path, _)) = message.split_once(words) {
+            return format!("{path}expected base64");
+        }
+    }
     // With no kind, only the type that is asked for knows whether this is a Secret.
     let secrecy = match document.get("kind") {
         Some(_) => Secrecy::Public,

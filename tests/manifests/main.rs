@@ -1,1 +1,5 @@
 //! Tests of the YAML reader.
+
+mod errors;
+mod kubectl;
+mod reading;

@@ -26,6 +26,11 @@ pub(super) enum Scalar {
 
 impl Scalar {
     pub fn resolve(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Self, String> {
+        // The parser spells an omitted value `~`, which `!!str` would keep.
+        let text = match style {
+            ScalarStyle::Plain { implicit: true, .. } => "",
+            _ => text,
+        };
         let Some(tag) = tag else {
             return Ok(match style {
                 ScalarStyle::Plain { .. } => Self::plain(text),
@@ -95,9 +100,11 @@ impl Scalar {
 
 /// Go writes a whole float without a fraction, and so `2.0` reaches the server as an integer.
 pub(super) fn float_as_sent(number: f64) -> Value {
-    match number.to_string().parse::<i64>() {
-        Ok(whole) => whole.into(),
-        Err(_) => number.into(),
+    let written = number.to_string();
+    match (written.parse::<i64>(), written.parse::<u64>()) {
+        (Ok(whole), _) => whole.into(),
+        (_, Ok(whole)) => whole.into(),
+        _ => number.into(),
     }
 }
 
