@@ -1,10 +1,11 @@
 //! The API for build scripts, which the command uses too.
 
+use std::collections::BTreeSet;
 use std::io::{ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use crate::crd::{self, Definition, Definitions, Input};
+use crate::crd::{self, Definition, Definitions, Input, kind_name};
 use crate::error::{Error, Result};
 
 /// Generates apply configurations for every served version of every CRD in its inputs.
@@ -14,6 +15,8 @@ pub struct Generator {
     paths: Vec<PathBuf>,
     streams: Vec<Result<Input>>,
     objects: Vec<(String, String)>,
+    only: BTreeSet<String>,
+    shares: bool,
 }
 
 /// The generated file, not yet written.
@@ -52,22 +55,49 @@ impl Generator {
         self
     }
 
+    /// Generates this kind, named as for [`object`](Self::object), and no kind that is not named.
+    ///
+    /// Call it once for each kind that you want.
+    pub fn only(mut self, kind: impl Into<String>) -> Self {
+        self.only.insert(kind.into());
+        self
+    }
+
+    /// Makes one struct of all those that have the same fields, types and merge markers.
+    ///
+    /// Every other name stays, as a `pub type`. The code builds faster, and one value fits each field
+    /// of its shape. In return, a trait cannot be implemented for two names of one struct.
+    pub fn share(mut self, share: bool) -> Self {
+        self.shares = share;
+        self
+    }
+
     /// Generates the code.
     ///
     /// # Errors
     ///
-    /// If an input cannot be read or is not valid, or if no input holds a CRD.
+    /// If an input cannot be read or is not valid, if no input holds a CRD, or if none has a kind
+    /// that was named.
     pub fn generate(&self) -> Result<Generated> {
-        let mut definitions = self.read_inputs()?;
-        let mut objects: Vec<_> = self.objects.iter().collect();
-        // The most specific choice is made last, and so wins.
-        objects.sort_by_key(|(kind, _)| (kind.matches('/').count(), kind));
+        let definitions = self.read_inputs()?;
+        for kind in &self.only {
+            kind_name::check(kind, &definitions.found)
+                .map_err(|error| Error::at(format_args!("--only {kind}"), error))?;
+        }
+        let objects = self.objects_by_precedence();
         for (kind, path) in &objects {
-            choose_object(&mut definitions, kind, path)
+            check_object_path(path)
+                .and_then(|()| kind_name::check(kind, &definitions.found))
                 .map_err(|error| Error::at(format_args!("--object {kind}={path}"), error))?;
         }
+
+        let mut definitions = definitions.into_vec();
+        for (kind, path) in objects {
+            choose_object(&mut definitions, kind, path);
+        }
         let mut notes = Vec::new();
-        let code = header(&definitions, &objects) + &crd::generate(definitions, &mut notes)?;
+        let header = self.header(&definitions);
+        let code = header + &crd::generate(definitions, self.shares, &mut notes)?;
         Ok(Generated { code, notes })
     }
 
@@ -96,8 +126,8 @@ impl Generator {
         generated.write_to(path)
     }
 
-    fn read_inputs(&self) -> Result<Vec<Definition>> {
-        let mut definitions = Definitions::default();
+    fn read_inputs(&self) -> Result<Definitions<'_>> {
+        let mut definitions = Definitions::new(&self.only);
         let mut names: Vec<_> = self
             .paths
             .iter()
@@ -113,18 +143,50 @@ impl Generator {
             definitions.add(stream)?;
             names.push(stream.name.clone());
         }
-        match definitions.into_vec() {
-            _ if names.is_empty() => Err(Error::new("no input was given")),
-            none if none.is_empty() => Err(Error::at(
+        if names.is_empty() {
+            return Err(Error::new("no input was given"));
+        }
+        if definitions.found.is_empty() {
+            return Err(Error::at(
                 names.join(", "),
                 "no CustomResourceDefinition (CRD) with a served version was found",
-            )),
-            definitions => Ok(definitions),
+            ));
         }
+        Ok(definitions)
+    }
+
+    /// The most specific choice comes last, and so wins.
+    fn objects_by_precedence(&self) -> Vec<&(String, String)> {
+        let mut objects: Vec<_> = self.objects.iter().collect();
+        objects.sort_by_key(|(kind, _)| (kind.matches('/').count(), kind));
+        objects
+    }
+
+    /// Names no file, so that the same CRDs give the same bytes from any folder or stream.
+    fn header(&self, definitions: &[Definition]) -> String {
+        let kinds: String = definitions
+            .iter()
+            .map(|Definition { gvk, .. }| format!("//     {} {}\n", gvk.api_version(), gvk.kind))
+            .collect();
+        let mut flags = String::from(if self.shares { " --share" } else { "" });
+        for kind in &self.only {
+            flags += &format!(" --only {kind}");
+        }
+        for (kind, path) in self.objects_by_precedence() {
+            let path: String = path.split_whitespace().collect();
+            flags += &format!(" --object {kind}={path}");
+        }
+        format!(
+            "// Generated by kube-apply-codegen. Do not edit. To regenerate, pass it the CRDs of\n\
+             //\n\
+             {kinds}\
+             //\n\
+             // as in: kube-apply-codegen <CRD files or folder> -o <this file>{flags}\n\n"
+        )
     }
 }
 
-fn choose_object(definitions: &mut [Definition], kind: &str, path: &str) -> Result<()> {
+fn check_object_path(path: &str) -> Result<()> {
     let parsed: syn::Path = syn::parse_str(path)
         .map_err(|_| Error::new("expected the path of a Rust type after `=`"))?;
     if parsed.segments.len() < 2
@@ -136,68 +198,15 @@ fn choose_object(definitions: &mut [Definition], kind: &str, path: &str) -> Resu
             "the path must start with `crate::` or the name of a crate, since the output has modules of its own",
         ));
     }
-    let full_name = |definition: &Definition| {
-        format!("/{}/{}", definition.gvk.api_version(), definition.gvk.kind)
-    };
-    let known: Vec<_> = definitions
-        .iter()
-        .map(|definition| full_name(definition)[1..].to_owned())
-        .collect();
-    let mut chosen: Vec<_> = definitions
-        .iter_mut()
-        .filter(|definition| full_name(definition).ends_with(&format!("/{kind}")))
-        .collect();
-    if chosen.is_empty() {
-        return Err(Error::new(format_args!(
-            "there is no such kind; the inputs define {}",
-            known.join(", ")
-        )));
-    }
-    if chosen
-        .iter()
-        .any(|definition| definition.gvk.group != chosen[0].gvk.group)
-    {
-        return Err(Error::new(
-            "several groups have this kind; name it as group/version/Kind",
-        ));
-    }
-    chosen
-        .iter_mut()
-        .filter_map(|definition| definition.resource_mut())
-        .for_each(|resource| resource.object = Some(path.to_owned()));
     Ok(())
 }
 
-/// Names no file, so that the same CRDs give the same bytes from any folder or stream.
-fn header(definitions: &[Definition], objects: &[&(String, String)]) -> String {
-    let mut lines = vec![
-        "Generated by kube-apply-codegen. Do not edit. To regenerate, pass it the CRDs of"
-            .to_owned(),
-        String::new(),
-    ];
-    lines.extend(
-        definitions
-            .iter()
-            .map(|Definition { gvk, .. }| format!("    {} {}", gvk.api_version(), gvk.kind)),
-    );
-    let flags = objects.iter().map(|(kind, path)| {
-        format!(
-            " --object {kind}={}",
-            path.split_whitespace().collect::<String>()
-        )
-    });
-    lines.extend([
-        String::new(),
-        format!(
-            "as in: kube-apply-codegen <CRD files or folder> -o <this file>{}",
-            flags.collect::<String>()
-        ),
-    ]);
-    lines
-        .iter()
-        .map(|line| format!("// {line}").trim_end().to_owned() + "\n")
-        .chain(["\n".to_owned()])
-        .collect()
+fn choose_object(definitions: &mut [Definition], kind: &str, path: &str) {
+    definitions
+        .iter_mut()
+        .filter(|definition| kind_name::matches(kind, &definition.gvk))
+        .filter_map(Definition::resource_mut)
+        .for_each(|resource| resource.object = Some(path.to_owned()));
 }
 
 impl Generated {

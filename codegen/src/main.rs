@@ -10,8 +10,9 @@ use kube_apply_codegen::Generator;
 
 const MORE_HELP: &str = "\
 Examples:
-  kube-apply-codegen crds/ -o src/apply.rs
-  kube-apply-codegen crds/ -o src/apply.rs --check
+  kube-apply-codegen crds/ -o src/apply.rs --share
+  kube-apply-codegen crds/ -o src/apply.rs --share --check
+  kube-apply-codegen bundle.yaml -o src/apply.rs --only Certificate --only v1/Issuer
   kube-apply-codegen crds/ -o src/apply.rs --object HTTPRoute=gateway_api::HTTPRoute
   kubectl get crd certificates.cert-manager.io -o yaml | kube-apply-codegen -
   kubectl get --raw /openapi/v3/apis/cert-manager.io/v1 | kube-apply-codegen -
@@ -47,6 +48,15 @@ struct Arguments {
     #[arg(long, requires = "output")]
     check: bool,
 
+    /// Make one struct of all that have the same shape, and keep the other names as aliases. The code
+    /// builds much faster
+    #[arg(long)]
+    share: bool,
+
+    /// Generate just this kind, named as for --object. Can be repeated
+    #[arg(long, value_name = "KIND")]
+    only: Vec<String>,
+
     /// Use your own Rust type as a kind's full object, in place of DynamicObject. KIND is Kind,
     /// version/Kind or group/version/Kind; PATH starts with crate:: or a crate's name. Can be repeated
     #[arg(long, value_name = "KIND=PATH", value_parser = kind_and_path)]
@@ -71,12 +81,15 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
-    let mut generator = Generator::new();
+    let mut generator = Generator::new().share(arguments.share);
     for input in &arguments.inputs {
         generator = match input.as_os_str() == "-" {
             true => generator.input_from("standard input", io::stdin().lock()),
             false => generator.input(input),
         };
+    }
+    for kind in arguments.only {
+        generator = generator.only(kind);
     }
     for (kind, path) in arguments.object {
         generator = generator.object(kind, path);

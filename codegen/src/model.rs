@@ -17,6 +17,22 @@ pub(crate) struct Struct {
     /// The map for entries that the schema preserves without declaring them.
     pub rest: Option<Field>,
     pub kind: Option<Kind>,
+    pub sharing: Sharing,
+}
+
+/// Whether other structs have the same shape, and which of them is emitted.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Sharing {
+    Alone,
+    Kept {
+        aliases: usize,
+    },
+    /// Only a `pub type`, for the struct that is named here.
+    Alias {
+        module: Vec<String>,
+        name: String,
+        table: String,
+    },
 }
 
 /// What a struct is the apply configuration of.
@@ -65,7 +81,7 @@ pub(crate) struct Field {
     pub omits_empty: bool,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Type {
     Bool,
     I32,
@@ -94,7 +110,7 @@ pub(crate) enum Type {
     Nullable(Box<Type>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum JsonMerge {
     Atomic,
     Deduced,
@@ -102,7 +118,7 @@ pub(crate) enum JsonMerge {
     Unknown,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum ListMerge {
     Atomic,
     Set,
@@ -142,6 +158,18 @@ impl Field {
         }
     }
 
+    pub fn without_values(&self) -> Self {
+        Self {
+            values: Vec::new(),
+            ..self.clone()
+        }
+    }
+
+    /// What a list item that lacks this key is matched by.
+    pub fn key_default(&self) -> Option<&Value> {
+        self.default.as_ref().filter(|_| self.is_key)
+    }
+
     pub fn order(&self) -> (usize, &str) {
         let head = ["apiVersion", "kind", "metadata"];
         (
@@ -161,13 +189,20 @@ impl Type {
         }
     }
 
-    /// The id of the struct that this type is or holds.
-    pub fn struct_id(&self) -> Option<&str> {
+    /// The type inside any maps, lists and nullables.
+    pub fn innermost(&self) -> &Self {
         match self {
-            Self::Struct { id, .. } => Some(id),
             Self::Map { value: inner, .. }
             | Self::List { item: inner, .. }
-            | Self::Nullable(inner) => inner.struct_id(),
+            | Self::Nullable(inner) => inner.innermost(),
+            other => other,
+        }
+    }
+
+    /// The id of the struct that this type is or holds.
+    pub fn struct_id(&self) -> Option<&str> {
+        match self.innermost() {
+            Self::Struct { id, .. } => Some(id),
             _ => None,
         }
     }

@@ -173,6 +173,21 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// As [`list_merge`](Self::list_merge), in an OpenAPI document. There the patch strategy stands
+    /// in for a missing list type.
+    pub fn published_list_merge(&self) -> Result<ListMerge> {
+        if self.has("x-kubernetes-list-type") {
+            return self.list_merge();
+        }
+        match self.parsed("x-kubernetes-patch-strategy")? {
+            Some("merge" | "merge,retainKeys") => {
+                let key = self.parsed("x-kubernetes-patch-merge-key")?;
+                Ok(key.map_or(ListMerge::Set, |key| ListMerge::Keyed(vec![key])))
+            }
+            _ => Ok(ListMerge::Atomic),
+        }
+    }
+
     /// The field that this node is the schema of.
     pub fn to_field(&self, wire: &str, ty: Type) -> Field {
         Field {

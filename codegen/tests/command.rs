@@ -250,6 +250,103 @@ fn bad_input_gets_the_file_the_place_and_the_cause() {
 }
 
 #[test]
+fn only_the_named_kinds_are_generated_whatever_else_the_bundle_holds() {
+    let renamed = |kind| plain().replace("Widget", kind);
+    let bundle = [
+        plain(),
+        renamed("Gadget"),
+        renamed("Gadget").replace("example.com", "example.org"),
+        renamed("Gadget").replace("name: v1", "name: v2"),
+        renamed("Broken").replace("type: string", "type: strng"),
+        renamed("Old").replace("k8s.io/v1", "k8s.io/v1beta1"),
+    ]
+    .join("---\n");
+    let generated = |arguments: &str| {
+        let output = run(Path::new("."), &format!("- {arguments}"), bundle.as_bytes());
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    };
+    assert_eq!(
+        generated("--only Widget").replace(" --only Widget", ""),
+        code(plain())
+    );
+    let two = generated("--only v2/Gadget --only Widget --object example.org/v1/Gadget=a::B");
+    let kinds: Vec<_> = two
+        .lines()
+        .filter_map(|line| line.strip_prefix("//     "))
+        .collect();
+    assert_eq!(kinds, ["example.com/v1 Widget", "example.com/v2 Gadget"]);
+    assert_eq!(
+        generated("--only Widget --only v2/Gadget --only Widget"),
+        generated("--only v2/Gadget --only Widget")
+    );
+
+    for (arguments, expected) in [
+        (
+            "--only Widget --only idget",
+            "--only idget: there is no such kind; the inputs define example.com/v1/Broken, example.com/v1/Gadget, ",
+        ),
+        ("--only Gadget", "several groups have this kind"),
+        ("--only Broken", "unknown type"),
+        ("--only Old", "v1beta1 was removed"),
+    ] {
+        let error = error(&bundle, arguments);
+        assert!(error.contains(expected), "{expected} is not in {error}");
+    }
+}
+
+#[test]
+fn share_is_a_flag_that_the_header_records() {
+    let input = crd(&["a: {type: object}", "b: {type: object}"]);
+    let shared =
+        String::from_utf8(run(Path::new("."), "- --share", input.as_bytes()).stdout).unwrap();
+    assert!(shared.contains("-o <this file> --share\n"));
+    assert!(shared.contains("pub type WidgetBApply = WidgetAApply;"));
+    assert!(!code(input).contains("pub type"));
+}
+
+#[test]
+fn a_patch_strategy_stands_in_for_a_list_type_in_an_openapi_document_but_not_in_a_crd() {
+    let item = json!({"type": "object", "properties": {"name": {"type": "string"}}});
+    let list = |strategy, key: Option<&str>, list_type: Option<&str>| {
+        json!({
+            "type": "array",
+            "items": if key.is_some() { item.clone() } else { json!({"type": "string"}) },
+            "x-kubernetes-patch-strategy": strategy,
+            "x-kubernetes-patch-merge-key": key,
+            "x-kubernetes-list-type": list_type,
+        })
+    };
+    let gvk = json!({"group": "example.com", "version": "v1", "kind": "Widget"});
+    let patch = json!({"x-kubernetes-group-version-kind": gvk, "requestBody": {"content": {"application/apply-patch+yaml": {}}}, "responses": {}});
+    let whole = "`a`, owned and replaced as a whole";
+    for (list, expected) in [
+        (
+            list("merge", Some("name"), None),
+            "`a`, a list keyed by `name`",
+        ),
+        (
+            list("merge,retainKeys", Some("name"), None),
+            "`a`, a list keyed by `name`",
+        ),
+        (list("merge", None, None), "`a`, a set"),
+        (list("retainKeys", Some("name"), None), whole),
+        (list("merge", Some("name"), Some("atomic")), whole),
+    ] {
+        let document = json!({
+            "openapi": "3.0.0",
+            "paths": {"/apis/example.com/v1/widgets/{name}": {"patch": patch}},
+            "components": {"schemas": {"Widget": {"x-kubernetes-group-version-kind": [gvk], "properties": {"a": list}}}},
+        });
+        assert!(code(document.to_string()).contains(expected), "{list}");
+        assert!(
+            code(crd(&[&format!("a: {list}")])).contains(whole),
+            "{list}"
+        );
+    }
+}
+
+#[test]
 fn nesting_up_to_the_limit_is_generated() {
     let nested = (0..59).fold("{type: string}".to_owned(), |inner, _| {
         format!("{{type: object, properties: {{a: {inner}}}}}")
@@ -307,10 +404,8 @@ fn colliding_names_are_told_apart_in_any_order_and_a_note_says_so() {
             .map(|line| line.trim().to_owned())
             .collect::<Vec<_>>()
     };
-    let (of_two, of_three) = (
-        fields(code(crd(&[upper, lower]))),
-        fields(code(crd(&[third, upper, lower]))),
-    );
+    let of_two = fields(code(crd(&[upper, lower])));
+    let of_three = fields(code(crd(&[third, upper, lower])));
     assert!(
         of_two.contains(&"pub proxy_url: Option<WidgetProxyUrlApply>,".to_owned()),
         "{of_two:?}"

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::fixups::{self, Fixups};
 use crate::error::Result;
-use crate::model::{Field, Kind, ListMerge, Source, Struct, Type};
+use crate::model::{Field, Kind, ListMerge, Sharing, Source, Struct, Type};
 use crate::naming;
 use crate::openapi::{Document, Node, OBJECT_META};
 
@@ -107,6 +107,7 @@ impl Reader<'_> {
             fields,
             rest: None,
             kind,
+            sharing: Sharing::Alone,
         };
         read.sort_fields();
         Ok(read)
@@ -174,7 +175,7 @@ impl Reader<'_> {
                 .items()?
                 .ok_or_else(|| node.error("an array needs `items`"))?,
         )?;
-        let merge = node.list_merge()?;
+        let merge = node.published_list_merge()?;
         if let ListMerge::Keyed(keys) = &merge {
             let id = item
                 .struct_id()

@@ -132,12 +132,11 @@ fn kind_registry(by_id: &BTreeMap<&str, Variants<'_>>, emitter: &Emitter<'_>) ->
 /// The list of types for the tests that check every one of them.
 fn every_struct(by_id: &BTreeMap<&str, Variants<'_>>, emitter: &Emitter<'_>) -> TokenStream {
     let checks = by_id.iter().map(|(id, variants)| {
-        let (gate, read) = (
-            emitter.gate(variants.releases(), emitter.all_releases()),
-            variants.newest(),
-        );
+        let gate = emitter.gate(variants.releases(), emitter.all_releases());
+        let read = variants.newest();
         let module: Vec<_> = read.module.iter().map(|segment| ident(segment)).collect();
-        let (full, apply) = (ident(&read.name), ident(&read.apply_name()));
+        let full = ident(&read.name);
+        let apply = ident(&read.apply_name());
         match read.kind.as_ref().and_then(|kind| kind.resource.as_ref()) {
             Some(_) => quote!(#gate checker.kind::<kube_apply::#(#module::)*#apply>(#id);),
             None => quote!(#gate checker.nested::<k8s_openapi::#(#module::)*#full>(#id);),

@@ -1,12 +1,12 @@
 //! Finds the kinds that documents define.
 
-use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use super::Input;
 use super::lower::Lowering;
+use super::{Input, kind_name};
 use crate::error::{Error, Result};
 use crate::model::{Resource, Struct};
 use crate::openapi::{Document, Gvk, Node};
@@ -33,12 +33,23 @@ impl Definition {
     }
 }
 
-#[derive(Default)]
-pub(crate) struct Definitions {
+pub(crate) struct Definitions<'a> {
+    /// The names of the wanted kinds. With none, all are wanted.
+    only: &'a BTreeSet<String>,
+    /// Every served kind, wanted or not.
+    pub found: BTreeSet<Gvk>,
     by_kind: BTreeMap<Gvk, Definition>,
 }
 
-impl Definitions {
+impl<'a> Definitions<'a> {
+    pub fn new(only: &'a BTreeSet<String>) -> Self {
+        Self {
+            only,
+            found: BTreeSet::new(),
+            by_kind: BTreeMap::new(),
+        }
+    }
+
     pub fn add(&mut self, input: &Input) -> Result<()> {
         for document in input.objects()? {
             self.add_document(&document, &input.name)
@@ -79,7 +90,22 @@ impl Definitions {
                 format_args!("expected apiextensions.k8s.io/v1, found {api_version}"),
             )),
         };
+        // A fault in a vendor's other kinds is no reason to refuse the wanted one.
+        let kind = crd["spec"]["names"]["kind"].as_str();
+        if kind.is_some_and(|kind| !self.wants(|name| kind_name::may_match(name, kind))) {
+            return Ok(());
+        }
         added.map_err(|error| Error::at(format_args!("CRD {name}"), error))
+    }
+
+    fn wants(&self, is_named: impl Fn(&str) -> bool) -> bool {
+        self.only.is_empty() || self.only.iter().any(|name| is_named(name))
+    }
+
+    /// Records that the inputs have this kind, and tells whether it is wanted.
+    fn find(&mut self, gvk: &Gvk) -> bool {
+        self.found.insert(gvk.clone());
+        self.wants(|name| kind_name::matches(name, gvk))
     }
 
     fn add_versions(&mut self, spec: &Value, file: &str) -> Result<()> {
@@ -119,6 +145,14 @@ impl Definitions {
                 }
             }
             let name = dns_label(&version["name"], &format!("{path}.name"))?;
+            let gvk = Gvk {
+                group: group.to_owned(),
+                version: name.to_owned(),
+                kind: kind.to_owned(),
+            };
+            if !self.find(&gvk) {
+                continue;
+            }
             let path = format!("{path}.schema.openAPIV3Schema");
             let schema = match &version["schema"]["openAPIV3Schema"] {
                 Value::Null if preserves_everything => &anything,
@@ -133,11 +167,6 @@ impl Definitions {
                 namespaced,
                 subresources: subresources.map(str::to_owned).collect(),
                 object: None,
-            };
-            let gvk = Gvk {
-                group: group.to_owned(),
-                version: name.to_owned(),
-                kind: kind.to_owned(),
             };
             let structs = Lowering::new(None, preserves_everything).kind(
                 &gvk,
@@ -158,13 +187,12 @@ impl Definitions {
             if BUILT_IN
                 .iter()
                 .any(|prefix| served.schema_name.starts_with(prefix))
+                || !self.find(&served.gvk)
             {
                 continue;
             }
-            let (gvk, place) = (
-                served.gvk,
-                format!("components.schemas.{}", served.schema_name),
-            );
+            let gvk = served.gvk;
+            let place = format!("components.schemas.{}", served.schema_name);
             dns_name(&gvk.group.as_str().into(), &place, ".-")?;
             for label in [&gvk.version, &gvk.kind, &served.resource.plural] {
                 dns_label(&label.as_str().into(), &place)?;
@@ -188,14 +216,12 @@ impl Definitions {
             Entry::Vacant(vacant) => drop(vacant.insert(definition)),
             Entry::Occupied(known) if known.get().structs == definition.structs => {}
             Entry::Occupied(known) => {
-                let (
-                    Gvk {
-                        group,
-                        version,
-                        kind,
-                    },
-                    origin,
-                ) = (known.key(), &known.get().origin);
+                let Gvk {
+                    group,
+                    version,
+                    kind,
+                } = known.key();
+                let origin = &known.get().origin;
                 return Err(Error::new(format_args!(
                     "{origin} has a different definition of {kind} in {group}/{version}; keep only one of the two"
                 )));

@@ -3,7 +3,7 @@
 //! `oneOf`, `anyOf`, `allOf` and `not` only validate there, so fields come from `properties` alone.
 
 use crate::error::Result;
-use crate::model::{Field, JsonMerge, Kind, ListMerge, Resource, Source, Struct, Type};
+use crate::model::{Field, JsonMerge, Kind, ListMerge, Resource, Sharing, Source, Struct, Type};
 use crate::naming;
 use crate::openapi::{Document, Gvk, Node, OBJECT_META};
 
@@ -132,7 +132,11 @@ impl<'a> Lowering<'a> {
             Some(item) => self.lower_type(&item, &place.element(), preserves)?,
             None => Type::Json(JsonMerge::Deduced),
         };
-        let merge = node.list_merge()?;
+        let merge = match self.document {
+            Some(_) => node.published_list_merge()?,
+            // The server drops a patch strategy from a CRD.
+            None => node.list_merge()?,
+        };
         if let (ListMerge::Keyed(keys), Type::Struct { .. }) = (&merge, item.non_null()) {
             let item = &mut self.structs[first_nested];
             for key in keys {
@@ -196,6 +200,7 @@ impl<'a> Lowering<'a> {
             fields: Vec::new(),
             rest: None,
             kind: None,
+            sharing: Sharing::Alone,
         });
 
         let mut properties = node.properties()?;

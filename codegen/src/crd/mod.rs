@@ -2,8 +2,10 @@
 
 mod definition;
 mod input;
+pub(crate) mod kind_name;
 mod lower;
 mod names;
+mod share;
 
 use std::collections::BTreeMap;
 
@@ -18,55 +20,68 @@ use crate::error::Result;
 use crate::model::Struct;
 
 /// The code for these kinds. `notes` gets a line for each name that had to be told apart.
-pub(crate) fn generate(definitions: Vec<Definition>, notes: &mut Vec<String>) -> Result<String> {
-    let mut groups: BTreeMap<String, BTreeMap<String, Vec<Struct>>> = BTreeMap::new();
-    for Definition { gvk, structs, .. } in definitions {
-        groups
-            .entry(gvk.group)
-            .or_default()
-            .entry(gvk.version)
-            .or_default()
-            .extend(structs);
+pub(crate) fn generate(
+    definitions: Vec<Definition>,
+    shares: bool,
+    notes: &mut Vec<String>,
+) -> Result<String> {
+    let mut structs = lay_out(definitions, notes);
+    if shares {
+        share::share(&mut structs);
     }
-
     // One group at a time: a syntax tree is many times the size of its text.
-    let mut printed = Vec::new();
-    let group_modules = names::modules(groups.keys(), notes);
-    for ((group, versions), module) in groups.into_iter().zip(group_modules) {
-        let version_modules = names::modules(versions.keys(), notes);
-        let versions =
-            versions
-                .into_iter()
-                .zip(version_modules)
-                .map(|((version, mut structs), module)| {
-                    names::assign(&mut structs, notes);
-                    version_module(&module, &format!("{group}/{version}"), &structs)
-                });
-        let (doc, module, lints) = (
-            format!(" Apply configurations for the group `{group}`."),
-            ident(&module),
-            emit::allowed_lints(),
-        );
-        printed.push(emit::print(quote! {
-            #[doc = #doc]
-            #[rustfmt::skip]
-            #[#lints]
-            pub mod #module { #(#versions)* }
-        })?);
-    }
-    Ok(printed.join("\n"))
+    let groups = structs.chunk_by(|left, right| left.module[0] == right.module[0]);
+    let printed = groups.map(|group| emit::print(group_module(group)));
+    Ok(printed.collect::<Result<Vec<_>>>()?.join("\n"))
 }
 
-fn version_module(module: &str, api_version: &str, structs: &[Struct]) -> TokenStream {
+/// Every struct with its final name and module, in the order of the output.
+fn lay_out(definitions: Vec<Definition>, notes: &mut Vec<String>) -> Vec<Struct> {
+    let mut groups: BTreeMap<String, BTreeMap<String, Vec<Struct>>> = BTreeMap::new();
+    for Definition { gvk, structs, .. } in definitions {
+        let versions = groups.entry(gvk.group).or_default();
+        versions.entry(gvk.version).or_default().extend(structs);
+    }
+
+    let mut laid_out = Vec::new();
+    let group_modules = names::modules(groups.keys(), notes);
+    for (versions, group) in groups.into_values().zip(group_modules) {
+        let version_modules = names::modules(versions.keys(), notes);
+        for (mut structs, version) in versions.into_values().zip(version_modules) {
+            names::assign(&mut structs, notes);
+            for lowered in &mut structs {
+                lowered.module = vec![group.clone(), version.clone()];
+            }
+            laid_out.extend(structs);
+        }
+    }
+    laid_out
+}
+
+fn group_module(structs: &[Struct]) -> TokenStream {
+    let group = api_version(structs).split('/').next().unwrap_or_default();
+    let doc = format!(" Apply configurations for the group `{group}`.");
+    let module = ident(&structs[0].module[0]);
+    let lints = emit::allowed_lints();
+    let versions = structs
+        .chunk_by(|left, right| left.module == right.module)
+        .map(version_module);
+    quote! {
+        #[doc = #doc]
+        #[rustfmt::skip]
+        #[#lints]
+        pub mod #module { #(#versions)* }
+    }
+}
+
+fn version_module(structs: &[Struct]) -> TokenStream {
+    let doc = format!(" Apply configurations for `{}`.", api_version(structs));
+    let module = ident(&structs[0].module[1]);
+    let imports = emit::imports(&quote!(::kube_apply));
     let emitter = Emitter::new(structs.iter(), &[]);
     let items = structs
         .iter()
         .map(|lowered| emitter.emit(&Variants::single(lowered), Releases::only(0)));
-    let (doc, module, imports) = (
-        format!(" Apply configurations for `{api_version}`."),
-        ident(module),
-        emit::imports(&quote!(::kube_apply)),
-    );
     quote! {
         #[doc = #doc]
         pub mod #module {
@@ -74,4 +89,10 @@ fn version_module(module: &str, api_version: &str, structs: &[Struct]) -> TokenS
             #(#items)*
         }
     }
+}
+
+/// That of the first kind among these structs.
+fn api_version(structs: &[Struct]) -> &str {
+    let kind = structs.iter().find_map(|lowered| lowered.kind.as_ref());
+    kind.map_or("", |kind| &kind.api_version)
 }

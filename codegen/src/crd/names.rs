@@ -43,7 +43,8 @@ fn resolve(
 
     let mut names: Vec<_> = claims.iter().map(|claim| claim.plain.clone()).collect();
     for index in order {
-        let (claim, name) = (&claims[index], &mut names[index]);
+        let claim = &claims[index];
+        let name = &mut names[index];
         let suffix = format!("{:04x}", fnv1a(&claim.identity) & 0xffff);
         *name = suffixed(name, &suffix);
         while !take(name) {
@@ -123,7 +124,8 @@ pub(super) fn assign(structs: &mut [Struct], notes: &mut Vec<String>) {
 }
 
 fn assign_fields(owner: &mut Struct, notes: &mut Vec<String>) {
-    let (has_metadata, path) = (owner.has_metadata(), path_of(owner).to_owned());
+    let has_metadata = owner.has_metadata();
+    let path = path_of(owner).to_owned();
     let declared = owner.fields.iter().map(|field| {
         let rank = match field.wire.as_str() {
             "apiVersion" | "kind" | "metadata" => 0,

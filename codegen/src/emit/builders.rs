@@ -84,10 +84,8 @@ impl Emitter<'_> {
                 )
             }
         };
-        let (doc, builder) = (
-            docs::line(&doc),
-            ident(&naming::builder(&field.ident, owner.has_metadata())),
-        );
+        let doc = docs::line(&doc);
+        let builder = ident(&naming::builder(&field.ident, owner.has_metadata()));
         let inline = is_taken_as_it_is(&field.ty).then(|| quote!(#[inline]));
         let editor = self.editor(field, owner, gate);
         quote! {
@@ -107,14 +105,10 @@ impl Emitter<'_> {
         let Type::Map { value, .. } = &rest.ty else {
             return TokenStream::new();
         };
-        let (name, builder) = (
-            ident(&rest.ident),
-            ident(&naming::builder(&rest.ident, owner.has_metadata())),
-        );
-        let (doc, entries) = (
-            docs::line(&format!("Inserts each entry into `{name}`.")),
-            self.entries(value, owner),
-        );
+        let name = ident(&rest.ident);
+        let builder = ident(&naming::builder(&rest.ident, owner.has_metadata()));
+        let doc = docs::line(&format!("Inserts each entry into `{name}`."));
+        let entries = self.entries(value, owner);
         quote! {
             #doc
             pub fn #builder(mut self, #entries) -> Self {
@@ -137,11 +131,9 @@ impl Emitter<'_> {
         ) {
             return None;
         }
-        let (name, editor, ty) = (
-            ident(&field.ident),
-            ident(&naming::editor(&field.ident)),
-            self.rust_type(inner, owner),
-        );
+        let name = ident(&field.ident);
+        let editor = ident(&naming::editor(&field.ident));
+        let ty = self.rust_type(inner, owner);
         let doc = docs::line(&format!(
             "`{name}` to edit in place, started empty if it is unset."
         ));

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use serde_json::Value;
 
-use crate::model::{Field, JsonMerge, ListMerge, Source, Struct, Type};
+use crate::model::{Field, JsonMerge, ListMerge, Sharing, Source, Struct, Type};
 
 const WIDTH: usize = 96;
 
@@ -31,7 +31,12 @@ pub(super) fn of_struct(owner: &Struct) -> TokenStream {
             path, description, ..
         } => (code(path), description.as_deref()),
     };
-    let mut facts = vec![format!("The apply configuration of {subject}.")];
+    let others = match owner.sharing {
+        Sharing::Kept { aliases: 1 } => ", and of one other place with that shape".to_owned(),
+        Sharing::Kept { aliases } => format!(", and of {aliases} other places with that shape"),
+        Sharing::Alone | Sharing::Alias { .. } => String::new(),
+    };
+    let mut facts = vec![format!("The apply configuration of {subject}{others}.")];
     if let Some(kind) = &owner.kind {
         facts.push(String::new());
         facts.push(match &kind.resource {
@@ -124,7 +129,8 @@ fn json(value: &Value) -> String {
 
 /// A code span that nothing in `text` can close.
 fn code(text: &str) -> String {
-    let (ticks, text) = (backticks_beyond(text, 1), printable(text));
+    let ticks = backticks_beyond(text, 1);
+    let text = printable(text);
     let padding = if text.is_empty() || ticks.len() > 1 {
         " "
     } else {

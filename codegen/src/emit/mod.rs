@@ -14,7 +14,7 @@ use quote::quote;
 pub(crate) use print::print;
 pub(crate) use releases::{Releases, Variants};
 
-use crate::model::{Field, Kind, Source, Struct};
+use crate::model::{Field, Kind, Sharing, Source, Struct};
 
 pub(crate) fn ident(name: &str) -> Ident {
     Ident::new(name, Span::call_site())
@@ -61,26 +61,37 @@ impl<'a> Emitter<'a> {
 
     /// A struct, its builders, its table and its traits, for a module that is in the releases `module`.
     pub fn emit(&self, variants: &Variants<'_>, module: Releases) -> TokenStream {
-        let (owner, releases) = (variants.newest(), variants.releases());
-        let mut fields = variants.distinct(|variant| &variant.fields);
-        fields.sort_by_key(|(_, field)| field.order());
+        let owner = variants.newest();
+        if let Sharing::Alias { module, name, .. } = &owner.sharing {
+            let docs = docs::of_struct(owner);
+            let alias = ident(&owner.apply_name());
+            let kept = types::path_in(module, name, owner);
+            return quote!(#docs pub type #alias = #kept;);
+        }
+        let releases = variants.releases();
+        let mut documented = variants.distinct(|variant| &variant.fields);
+        documented.sort_by_key(|(_, field)| field.order());
+        let declarations = documented.iter().map(|(has_it, field)| {
+            let docs = docs::of_field(field);
+            let gate = self.gate(*has_it, releases);
+            let name = ident(&field.ident);
+            let ty = self.rust_type(&field.ty, owner);
+            quote!(#docs #gate pub #name: Option<#ty>,)
+        });
+
+        // Releases that differ only in a field's known values have one builder and one table entry.
+        let mut fields =
+            variants.distinct(|variant| variant.fields.iter().map(Field::without_values));
+        fields.sort_by(|(_, left), (_, right)| left.order().cmp(&right.order()));
         let gated = |emit: &dyn Fn(&Field, Option<TokenStream>) -> TokenStream| -> Vec<_> {
             fields
                 .iter()
                 .map(|(has_it, field)| emit(field, self.gate(*has_it, releases)))
                 .collect()
         };
-
-        let declarations = gated(&|field, gate| {
-            let (docs, name, ty) = (
-                docs::of_field(field),
-                ident(&field.ident),
-                self.rust_type(&field.ty, owner),
-            );
-            quote!(#docs #gate pub #name: Option<#ty>,)
-        });
         let rest = owner.rest.as_ref().map(|rest| {
-            let (name, ty) = (ident(&rest.ident), self.rust_type(&rest.ty, owner));
+            let name = ident(&rest.ident);
+let ty = self.rust_type(&rest.ty, owner);
             quote! {
                 #[doc = " The entries that the schema allows without declaring them, written beside the other fields."]
                 pub #name: #ty,
@@ -105,12 +116,11 @@ impl<'a> Emitter<'a> {
                 .map(|entry| quote!(#entry.flatten())),
         );
 
-        let (gate, docs, apply_name) = (
-            self.gate(releases, module),
-            docs::of_struct(owner),
-            owner.apply_name(),
-        );
-        let (apply, table) = (ident(&apply_name), ident(&owner.table));
+        let gate = self.gate(releases, module);
+        let docs = docs::of_struct(owner);
+        let apply_name = owner.apply_name();
+        let apply = ident(&apply_name);
+        let table = ident(&owner.table);
         let constructor = owner.kind.as_ref().map(builders::constructor);
         let derives = if owner.kind.is_some() {
             quote!(Clone)
@@ -127,7 +137,9 @@ impl<'a> Emitter<'a> {
         let visibility = match (&owner.source, owner.id == crate::openapi::OBJECT_META) {
             (_, true) => quote!(#[doc(hidden)] pub),
             (Source::BuiltIn, _) => quote!(pub(crate)),
-            (Source::Crd { .. }, _) => quote!(),
+            (Source::Crd { .. }, _) if owner.sharing == Sharing::Alone => quote!(),
+            // An alias in another module of the output needs the table.
+            (Source::Crd { .. }, _) => quote!(pub(in super::super)),
         };
         let traits = self.traits(variants, module);
         quote! {
@@ -147,13 +159,10 @@ impl<'a> Emitter<'a> {
     }
 
     fn table_entry(&self, field: &Field, owner: &Struct) -> TokenStream {
-        let (wire, name, schema) = (&field.wire, &field.ident, self.schema(&field.ty, owner));
-        let default = field
-            .default
-            .as_ref()
-            .filter(|_| field.is_key)
-            .map(ToString::to_string)
-            .into_iter();
+        let wire = &field.wire;
+        let name = &field.ident;
+        let schema = self.schema(&field.ty, owner);
+        let default = field.key_default().map(ToString::to_string).into_iter();
         let server_written = field.server_written.then(|| quote!(.server_written()));
         let omits_empty = field.omits_empty.then(|| quote!(.omits_empty()));
         quote!(Field::new(#wire, #name, #schema) #(.key_default(#default))* #server_written #omits_empty)
@@ -192,7 +201,8 @@ impl<'a> Emitter<'a> {
 }
 
 fn field_macros(owner: &Struct, fields: &[&str]) -> Vec<TokenStream> {
-    let (apply, table) = (ident(&owner.apply_name()), ident(&owner.table));
+    let apply = ident(&owner.apply_name());
+    let table = ident(&owner.table);
     let rest = owner.rest.as_ref().map(|rest| ident(&rest.ident));
     let names: Vec<_> = fields.iter().map(|name| ident(name)).collect();
     let indexes: Vec<_> = (0..fields.len()).map(Literal::usize_unsuffixed).collect();
@@ -206,7 +216,8 @@ fn field_macros(owner: &Struct, fields: &[&str]) -> Vec<TokenStream> {
         apply_struct!(#marker #apply, #table; #(#indexes #names)* #rest_entry)
     )];
     let type_meta_fields = if owner.kind.is_some() { 2 } else { 0 };
-    let (indexes, names) = (&indexes[type_meta_fields..], &names[type_meta_fields..]);
+    let indexes = &indexes[type_meta_fields..];
+    let names = &names[type_meta_fields..];
     if let Some(Kind {
         api_version, kind, ..
     }) = &owner.kind
@@ -226,11 +237,9 @@ fn field_macros(owner: &Struct, fields: &[&str]) -> Vec<TokenStream> {
 
 fn kind_macro(owner: &Struct, kind: &Kind) -> Option<TokenStream> {
     let resource = kind.resource.as_ref()?;
-    let (apply, table, plural) = (
-        ident(&owner.apply_name()),
-        ident(&owner.table),
-        &resource.plural,
-    );
+    let apply = ident(&owner.apply_name());
+    let table = ident(&owner.table);
+    let plural = &resource.plural;
     let scope = ident(if resource.namespaced {
         "Namespaced"
     } else {
@@ -241,7 +250,8 @@ fn kind_macro(owner: &Struct, kind: &Kind) -> Option<TokenStream> {
         (_, Some(path)) => ("Generated", "Foreign", path.parse().ok()?),
         (_, None) => ("Generated", "Dynamic", quote!(rt::DynamicObject)),
     };
-    let (origin, live) = (ident(origin), ident(live));
+    let origin = ident(origin);
+    let live = ident(live);
     let status = resource
         .subresources
         .iter()

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::{Emitter, ident};
-use crate::model::{JsonMerge, ListMerge, Struct, Type};
+use crate::model::{JsonMerge, ListMerge, Sharing, Source, Struct, Type};
 
 impl Emitter<'_> {
     pub(super) fn rust_type(&self, ty: &Type, from: &Struct) -> TokenStream {
@@ -25,10 +25,10 @@ impl Emitter<'_> {
             }
             Type::Struct {
                 id, boxed: false, ..
-            } => self.path_to(id, from, Struct::apply_name),
+            } => self.struct_path(id, from),
             Type::Struct {
                 id, boxed: true, ..
-            } => wrap("Box", self.path_to(id, from, Struct::apply_name)),
+            } => wrap("Box", self.struct_path(id, from)),
             Type::Map { value, .. } => {
                 let value = inner(value);
                 quote!(BTreeMap<String, #value>)
@@ -46,7 +46,7 @@ impl Emitter<'_> {
             Type::Struct {
                 id, atomic: false, ..
             } => {
-                let table = self.path_to(id, from, |target| target.table.clone());
+                let table = self.table_path(id, from);
                 quote!(Schema::Struct(&#table))
             }
             Type::Map {
@@ -71,16 +71,34 @@ impl Emitter<'_> {
         }
     }
 
-    /// Only built-in types refer to other modules, so a path can start at `crate`.
-    fn path_to(&self, id: &str, from: &Struct, name: fn(&Struct) -> String) -> TokenStream {
+    /// An alias stays one, so that a field's type is named after its own place.
+    fn struct_path(&self, id: &str, from: &Struct) -> TokenStream {
         let target = self.structs[id];
-        let name = ident(&name(target));
-        if target.module == from.module {
-            return quote!(#name);
-        }
-        let module = target.module.iter().map(|segment| ident(segment));
-        quote!(crate::#(#module::)*#name)
+        path_in(&target.module, &target.apply_name(), from)
     }
+
+    fn table_path(&self, id: &str, from: &Struct) -> TokenStream {
+        let target = self.structs[id];
+        match &target.sharing {
+            Sharing::Alias { module, table, .. } => path_in(module, table, from),
+            _ => path_in(&target.module, &target.table, from),
+        }
+    }
+}
+
+/// How the code of `from` names an item of `module`.
+pub(super) fn path_in(module: &[String], name: &str, from: &Struct) -> TokenStream {
+    let name = ident(name);
+    if module == from.module {
+        return quote!(#name);
+    }
+    let root = match from.source {
+        Source::BuiltIn => quote!(crate),
+        // The user can put the file anywhere.
+        Source::Crd { .. } => quote!(super::super),
+    };
+    let module = module.iter().map(|segment| ident(segment));
+    quote!(#root::#(#module::)*#name)
 }
 
 fn wrap(container: &str, inner: TokenStream) -> TokenStream {

@@ -191,6 +191,10 @@ pub struct MatchResourcesApply {
     /// `matchPolicy`.
     ///
     /// Known values: `"Equivalent"`, `"Exact"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub match_policy: Option<String>,
+    /// `matchPolicy`.
+    #[cfg(k8s_since = "1.35")]
     pub match_policy: Option<String>,
     /// `namespaceSelector`, owned and replaced as a whole.
     pub namespace_selector: Option<
@@ -724,12 +728,20 @@ pub struct MutatingWebhookApply {
     /// `failurePolicy`.
     ///
     /// Known values: `"Fail"`, `"Ignore"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub failure_policy: Option<String>,
+    /// `failurePolicy`.
+    #[cfg(k8s_since = "1.35")]
     pub failure_policy: Option<String>,
     /// `matchConditions`, a list keyed by `name`.
     pub match_conditions: Option<Vec<MatchConditionApply>>,
     /// `matchPolicy`.
     ///
     /// Known values: `"Equivalent"`, `"Exact"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub match_policy: Option<String>,
+    /// `matchPolicy`.
+    #[cfg(k8s_since = "1.35")]
     pub match_policy: Option<String>,
     /// `name`.
     pub name: Option<String>,
@@ -754,6 +766,10 @@ pub struct MutatingWebhookApply {
     /// `sideEffects`.
     ///
     /// Known values: `"None"`, `"NoneOnDryRun"`, `"Some"`, `"Unknown"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub side_effects: Option<String>,
+    /// `sideEffects`.
+    #[cfg(k8s_since = "1.35")]
     pub side_effects: Option<String>,
     /// `timeoutSeconds`.
     pub timeout_seconds: Option<i32>,
@@ -858,14 +874,6 @@ impl MutatingWebhookApply {
     }
 
     /// Sets `reinvocation_policy`.
-    #[cfg(not(k8s_since = "1.34"))]
-    pub fn with_reinvocation_policy(mut self, value: impl IntoField<String>) -> Self {
-        self.reinvocation_policy = Some(value.into_field());
-        self
-    }
-
-    /// Sets `reinvocation_policy`.
-    #[cfg(k8s_since = "1.34")]
     pub fn with_reinvocation_policy(mut self, value: impl IntoField<String>) -> Self {
         self.reinvocation_policy = Some(value.into_field());
         self
@@ -923,9 +931,6 @@ pub(crate) static MUTATING_WEBHOOK: Table = Table::new(
         Field::new("name", "name", Schema::Atomic),
         Field::new("namespaceSelector", "namespace_selector", Schema::Atomic),
         Field::new("objectSelector", "object_selector", Schema::Atomic),
-        #[cfg(not(k8s_since = "1.34"))]
-        Field::new("reinvocationPolicy", "reinvocation_policy", Schema::Atomic),
-        #[cfg(k8s_since = "1.34")]
         Field::new("reinvocationPolicy", "reinvocation_policy", Schema::Atomic),
         Field::new("rules", "rules", Schema::Atomic),
         Field::new("sideEffects", "side_effects", Schema::Atomic),
@@ -1862,6 +1867,10 @@ pub struct ValidatingAdmissionPolicySpecApply {
     /// `failurePolicy`.
     ///
     /// Known values: `"Fail"`, `"Ignore"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub failure_policy: Option<String>,
+    /// `failurePolicy`.
+    #[cfg(k8s_since = "1.35")]
     pub failure_policy: Option<String>,
     /// `matchConditions`, a list keyed by `name`.
     pub match_conditions: Option<Vec<MatchConditionApply>>,
@@ -2090,12 +2099,20 @@ pub struct ValidatingWebhookApply {
     /// `failurePolicy`.
     ///
     /// Known values: `"Fail"`, `"Ignore"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub failure_policy: Option<String>,
+    /// `failurePolicy`.
+    #[cfg(k8s_since = "1.35")]
     pub failure_policy: Option<String>,
     /// `matchConditions`, a list keyed by `name`.
     pub match_conditions: Option<Vec<MatchConditionApply>>,
     /// `matchPolicy`.
     ///
     /// Known values: `"Equivalent"`, `"Exact"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub match_policy: Option<String>,
+    /// `matchPolicy`.
+    #[cfg(k8s_since = "1.35")]
     pub match_policy: Option<String>,
     /// `name`.
     pub name: Option<String>,
@@ -2112,6 +2129,10 @@ pub struct ValidatingWebhookApply {
     /// `sideEffects`.
     ///
     /// Known values: `"None"`, `"NoneOnDryRun"`, `"Some"`, `"Unknown"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub side_effects: Option<String>,
+    /// `sideEffects`.
+    #[cfg(k8s_since = "1.35")]
     pub side_effects: Option<String>,
     /// `timeoutSeconds`.
     pub timeout_seconds: Option<i32>,

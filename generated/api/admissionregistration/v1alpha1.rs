@@ -105,6 +105,10 @@ pub struct MatchResourcesApply {
     /// `matchPolicy`.
     ///
     /// Known values: `"Equivalent"`, `"Exact"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub match_policy: Option<String>,
+    /// `matchPolicy`.
+    #[cfg(k8s_since = "1.35")]
     pub match_policy: Option<String>,
     /// `namespaceSelector`, owned and replaced as a whole.
     pub namespace_selector: Option<
@@ -474,6 +478,10 @@ pub struct MutatingAdmissionPolicySpecApply {
     /// `failurePolicy`.
     ///
     /// Known values: `"Fail"`, `"Ignore"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub failure_policy: Option<String>,
+    /// `failurePolicy`.
+    #[cfg(k8s_since = "1.35")]
     pub failure_policy: Option<String>,
     /// `matchConditions`, a list keyed by `name`.
     pub match_conditions: Option<Vec<MatchConditionApply>>,
@@ -559,14 +567,6 @@ impl MutatingAdmissionPolicySpecApply {
     }
 
     /// Sets `reinvocation_policy`.
-    #[cfg(not(k8s_since = "1.34"))]
-    pub fn with_reinvocation_policy(mut self, value: impl IntoField<String>) -> Self {
-        self.reinvocation_policy = Some(value.into_field());
-        self
-    }
-
-    /// Sets `reinvocation_policy`.
-    #[cfg(k8s_since = "1.34")]
     pub fn with_reinvocation_policy(mut self, value: impl IntoField<String>) -> Self {
         self.reinvocation_policy = Some(value.into_field());
         self
@@ -600,9 +600,6 @@ pub(crate) static MUTATING_ADMISSION_POLICY_SPEC: Table = Table::new(
         Field::new("matchConstraints", "match_constraints", Schema::Atomic),
         Field::new("mutations", "mutations", Schema::Atomic),
         Field::new("paramKind", "param_kind", Schema::Atomic),
-        #[cfg(not(k8s_since = "1.34"))]
-        Field::new("reinvocationPolicy", "reinvocation_policy", Schema::Atomic),
-        #[cfg(k8s_since = "1.34")]
         Field::new("reinvocationPolicy", "reinvocation_policy", Schema::Atomic),
         Field::new("variables", "variables", Schema::Atomic),
     ],
@@ -631,6 +628,10 @@ pub struct MutationApply {
     /// `patchType`.
     ///
     /// Known values: `"ApplyConfiguration"`, `"JSONPatch"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub patch_type: Option<String>,
+    /// `patchType`.
+    #[cfg(k8s_since = "1.35")]
     pub patch_type: Option<String>,
 }
 
@@ -861,6 +862,10 @@ pub struct ParamRefApply {
     /// `parameterNotFoundAction`.
     ///
     /// Known values: `"Allow"`, `"Deny"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub parameter_not_found_action: Option<String>,
+    /// `parameterNotFoundAction`.
+    #[cfg(k8s_since = "1.35")]
     pub parameter_not_found_action: Option<String>,
     /// `selector`, owned and replaced as a whole.
     pub selector: Option<crate::apimachinery::pkg::apis::meta::v1::LabelSelectorApply>,

@@ -733,6 +733,10 @@ pub struct MutationApply {
     /// `patchType`.
     ///
     /// Known values: `"ApplyConfiguration"`, `"JSONPatch"`.
+    #[cfg(all(k8s_since = "1.34", not(k8s_since = "1.35")))]
+    pub patch_type: Option<String>,
+    /// `patchType`.
+    #[cfg(k8s_since = "1.35")]
     pub patch_type: Option<String>,
 }
 

@@ -537,6 +537,10 @@ pub struct DaemonSetUpdateStrategyApply {
     /// `type`.
     ///
     /// Known values: `"OnDelete"`, `"RollingUpdate"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub type_: Option<String>,
+    /// `type`.
+    #[cfg(k8s_since = "1.35")]
     pub type_: Option<String>,
 }
 
@@ -1050,6 +1054,10 @@ pub struct DeploymentStrategyApply {
     /// `type`.
     ///
     /// Known values: `"Recreate"`, `"RollingUpdate"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub type_: Option<String>,
+    /// `type`.
+    #[cfg(k8s_since = "1.35")]
     pub type_: Option<String>,
 }
 
@@ -1878,6 +1886,10 @@ pub struct StatefulSetSpecApply {
     /// `podManagementPolicy`.
     ///
     /// Known values: `"OrderedReady"`, `"Parallel"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub pod_management_policy: Option<String>,
+    /// `podManagementPolicy`.
+    #[cfg(k8s_since = "1.35")]
     pub pod_management_policy: Option<String>,
     /// `replicas`.
     pub replicas: Option<i32>,
@@ -2218,6 +2230,10 @@ pub struct StatefulSetUpdateStrategyApply {
     /// `type`.
     ///
     /// Known values: `"OnDelete"`, `"RollingUpdate"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub type_: Option<String>,
+    /// `type`.
+    #[cfg(k8s_since = "1.35")]
     pub type_: Option<String>,
 }
 

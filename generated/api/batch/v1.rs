@@ -118,6 +118,10 @@ pub struct CronJobSpecApply {
     /// `concurrencyPolicy`.
     ///
     /// Known values: `"Allow"`, `"Forbid"`, `"Replace"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub concurrency_policy: Option<String>,
+    /// `concurrencyPolicy`.
+    #[cfg(k8s_since = "1.35")]
     pub concurrency_policy: Option<String>,
     /// `failedJobsHistoryLimit`.
     pub failed_jobs_history_limit: Option<i32>,
@@ -652,6 +656,10 @@ pub struct JobSpecApply {
     /// `completionMode`.
     ///
     /// Known values: `"Indexed"`, `"NonIndexed"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub completion_mode: Option<String>,
+    /// `completionMode`.
+    #[cfg(k8s_since = "1.35")]
     pub completion_mode: Option<String>,
     /// `completions`.
     pub completions: Option<i32>,
@@ -668,6 +676,10 @@ pub struct JobSpecApply {
     /// `podReplacementPolicy`.
     ///
     /// Known values: `"Failed"`, `"TerminatingOrFailed"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub pod_replacement_policy: Option<String>,
+    /// `podReplacementPolicy`.
+    #[cfg(k8s_since = "1.35")]
     pub pod_replacement_policy: Option<String>,
     /// `scheduling`.
     #[cfg(k8s_since = "1.37")]
@@ -1173,6 +1185,10 @@ pub struct PodFailurePolicyOnExitCodesRequirementApply {
     /// `operator`.
     ///
     /// Known values: `"In"`, `"NotIn"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub operator: Option<String>,
+    /// `operator`.
+    #[cfg(k8s_since = "1.35")]
     pub operator: Option<String>,
     /// `values`, a set.
     pub values: Option<Vec<i32>>,
@@ -1272,6 +1288,10 @@ pub struct PodFailurePolicyRuleApply {
     /// `action`.
     ///
     /// Known values: `"Count"`, `"FailIndex"`, `"FailJob"`, `"Ignore"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub action: Option<String>,
+    /// `action`.
+    #[cfg(k8s_since = "1.35")]
     pub action: Option<String>,
     /// `onExitCodes`.
     pub on_exit_codes: Option<PodFailurePolicyOnExitCodesRequirementApply>,

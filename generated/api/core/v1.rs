@@ -149,6 +149,10 @@ pub struct AppArmorProfileApply {
     /// `type`.
     ///
     /// Known values: `"Localhost"`, `"RuntimeDefault"`, `"Unconfined"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub type_: Option<String>,
+    /// `type`.
+    #[cfg(k8s_since = "1.35")]
     pub type_: Option<String>,
 }
 
@@ -225,10 +229,22 @@ pub struct AzureDiskVolumeSourceApply {
     /// `kind`.
     ///
     /// Known values: `"Dedicated"`, `"Managed"`, `"Shared"`. The server defaults it to `"Shared"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub kind: Option<String>,
+    /// `kind`.
+    ///
+    /// The server defaults it to `"Shared"`.
+    #[cfg(k8s_since = "1.35")]
     pub kind: Option<String>,
     /// `cachingMode`.
     ///
     /// Known values: `"None"`, `"ReadOnly"`, `"ReadWrite"`. The server defaults it to `"ReadWrite"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub caching_mode: Option<String>,
+    /// `cachingMode`.
+    ///
+    /// The server defaults it to `"ReadWrite"`.
+    #[cfg(k8s_since = "1.35")]
     pub caching_mode: Option<String>,
     /// `diskName`.
     pub disk_name: Option<String>,
@@ -1661,6 +1677,10 @@ pub struct ContainerApply {
     /// `imagePullPolicy`.
     ///
     /// Known values: `"Always"`, `"IfNotPresent"`, `"Never"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub image_pull_policy: Option<String>,
+    /// `imagePullPolicy`.
+    #[cfg(k8s_since = "1.35")]
     pub image_pull_policy: Option<String>,
     /// `lifecycle`.
     pub lifecycle: Option<LifecycleApply>,
@@ -1694,6 +1714,10 @@ pub struct ContainerApply {
     /// `terminationMessagePolicy`.
     ///
     /// Known values: `"FallbackToLogsOnError"`, `"File"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub termination_message_policy: Option<String>,
+    /// `terminationMessagePolicy`.
+    #[cfg(k8s_since = "1.35")]
     pub termination_message_policy: Option<String>,
     /// `tty`.
     pub tty: Option<bool>,
@@ -2198,6 +2222,12 @@ pub struct ContainerPortApply {
     /// `protocol`.
     ///
     /// Known values: `"SCTP"`, `"TCP"`, `"UDP"`. The server defaults it to `"TCP"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub protocol: Option<String>,
+    /// `protocol`.
+    ///
+    /// The server defaults it to `"TCP"`.
+    #[cfg(k8s_since = "1.35")]
     pub protocol: Option<String>,
 }
 
@@ -2679,6 +2709,10 @@ pub struct ContainerStatusApply {
     /// `stopSignal`.
     ///
     /// Known values: `"SIGABRT"`, `"SIGALRM"`, `"SIGBUS"`, `"SIGCHLD"`, `"SIGCLD"`, `"SIGCONT"`, `"SIGFPE"`, `"SIGHUP"`, `"SIGILL"`, `"SIGINT"`, `"SIGIO"`, `"SIGIOT"`, `"SIGKILL"`, `"SIGPIPE"`, `"SIGPOLL"`, `"SIGPROF"`, `"SIGPWR"`, `"SIGQUIT"`, `"SIGRTMAX"`, `"SIGRTMAX-1"`, `"SIGRTMAX-10"`, `"SIGRTMAX-11"`, `"SIGRTMAX-12"`, `"SIGRTMAX-13"`, `"SIGRTMAX-14"`, `"SIGRTMAX-2"`, `"SIGRTMAX-3"`, `"SIGRTMAX-4"`, `"SIGRTMAX-5"`, `"SIGRTMAX-6"`, `"SIGRTMAX-7"`, `"SIGRTMAX-8"`, `"SIGRTMAX-9"`, `"SIGRTMIN"`, `"SIGRTMIN+1"`, `"SIGRTMIN+10"`, `"SIGRTMIN+11"`, `"SIGRTMIN+12"`, `"SIGRTMIN+13"`, `"SIGRTMIN+14"`, `"SIGRTMIN+15"`, `"SIGRTMIN+2"`, `"SIGRTMIN+3"`, `"SIGRTMIN+4"`, `"SIGRTMIN+5"`, `"SIGRTMIN+6"`, `"SIGRTMIN+7"`, `"SIGRTMIN+8"`, `"SIGRTMIN+9"`, `"SIGSEGV"`, `"SIGSTKFLT"`, `"SIGSTOP"`, `"SIGSYS"`, `"SIGTERM"`, `"SIGTRAP"`, `"SIGTSTP"`, `"SIGTTIN"`, `"SIGTTOU"`, `"SIGURG"`, `"SIGUSR1"`, `"SIGUSR2"`, `"SIGVTALRM"`, `"SIGWINCH"`, `"SIGXCPU"`, `"SIGXFSZ"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub stop_signal: Option<String>,
+    /// `stopSignal`.
+    #[cfg(k8s_since = "1.35")]
     pub stop_signal: Option<String>,
     /// `user`.
     pub user: Option<ContainerUserApply>,
@@ -3306,6 +3340,10 @@ pub struct EndpointPortApply {
     /// `protocol`.
     ///
     /// Known values: `"SCTP"`, `"TCP"`, `"UDP"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub protocol: Option<String>,
+    /// `protocol`.
+    #[cfg(k8s_since = "1.35")]
     pub protocol: Option<String>,
 }
 
@@ -3778,6 +3816,10 @@ pub struct EphemeralContainerApply {
     /// `imagePullPolicy`.
     ///
     /// Known values: `"Always"`, `"IfNotPresent"`, `"Never"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub image_pull_policy: Option<String>,
+    /// `imagePullPolicy`.
+    #[cfg(k8s_since = "1.35")]
     pub image_pull_policy: Option<String>,
     /// `lifecycle`.
     pub lifecycle: Option<LifecycleApply>,
@@ -3813,6 +3855,10 @@ pub struct EphemeralContainerApply {
     /// `terminationMessagePolicy`.
     ///
     /// Known values: `"FallbackToLogsOnError"`, `"File"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub termination_message_policy: Option<String>,
+    /// `terminationMessagePolicy`.
+    #[cfg(k8s_since = "1.35")]
     pub termination_message_policy: Option<String>,
     /// `tty`.
     pub tty: Option<bool>,
@@ -5326,6 +5372,10 @@ pub struct HTTPGetActionApply {
     /// `scheme`.
     ///
     /// Known values: `"HTTP"`, `"HTTPS"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub scheme: Option<String>,
+    /// `scheme`.
+    #[cfg(k8s_since = "1.35")]
     pub scheme: Option<String>,
 }
 
@@ -5530,6 +5580,10 @@ pub struct HostPathVolumeSourceApply {
     /// `type`.
     ///
     /// Known values: `""`, `"BlockDevice"`, `"CharDevice"`, `"Directory"`, `"DirectoryOrCreate"`, `"File"`, `"FileOrCreate"`, `"Socket"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub type_: Option<String>,
+    /// `type`.
+    #[cfg(k8s_since = "1.35")]
     pub type_: Option<String>,
 }
 
@@ -5862,6 +5916,10 @@ pub struct ImageVolumeSourceApply {
     /// `pullPolicy`.
     ///
     /// Known values: `"Always"`, `"IfNotPresent"`, `"Never"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub pull_policy: Option<String>,
+    /// `pullPolicy`.
+    #[cfg(k8s_since = "1.35")]
     pub pull_policy: Option<String>,
     /// `reference`.
     pub reference: Option<String>,
@@ -6010,6 +6068,10 @@ pub struct LifecycleApply {
     /// `stopSignal`.
     ///
     /// Known values: `"SIGABRT"`, `"SIGALRM"`, `"SIGBUS"`, `"SIGCHLD"`, `"SIGCLD"`, `"SIGCONT"`, `"SIGFPE"`, `"SIGHUP"`, `"SIGILL"`, `"SIGINT"`, `"SIGIO"`, `"SIGIOT"`, `"SIGKILL"`, `"SIGPIPE"`, `"SIGPOLL"`, `"SIGPROF"`, `"SIGPWR"`, `"SIGQUIT"`, `"SIGRTMAX"`, `"SIGRTMAX-1"`, `"SIGRTMAX-10"`, `"SIGRTMAX-11"`, `"SIGRTMAX-12"`, `"SIGRTMAX-13"`, `"SIGRTMAX-14"`, `"SIGRTMAX-2"`, `"SIGRTMAX-3"`, `"SIGRTMAX-4"`, `"SIGRTMAX-5"`, `"SIGRTMAX-6"`, `"SIGRTMAX-7"`, `"SIGRTMAX-8"`, `"SIGRTMAX-9"`, `"SIGRTMIN"`, `"SIGRTMIN+1"`, `"SIGRTMIN+10"`, `"SIGRTMIN+11"`, `"SIGRTMIN+12"`, `"SIGRTMIN+13"`, `"SIGRTMIN+14"`, `"SIGRTMIN+15"`, `"SIGRTMIN+2"`, `"SIGRTMIN+3"`, `"SIGRTMIN+4"`, `"SIGRTMIN+5"`, `"SIGRTMIN+6"`, `"SIGRTMIN+7"`, `"SIGRTMIN+8"`, `"SIGRTMIN+9"`, `"SIGSEGV"`, `"SIGSTKFLT"`, `"SIGSTOP"`, `"SIGSYS"`, `"SIGTERM"`, `"SIGTRAP"`, `"SIGTSTP"`, `"SIGTTIN"`, `"SIGTTOU"`, `"SIGURG"`, `"SIGUSR1"`, `"SIGUSR2"`, `"SIGVTALRM"`, `"SIGWINCH"`, `"SIGXCPU"`, `"SIGXFSZ"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub stop_signal: Option<String>,
+    /// `stopSignal`.
+    #[cfg(k8s_since = "1.35")]
     pub stop_signal: Option<String>,
 }
 
@@ -6679,6 +6741,10 @@ pub struct ModifyVolumeStatusApply {
     /// `status`.
     ///
     /// Known values: `"InProgress"`, `"Infeasible"`, `"Pending"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub status: Option<String>,
+    /// `status`.
+    #[cfg(k8s_since = "1.35")]
     pub status: Option<String>,
     /// `targetVolumeAttributesClassName`.
     pub target_volume_attributes_class_name: Option<String>,
@@ -6992,6 +7058,10 @@ pub struct NamespaceStatusApply {
     /// `phase`.
     ///
     /// Known values: `"Active"`, `"Terminating"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub phase: Option<String>,
+    /// `phase`.
+    #[cfg(k8s_since = "1.35")]
     pub phase: Option<String>,
 }
 
@@ -8003,6 +8073,10 @@ pub struct NodeSelectorRequirementApply {
     /// `operator`.
     ///
     /// Known values: `"DoesNotExist"`, `"Exists"`, `"Gt"`, `"In"`, `"Lt"`, `"NotIn"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub operator: Option<String>,
+    /// `operator`.
+    #[cfg(k8s_since = "1.35")]
     pub operator: Option<String>,
     /// `values`, owned and replaced as a whole.
     pub values: Option<Vec<String>>,
@@ -8293,6 +8367,10 @@ pub struct NodeStatusApply {
     /// `phase`.
     ///
     /// Known values: `"Pending"`, `"Running"`, `"Terminated"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub phase: Option<String>,
+    /// `phase`.
+    #[cfg(k8s_since = "1.35")]
     pub phase: Option<String>,
     /// `runtimeHandlers`, owned and replaced as a whole.
     pub runtime_handlers: Option<Vec<NodeRuntimeHandlerApply>>,
@@ -9226,6 +9304,10 @@ pub struct PersistentVolumeClaimSpecApply {
     /// `volumeMode`.
     ///
     /// Known values: `"Block"`, `"Filesystem"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub volume_mode: Option<String>,
+    /// `volumeMode`.
+    #[cfg(k8s_since = "1.35")]
     pub volume_mode: Option<String>,
     /// `volumeName`.
     pub volume_name: Option<String>,
@@ -9399,6 +9481,10 @@ pub struct PersistentVolumeClaimStatusApply {
     /// `phase`.
     ///
     /// Known values: `"Bound"`, `"Lost"`, `"Pending"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub phase: Option<String>,
+    /// `phase`.
+    #[cfg(k8s_since = "1.35")]
     pub phase: Option<String>,
 }
 
@@ -9754,6 +9840,10 @@ pub struct PersistentVolumeSpecApply {
     /// `persistentVolumeReclaimPolicy`.
     ///
     /// Known values: `"Delete"`, `"Recycle"`, `"Retain"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub persistent_volume_reclaim_policy: Option<String>,
+    /// `persistentVolumeReclaimPolicy`.
+    #[cfg(k8s_since = "1.35")]
     pub persistent_volume_reclaim_policy: Option<String>,
     /// `photonPersistentDisk`.
     pub photon_persistent_disk: Option<PhotonPersistentDiskVolumeSourceApply>,
@@ -9774,6 +9864,10 @@ pub struct PersistentVolumeSpecApply {
     /// `volumeMode`.
     ///
     /// Known values: `"Block"`, `"Filesystem"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub volume_mode: Option<String>,
+    /// `volumeMode`.
+    #[cfg(k8s_since = "1.35")]
     pub volume_mode: Option<String>,
     /// `vsphereVolume`.
     pub vsphere_volume: Option<VsphereVirtualDiskVolumeSourceApply>,
@@ -10328,6 +10422,10 @@ pub struct PersistentVolumeStatusApply {
     /// `phase`.
     ///
     /// Known values: `"Available"`, `"Bound"`, `"Failed"`, `"Pending"`, `"Released"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub phase: Option<String>,
+    /// `phase`.
+    #[cfg(k8s_since = "1.35")]
     pub phase: Option<String>,
     /// `reason`.
     pub reason: Option<String>,
@@ -11484,6 +11582,10 @@ pub struct PodSecurityContextApply {
     /// `fsGroupChangePolicy`.
     ///
     /// Known values: `"Always"`, `"OnRootMismatch"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub fs_group_change_policy: Option<String>,
+    /// `fsGroupChangePolicy`.
+    #[cfg(k8s_since = "1.35")]
     pub fs_group_change_policy: Option<String>,
     /// `runAsGroup`.
     pub run_as_group: Option<i64>,
@@ -11502,6 +11604,10 @@ pub struct PodSecurityContextApply {
     /// `supplementalGroupsPolicy`.
     ///
     /// Known values: `"Merge"`, `"Strict"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub supplemental_groups_policy: Option<String>,
+    /// `supplementalGroupsPolicy`.
+    #[cfg(k8s_since = "1.35")]
     pub supplemental_groups_policy: Option<String>,
     /// `sysctls`, owned and replaced as a whole.
     pub sysctls: Option<Vec<SysctlApply>>,
@@ -11712,6 +11818,10 @@ pub struct PodSpecApply {
     /// `dnsPolicy`.
     ///
     /// Known values: `"ClusterFirst"`, `"ClusterFirstWithHostNet"`, `"Default"`, `"None"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub dns_policy: Option<String>,
+    /// `dnsPolicy`.
+    #[cfg(k8s_since = "1.35")]
     pub dns_policy: Option<String>,
     /// `enableServiceLinks`.
     pub enable_service_links: Option<bool>,
@@ -11752,6 +11862,10 @@ pub struct PodSpecApply {
     /// `preemptionPolicy`.
     ///
     /// Known values: `"Never"`, `"PreemptLowerPriority"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub preemption_policy: Option<String>,
+    /// `preemptionPolicy`.
+    #[cfg(k8s_since = "1.35")]
     pub preemption_policy: Option<String>,
     /// `priority`.
     pub priority: Option<i32>,
@@ -11766,6 +11880,10 @@ pub struct PodSpecApply {
     /// `restartPolicy`.
     ///
     /// Known values: `"Always"`, `"Never"`, `"OnFailure"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub restart_policy: Option<String>,
+    /// `restartPolicy`.
+    #[cfg(k8s_since = "1.35")]
     pub restart_policy: Option<String>,
     /// `runtimeClassName`.
     pub runtime_class_name: Option<String>,
@@ -12567,6 +12685,10 @@ pub struct PodStatusApply {
     /// `phase`.
     ///
     /// Known values: `"Failed"`, `"Pending"`, `"Running"`, `"Succeeded"`, `"Unknown"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub phase: Option<String>,
+    /// `phase`.
+    #[cfg(k8s_since = "1.35")]
     pub phase: Option<String>,
     /// `podIP`.
     pub pod_ip: Option<String>,
@@ -12575,6 +12697,10 @@ pub struct PodStatusApply {
     /// `qosClass`.
     ///
     /// Known values: `"BestEffort"`, `"Burstable"`, `"Guaranteed"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub qos_class: Option<String>,
+    /// `qosClass`.
+    #[cfg(k8s_since = "1.35")]
     pub qos_class: Option<String>,
     /// `reason`.
     pub reason: Option<String>,
@@ -13268,6 +13394,10 @@ pub struct PortStatusApply {
     /// `protocol`.
     ///
     /// Known values: `"SCTP"`, `"TCP"`, `"UDP"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub protocol: Option<String>,
+    /// `protocol`.
+    #[cfg(k8s_since = "1.35")]
     pub protocol: Option<String>,
 }
 
@@ -15241,10 +15371,18 @@ pub struct ScopedResourceSelectorRequirementApply {
     /// `operator`.
     ///
     /// Known values: `"DoesNotExist"`, `"Exists"`, `"In"`, `"NotIn"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub operator: Option<String>,
+    /// `operator`.
+    #[cfg(k8s_since = "1.35")]
     pub operator: Option<String>,
     /// `scopeName`.
     ///
     /// Known values: `"BestEffort"`, `"CrossNamespacePodAffinity"`, `"NotBestEffort"`, `"NotTerminating"`, `"PriorityClass"`, `"Terminating"`, `"VolumeAttributesClass"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub scope_name: Option<String>,
+    /// `scopeName`.
+    #[cfg(k8s_since = "1.35")]
     pub scope_name: Option<String>,
     /// `values`, owned and replaced as a whole.
     pub values: Option<Vec<String>>,
@@ -15307,6 +15445,10 @@ pub struct SeccompProfileApply {
     /// `type`.
     ///
     /// Known values: `"Localhost"`, `"RuntimeDefault"`, `"Unconfined"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub type_: Option<String>,
+    /// `type`.
+    #[cfg(k8s_since = "1.35")]
     pub type_: Option<String>,
 }
 
@@ -15763,6 +15905,10 @@ pub struct SecurityContextApply {
     /// `procMount`.
     ///
     /// Known values: `"Default"`, `"Unmasked"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub proc_mount: Option<String>,
+    /// `procMount`.
+    #[cfg(k8s_since = "1.35")]
     pub proc_mount: Option<String>,
     /// `readOnlyRootFilesystem`.
     pub read_only_root_filesystem: Option<bool>,
@@ -16280,6 +16426,12 @@ pub struct ServicePortApply {
     /// `protocol`.
     ///
     /// Known values: `"SCTP"`, `"TCP"`, `"UDP"`. The server defaults it to `"TCP"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub protocol: Option<String>,
+    /// `protocol`.
+    ///
+    /// The server defaults it to `"TCP"`.
+    #[cfg(k8s_since = "1.35")]
     pub protocol: Option<String>,
     /// `targetPort`.
     pub target_port: Option<k8s_openapi::apimachinery::pkg::util::intstr::IntOrString>,
@@ -16366,18 +16518,30 @@ pub struct ServiceSpecApply {
     /// `externalTrafficPolicy`.
     ///
     /// Known values: `"Cluster"`, `"Local"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub external_traffic_policy: Option<String>,
+    /// `externalTrafficPolicy`.
+    #[cfg(k8s_since = "1.35")]
     pub external_traffic_policy: Option<String>,
     /// `healthCheckNodePort`.
     pub health_check_node_port: Option<i32>,
     /// `internalTrafficPolicy`.
     ///
     /// Known values: `"Cluster"`, `"Local"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub internal_traffic_policy: Option<String>,
+    /// `internalTrafficPolicy`.
+    #[cfg(k8s_since = "1.35")]
     pub internal_traffic_policy: Option<String>,
     /// `ipFamilies`, owned and replaced as a whole.
     pub ip_families: Option<Vec<String>>,
     /// `ipFamilyPolicy`.
     ///
     /// Known values: `"PreferDualStack"`, `"RequireDualStack"`, `"SingleStack"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub ip_family_policy: Option<String>,
+    /// `ipFamilyPolicy`.
+    #[cfg(k8s_since = "1.35")]
     pub ip_family_policy: Option<String>,
     /// `loadBalancerClass`.
     pub load_balancer_class: Option<String>,
@@ -16394,6 +16558,10 @@ pub struct ServiceSpecApply {
     /// `sessionAffinity`.
     ///
     /// Known values: `"ClientIP"`, `"None"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub session_affinity: Option<String>,
+    /// `sessionAffinity`.
+    #[cfg(k8s_since = "1.35")]
     pub session_affinity: Option<String>,
     /// `sessionAffinityConfig`.
     pub session_affinity_config: Option<SessionAffinityConfigApply>,
@@ -16402,6 +16570,10 @@ pub struct ServiceSpecApply {
     /// `type`.
     ///
     /// Known values: `"ClusterIP"`, `"ExternalName"`, `"LoadBalancer"`, `"NodePort"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub type_: Option<String>,
+    /// `type`.
+    #[cfg(k8s_since = "1.35")]
     pub type_: Option<String>,
 }
 
@@ -17037,6 +17209,10 @@ pub struct TaintApply {
     /// `effect`.
     ///
     /// Known values: `"NoExecute"`, `"NoSchedule"`, `"PreferNoSchedule"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub effect: Option<String>,
+    /// `effect`.
+    #[cfg(k8s_since = "1.35")]
     pub effect: Option<String>,
     /// `key`.
     pub key: Option<String>,
@@ -17098,12 +17274,20 @@ pub struct TolerationApply {
     /// `effect`.
     ///
     /// Known values: `"NoExecute"`, `"NoSchedule"`, `"PreferNoSchedule"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub effect: Option<String>,
+    /// `effect`.
+    #[cfg(k8s_since = "1.35")]
     pub effect: Option<String>,
     /// `key`.
     pub key: Option<String>,
     /// `operator`.
     ///
     /// Known values: `"Equal"`, `"Exists"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub operator: Option<String>,
+    /// `operator`.
+    #[cfg(k8s_since = "1.35")]
     pub operator: Option<String>,
     /// `tolerationSeconds`.
     pub toleration_seconds: Option<i64>,
@@ -17271,16 +17455,28 @@ pub struct TopologySpreadConstraintApply {
     /// `nodeAffinityPolicy`.
     ///
     /// Known values: `"Honor"`, `"Ignore"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub node_affinity_policy: Option<String>,
+    /// `nodeAffinityPolicy`.
+    #[cfg(k8s_since = "1.35")]
     pub node_affinity_policy: Option<String>,
     /// `nodeTaintsPolicy`.
     ///
     /// Known values: `"Honor"`, `"Ignore"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub node_taints_policy: Option<String>,
+    /// `nodeTaintsPolicy`.
+    #[cfg(k8s_since = "1.35")]
     pub node_taints_policy: Option<String>,
     /// `topologyKey`.
     pub topology_key: Option<String>,
     /// `whenUnsatisfiable`.
     ///
     /// Known values: `"DoNotSchedule"`, `"ScheduleAnyway"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub when_unsatisfiable: Option<String>,
+    /// `whenUnsatisfiable`.
+    #[cfg(k8s_since = "1.35")]
     pub when_unsatisfiable: Option<String>,
 }
 
@@ -18235,6 +18431,10 @@ pub struct VolumeMountApply {
     /// `mountPropagation`.
     ///
     /// Known values: `"Bidirectional"`, `"HostToContainer"`, `"None"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub mount_propagation: Option<String>,
+    /// `mountPropagation`.
+    #[cfg(k8s_since = "1.35")]
     pub mount_propagation: Option<String>,
     /// `name`.
     pub name: Option<String>,

@@ -268,6 +268,10 @@ pub struct EndpointPortApply {
     /// `protocol`.
     ///
     /// Known values: `"SCTP"`, `"TCP"`, `"UDP"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub protocol: Option<String>,
+    /// `protocol`.
+    #[cfg(k8s_since = "1.35")]
     pub protocol: Option<String>,
 }
 
@@ -331,6 +335,10 @@ pub struct EndpointSliceApply {
     /// `addressType`.
     ///
     /// Known values: `"FQDN"`, `"IPv4"`, `"IPv6"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub address_type: Option<String>,
+    /// `addressType`.
+    #[cfg(k8s_since = "1.35")]
     pub address_type: Option<String>,
     /// `endpoints`, owned and replaced as a whole.
     pub endpoints: Option<Vec<EndpointApply>>,

@@ -15,6 +15,10 @@ pub struct HTTPIngressPathApply {
     /// `pathType`.
     ///
     /// Known values: `"Exact"`, `"ImplementationSpecific"`, `"Prefix"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub path_type: Option<String>,
+    /// `pathType`.
+    #[cfg(k8s_since = "1.35")]
     pub path_type: Option<String>,
 }
 
@@ -742,6 +746,10 @@ pub struct IngressPortStatusApply {
     /// `protocol`.
     ///
     /// Known values: `"SCTP"`, `"TCP"`, `"UDP"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub protocol: Option<String>,
+    /// `protocol`.
+    #[cfg(k8s_since = "1.35")]
     pub protocol: Option<String>,
 }
 
@@ -1347,6 +1355,10 @@ pub struct NetworkPolicyPortApply {
     /// `protocol`.
     ///
     /// Known values: `"SCTP"`, `"TCP"`, `"UDP"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub protocol: Option<String>,
+    /// `protocol`.
+    #[cfg(k8s_since = "1.35")]
     pub protocol: Option<String>,
 }
 

@@ -129,6 +129,10 @@ pub struct PodDisruptionBudgetSpecApply {
     /// `unhealthyPodEvictionPolicy`.
     ///
     /// Known values: `"AlwaysAllow"`, `"IfHealthyBudget"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub unhealthy_pod_eviction_policy: Option<String>,
+    /// `unhealthyPodEvictionPolicy`.
+    #[cfg(k8s_since = "1.35")]
     pub unhealthy_pod_eviction_policy: Option<String>,
 }
 

@@ -2091,6 +2091,10 @@ pub struct DeviceTaintApply {
     /// `effect`.
     ///
     /// Known values: `"NoExecute"`, `"NoSchedule"`.
+    #[cfg(all(k8s_since = "1.34", not(k8s_since = "1.35")))]
+    pub effect: Option<String>,
+    /// `effect`.
+    #[cfg(k8s_since = "1.35")]
     pub effect: Option<String>,
     /// `key`.
     pub key: Option<String>,
@@ -2440,12 +2444,22 @@ pub struct DeviceTolerationApply {
     /// `effect`.
     ///
     /// Known values: `"NoExecute"`, `"NoSchedule"`.
+    #[cfg(all(k8s_since = "1.34", not(k8s_since = "1.35")))]
+    pub effect: Option<String>,
+    /// `effect`.
+    #[cfg(k8s_since = "1.35")]
     pub effect: Option<String>,
     /// `key`.
     pub key: Option<String>,
     /// `operator`.
     ///
     /// Known values: `"Equal"`, `"Exists"`. The server defaults it to `"Equal"`.
+    #[cfg(all(k8s_since = "1.34", not(k8s_since = "1.35")))]
+    pub operator: Option<String>,
+    /// `operator`.
+    ///
+    /// The server defaults it to `"Equal"`.
+    #[cfg(k8s_since = "1.35")]
     pub operator: Option<String>,
     /// `tolerationSeconds`.
     pub toleration_seconds: Option<i64>,

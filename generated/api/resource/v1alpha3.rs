@@ -1513,6 +1513,10 @@ pub struct DeviceTaintApply {
     /// `effect`.
     ///
     /// Known values: `"NoExecute"`, `"NoSchedule"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub effect: Option<String>,
+    /// `effect`.
+    #[cfg(k8s_since = "1.35")]
     pub effect: Option<String>,
     /// `key`.
     pub key: Option<String>,

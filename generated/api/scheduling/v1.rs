@@ -23,6 +23,10 @@ pub struct PriorityClassApply {
     /// `preemptionPolicy`.
     ///
     /// Known values: `"Never"`, `"PreemptLowerPriority"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub preemption_policy: Option<String>,
+    /// `preemptionPolicy`.
+    #[cfg(k8s_since = "1.35")]
     pub preemption_policy: Option<String>,
     /// `value`.
     pub value: Option<i32>,

@@ -741,10 +741,18 @@ pub struct StorageClassApply {
     /// `reclaimPolicy`.
     ///
     /// Known values: `"Delete"`, `"Recycle"`, `"Retain"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub reclaim_policy: Option<String>,
+    /// `reclaimPolicy`.
+    #[cfg(k8s_since = "1.35")]
     pub reclaim_policy: Option<String>,
     /// `volumeBindingMode`.
     ///
     /// Known values: `"Immediate"`, `"WaitForFirstConsumer"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub volume_binding_mode: Option<String>,
+    /// `volumeBindingMode`.
+    #[cfg(k8s_since = "1.35")]
     pub volume_binding_mode: Option<String>,
 }
 

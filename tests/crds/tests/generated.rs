@@ -1,5 +1,6 @@
 //! Types generated from CRDs, on their own and on the real server.
 
+use std::collections::HashSet;
 use std::pin::Pin;
 
 use crd_tests::*;
@@ -45,10 +46,8 @@ struct Cases(usize);
 impl Visitor for Cases {
     fn visit<A: Extract<Object = DynamicObject>>(&mut self, name: &'static str) {
         let case = read(&format!("extraction/{name}.json"));
-        let (manager, subresource) = (
-            case["manager"].as_str().unwrap(),
-            case["subresource"].as_str().unwrap(),
-        );
+        let manager = case["manager"].as_str().unwrap();
+        let subresource = case["subresource"].as_str().unwrap();
         let extracted = A::extract_subresource(
             &from_value(case["object"].clone()).unwrap(),
             manager,
@@ -63,21 +62,27 @@ impl Visitor for Cases {
 fn each_recorded_custom_resource_extracts_through_its_generated_type() {
     let mut cases = Cases(0);
     for_each_case(&mut cases);
-    assert!(cases.0 >= 36);
+    assert!(cases.0 >= 2 * 36);
 }
 
-struct Shapes(Cluster, Vec<Pin<Box<dyn Future<Output = ()>>>>);
+struct Shapes {
+    cluster: Cluster,
+    installed: HashSet<&'static str>,
+    checks: Vec<Pin<Box<dyn Future<Output = ()>>>>,
+}
 
 impl Visitor for Shapes {
     fn visit<A: Extract<Object = DynamicObject>>(&mut self, name: &'static str) {
         let mut instance = read(&format!("shapes/{name}.instance.json"));
-        instance["metadata"]["namespace"] = self.0.namespace.clone().into();
+        instance["metadata"]["namespace"] = self.cluster.namespace.clone().into();
         let configuration: A = from_value(instance.clone()).unwrap();
         assert_eq!(json!(configuration), instance, "{name}");
-        install(&data(&format!("shapes/{name}.yaml")));
+        if self.installed.insert(name) {
+            install(&data(&format!("shapes/{name}.yaml")));
+        }
 
-        let applier = Applier::new(self.0.client.clone(), "me").unwrap();
-        self.1.push(Box::pin(async move {
+        let applier = Applier::new(self.cluster.client.clone(), "me").unwrap();
+        self.checks.push(Box::pin(async move {
             let live = apply_new_kind(&applier, &configuration).await;
             instance["metadata"]["uid"] = json!(live.metadata.uid);
             if let Some(spec) = instance["spec"].as_object_mut() {
@@ -111,10 +116,17 @@ impl Visitor for Shapes {
 
 #[tokio::test]
 async fn each_shape_keeps_its_json_through_the_type_and_through_the_server() {
-    let mut shapes = Shapes(Cluster::new().await, Vec::new());
+    let mut shapes = Shapes {
+        cluster: Cluster::new().await,
+        installed: HashSet::new(),
+        checks: Vec::new(),
+    };
     for_each_shape(&mut shapes);
-    assert!(shapes.1.len() >= 26);
-    for check in shapes.1 {
+    // A new namespace, so that these objects are created too.
+    shapes.cluster = Cluster::new().await;
+    for_each_shared_shape(&mut shapes);
+    assert!(shapes.checks.len() >= 2 * 26);
+    for check in shapes.checks {
         check.await;
     }
 }
@@ -267,5 +279,51 @@ fn an_owned_field_that_the_type_lacks_is_an_error_only_if_the_object_has_it() {
             .unwrap_err()
             .kind(),
         ExtractErrorKind::UnknownField
+    );
+}
+
+/// One program, for the code of `twins.yaml` with and without `share`.
+macro_rules! twins_program {
+    ($test:ident, $twins:ident) => {
+        #[test]
+        fn $test() {
+            use $twins::b_example_com::v2::*;
+            let port = || PeerSpecServerPortsApply {
+                port: Some(1),
+                ..Default::default()
+            };
+            let server = PeerSpecServerApply::default()
+                .with_ports([port().with_protocol("TCP")])
+                .with_ports([port().with_note("replaced")]);
+            let PeerSpecServerApply { ports, .. } = server.clone();
+            assert_eq!(json!(ports), json!([{"port": 1, "note": "replaced"}]));
+
+            // Here the same default belongs to no key.
+            let listed = PeerSpecListedApply::default().with_port(1);
+            let spec = PeerSpecApply::default().with_server(server).with_listed([listed]);
+            let peer = PeerApply::new("web", "shop").with_spec(spec);
+            assert_eq!(from_value::<PeerApply>(json!(peer)).unwrap(), peer);
+            let error = from_value::<PeerApply>(json!({"spec": {"server": {"ports": [{"port": ""}]}}}));
+            let error = error.unwrap_err().to_string();
+            assert!(error.starts_with(".spec.server.ports[0].port: "), "{error}");
+        }
+    };
+}
+
+twins_program!(a_program_works_without_share, twins);
+twins_program!(the_same_program_works_with_share, shared_twins);
+
+#[test]
+fn one_shared_value_fits_every_field_kind_version_and_group() {
+    use shared_twins::{a_example_com, b_example_com};
+    let server = b_example_com::v2::PeerSpecServerApply::default().with_host("db");
+    let hub = a_example_com::v1::HubSpecApply::default()
+        .with_primary(server.clone())
+        .with_standbys([server.clone()]);
+    let peer = b_example_com::v1::PeerSpecApply::default().with_server(server.clone());
+    assert_eq!(hub.primary, peer.server);
+    assert_eq!(
+        format!("{server:?}"),
+        r#"HubSpecPrimaryApply { host: "db" }"#
     );
 }

@@ -1,5 +1,6 @@
 //! A definitions file has every field and merge marker, but no paths, defaults or enums.
-//! Those are carried forward from the previous release.
+//! Paths and defaults are carried forward from the previous release. Enums are not: a release can
+//! add values, and the docs would list too few.
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
@@ -203,10 +204,8 @@ fn carry_forward(schema: &mut Value, previous: &Value) {
     {
         // The file's only enums are ones that its converter adds to `apiVersion` and `kind`.
         property.remove("enum");
-        for keyword in ["default", "enum"] {
-            if let Some(fact) = previous["properties"][name].get(keyword) {
-                property.insert(keyword.to_owned(), fact.clone());
-            }
+        if let Some(default) = previous["properties"][name].get("default") {
+            property.insert("default".to_owned(), default.clone());
         }
     }
 }
@@ -233,12 +232,12 @@ mod tests {
         let path = facts::apply_path(&json!({"group": "", "version": "v1", "kind": "Pod"}));
         json!({
             "paths": {"/api/v1/pods/{name}": path, "/api/v1/pods/{name}/resize": path},
-            "components": {"schemas": {"io.k8s.api.core.v1.Pod": {"properties": {"protocol": {"default": "TCP"}}}}},
+            "components": {"schemas": {"io.k8s.api.core.v1.Pod": {"properties": {"protocol": {"default": "TCP", "enum": ["TCP"]}}}}},
         })
     }
 
     #[test]
-    fn subresources_and_defaults_are_carried_forward() {
+    fn subresources_and_defaults_are_carried_forward_but_not_enums() {
         let facts = convert(
             &definitions(&["Pod", "ComponentStatus"]),
             &previous(),

@@ -18,6 +18,12 @@ const KEPT_AS_THEY_ARE: [&str; 8] = [
     "x-kubernetes-map-type",
 ];
 
+/// What an apply goes by in a list that has no list type.
+const PATCH_MARKERS: [&str; 2] = [
+    "x-kubernetes-patch-merge-key",
+    "x-kubernetes-patch-strategy",
+];
+
 /// A path that accepts an apply patch of this kind.
 pub fn apply_path(gvk: &Value) -> Value {
     json!({"patch": {GVK: gvk, "requestBody": {"content": {APPLY_PATCH: {}}}, "responses": {}}})
@@ -57,9 +63,17 @@ pub fn of_schema(schema: &Value) -> Value {
             {
                 (keyword, value.clone())
             }
+            (keyword, _) if PATCH_MARKERS.contains(&keyword) && is_unmarked_list(schema) => {
+                (keyword, value.clone())
+            }
             _ => continue,
         };
         facts.insert(keyword.to_owned(), fact);
     }
     facts.into()
+}
+
+fn is_unmarked_list(schema: &Value) -> bool {
+    let is_list = schema["type"] == "array" || schema.get("items").is_some();
+    is_list && schema.get("x-kubernetes-list-type").is_none()
 }

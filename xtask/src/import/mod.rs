@@ -43,10 +43,8 @@ struct Facts {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let (release, source) = (
-        &arguments.release,
-        arguments.source.clone().unwrap_or_default(),
-    );
+    let release = &arguments.release;
+    let source = arguments.source.clone().unwrap_or_default();
     let spec_of = |release: &str| shell::root().join(format!("openapi/{release}.json"));
     let previous = format!("1.{}", minor(release)?.saturating_sub(1));
     let (facts, provenance) = match (
@@ -63,7 +61,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
                 release,
             );
             let provenance = format!(
-                "{source}. Paths, defaults and enums are carried forward from {previous}; newer kinds come from a fixup"
+                "{source}. Paths and defaults are carried forward from {previous}; newer kinds come from a fixup"
             );
             (
                 facts.with_context(|| format!("cannot import {}", file.display()))?,
@@ -170,6 +168,8 @@ mod tests {
             "components": {"schemas": {"Pod": {"description": "prose", "type": "object", "properties": {
                 "description": {"description": "prose", "type": "string", "default": "d", "enum": ["d"]},
                 "spec": {"allOf": [{"$ref": "#/components/schemas/Spec"}], "x-kubernetes-map-type": "atomic"},
+                "typed": {"type": "array", "x-kubernetes-list-type": "atomic", "x-kubernetes-patch-strategy": "merge"},
+                "untyped": {"type": "array", "x-kubernetes-patch-strategy": "merge", "x-kubernetes-patch-merge-key": "name"},
             }}}},
         });
         let folder = tempfile::tempdir().unwrap();
@@ -187,6 +187,8 @@ mod tests {
         let properties = json!({
             "description": {"type": "string", "default": "d", "enum": ["d"]},
             "spec": {"allOf": [{"$ref": "#/components/schemas/Spec"}], "x-kubernetes-map-type": "atomic"},
+            "typed": {"type": "array", "x-kubernetes-list-type": "atomic"},
+            "untyped": {"type": "array", "x-kubernetes-patch-strategy": "merge", "x-kubernetes-patch-merge-key": "name"},
         });
         assert_eq!(
             facts.schemas["Pod"],

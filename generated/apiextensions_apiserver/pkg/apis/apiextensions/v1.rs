@@ -1791,6 +1791,10 @@ pub struct ValidationRuleApply {
     /// `reason`.
     ///
     /// Known values: `"FieldValueDuplicate"`, `"FieldValueForbidden"`, `"FieldValueInvalid"`, `"FieldValueRequired"`.
+    #[cfg(not(k8s_since = "1.35"))]
+    pub reason: Option<String>,
+    /// `reason`.
+    #[cfg(k8s_since = "1.35")]
     pub reason: Option<String>,
     /// `rule`.
     pub rule: Option<String>,
