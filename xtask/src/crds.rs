@@ -1,10 +1,10 @@
-//! Shows that a folder of real CRDs generates, and compiles with no warning and no option.
+//! Shows that a folder of real CRDs generates, and compiles with no warning, with and without `--share`.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use kube_apply_codegen::Generator;
+use kube_apply_codegen::{Generated, Generator};
 
 use crate::project::{self, Project, SERVER_RELEASE};
 use crate::shell::CommandExt;
@@ -36,13 +36,20 @@ pub fn run(folder: &Path) -> Result<()> {
     );
     for (index, file) in files.iter().enumerate() {
         let generated = Generator::new().input(file).generate()?;
-        let (lines, collisions) = (generated.code().lines().count(), generated.notes().len());
+        let lines = generated.code().lines().count();
+        let collisions = generated.notes().len();
         println!(
             "{}: {lines} lines in file_{index}.rs, {collisions} colliding names",
             file.display()
         );
         generated.write_to(project.path().join(format!("src/file_{index}.rs")))?;
         library += &format!("\n/// One file.\npub mod file_{index};\n");
+    }
+    for (index, generated) in shared(&files)?.iter().enumerate() {
+        let structs = struct_count(generated);
+        println!("with --share: {structs} structs in shared_{index}.rs");
+        generated.write_to(project.path().join(format!("src/shared_{index}.rs")))?;
+        library += &format!("\n/// With `--share`.\npub mod shared_{index};\n");
     }
     project.write("src/lib.rs", library)?;
     ["fmt --check", "clippy --quiet", "doc --quiet --no-deps"]
@@ -53,6 +60,29 @@ pub fn run(folder: &Path) -> Result<()> {
         files.len()
     );
     Ok(())
+}
+
+/// One output for all files, which has the fewest structs to compile and shares across groups.
+/// Only files that define one kind in two ways cannot have that, and then each gets its own.
+fn shared(files: &[PathBuf]) -> Result<Vec<Generated>> {
+    let generate = |files: &[PathBuf]| {
+        let generator = Generator::new().share(true);
+        files.iter().fold(generator, Generator::input).generate()
+    };
+    match generate(files) {
+        Ok(together) => Ok(vec![together]),
+        Err(conflict) => {
+            println!("{conflict}");
+            Ok(files.chunks(1).map(generate).collect::<Result<_, _>>()?)
+        }
+    }
+}
+
+pub fn struct_count(generated: &Generated) -> usize {
+    let lines = generated.code().lines();
+    lines
+        .filter(|line| line.trim_start().starts_with("pub struct "))
+        .count()
 }
 
 /// The YAML and JSON files of a folder, sorted.

@@ -2,8 +2,10 @@
 //! `generated/` is broken or missing.
 
 mod bench;
+mod compat;
 mod crds;
 mod import;
+mod layers;
 mod package;
 mod parity;
 mod project;
@@ -42,10 +44,18 @@ enum Task {
         /// Releases such as 1.33, or `oldest` or `newest`. The default is all of them
         releases: Vec<String>,
     },
-    /// Generate and compile each CRD file in a folder, and fail on any warning
+    /// Generate and compile each CRD file in a folder, with and without --share, and fail on any warning
     Crds {
         /// Files named *.helm.* in it are templates, which must be refused
         folder: PathBuf,
+    },
+    /// Fail if a folder of src/ uses one that it may not
+    Layers,
+    /// Fail if the public API has lost or changed something since a release
+    Compat {
+        /// The commit or tag of the release
+        #[arg(default_value = compat::LAST_RELEASE)]
+        revision: String,
     },
     /// Measure the library beside its peers, and print the ratios
     Bench(bench::Arguments),
@@ -71,6 +81,8 @@ fn run(task: Task) -> Result<()> {
         Task::Import(arguments) => import::run(&arguments),
         Task::Parity { releases } => parity::run(&releases),
         Task::Crds { folder } => crds::run(&folder),
+        Task::Layers => layers::run(&shell::root().join("src")),
+        Task::Compat { revision } => compat::run(&revision),
         Task::Bench(arguments) => bench::run(&arguments),
         Task::Package => package::run(),
     }

@@ -27,6 +27,11 @@ fn main() {
         Storage { gigabytes: 1 }.to_apply(),
         StorageApply::default().with_gigabytes(1)
     );
+    #[cfg(feature = "yaml")]
+    assert_eq!(
+        kube_apply::yaml::from_str::<RouteSpecApply>("weight: 010").unwrap(),
+        RouteSpecApply::default().with_weight(8)
+    );
     #[cfg(feature = "client")]
     let _ = async |applier: kube_apply::Applier| applier.apply(&route).await;
 }

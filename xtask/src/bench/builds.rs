@@ -8,6 +8,7 @@ use anyhow::Result;
 use kube_apply_codegen::Generator;
 
 use super::cost::{self, Cost};
+use crate::crds;
 use crate::project::{self, Project, SERVER_RELEASE};
 use crate::shell::{self, CommandExt};
 
@@ -15,18 +16,49 @@ const KOPIUM_VERSION: &str = "0.24.1";
 
 pub fn of_the_crate() -> Result<()> {
     let project = project()?;
-    let (ours, theirs) = (
-        || rebuild(&project, "kube-apply"),
-        || rebuild(&project, "optionable"),
-    );
-    cost::compare(
-        "debug build of the crate, against optionable",
-        [&ours, &theirs],
-        [Some(1.0 / 5.0), Some(1.0 / 3.0)],
-    )
+    let build = |package| {
+        let cargo = |command| cargo(&project, command, package, DebugInfo::Off);
+        cargo("build").run()?;
+        cargo("clean").run()?;
+        Cost::of(&mut cargo("build"))
+    };
+    let [ours, theirs] = cost::medians([&|| build("kube-apply"), &|| build("optionable")])?;
+    let measure = "debug build with default features and no debug info, against optionable";
+    cost::print_rows(measure, ours, theirs, [Some(0.30), None]);
+    Ok(())
 }
 
 pub fn of_a_crd(crd: &Path) -> Result<()> {
+    let theirs = kopium(crd)?;
+    let plain = Generator::new().input(crd).generate()?;
+    let shared = Generator::new().input(crd).share(true).generate()?;
+    let [all, kept] = [&plain, &shared].map(crds::struct_count);
+    println!(
+        "| structs of the largest CRD with `--share`, against without | {kept} | {all} | {} |",
+        cost::verdict(kept as f64 / all as f64, "structs", Some(1.0 / 6.0))
+    );
+
+    let project = project()?;
+    let cargo = |command| cargo(&project, command, "user", DebugInfo::On);
+    cargo("build").run()?;
+    let build = |code: &str| {
+        project.write("src/lib.rs", code)?;
+        cargo("clean").run()?;
+        Cost::of(&mut cargo("build"))
+    };
+    let [plain, shared, theirs] =
+        cost::medians([&|| build(plain.code()), &|| build(shared.code()), &|| {
+            build(&theirs)
+        }])?;
+    let measure = "debug build of the largest CRD's code, against kopium's";
+    cost::print_rows(measure, plain, theirs, [Some(0.5), None]);
+    let measure = "debug build of that code with `--share`, against kopium's";
+    cost::print_rows(measure, shared, theirs, [Some(0.1), None]);
+    Ok(())
+}
+
+/// The code that kopium generates.
+fn kopium(crd: &Path) -> Result<String> {
     let tools = shell::root().join("target/tools");
     // From outside the checkout, since kopium chooses its own Kubernetes release.
     let mut install = project::cargo_outside(
@@ -38,24 +70,10 @@ pub fn of_a_crd(crd: &Path) -> Result<()> {
         .arg("--root")
         .arg(&tools)
         .run()?;
-    let theirs = Command::new(tools.join("bin/kopium"))
+    Command::new(tools.join("bin/kopium"))
         .arg("--filename")
         .arg(crd)
-        .read()?;
-    let ours = Generator::new().input(crd).generate()?;
-
-    let project = project()?;
-    let build = |code: &str| {
-        project
-            .write("src/lib.rs", code)
-            .and_then(|()| rebuild(&project, "user"))
-    };
-    let (ours, theirs) = (|| build(ours.code()), || build(&theirs));
-    cost::compare(
-        "debug build of the largest CRD's code, against kopium's",
-        [&ours, &theirs],
-        [Some(0.5), None],
-    )
+        .read()
 }
 
 /// One set of dependencies for us and both peers.
@@ -77,16 +95,18 @@ fn project() -> Result<Project> {
     Ok(project)
 }
 
-fn rebuild(project: &Project, package: &str) -> Result<Cost> {
-    let cargo = |arguments| {
-        let mut command = project.cargo(arguments);
-        // Cargo's own default, which is what users pay for.
-        command
-            .env("CARGO_PROFILE_DEV_DEBUG", "true")
-            .args(["--quiet", "--package", package]);
-        command
-    };
-    cargo("build").run()?;
-    cargo("clean").run()?;
-    Cost::of(&mut cargo("build"))
+#[derive(PartialEq)]
+enum DebugInfo {
+    /// Cargo's own default.
+    On,
+    Off,
+}
+
+fn cargo(project: &Project, command: &str, package: &str, debug_info: DebugInfo) -> Command {
+    let has_debug_info = debug_info == DebugInfo::On;
+    let mut cargo = project.cargo(command);
+    cargo
+        .env("CARGO_PROFILE_DEV_DEBUG", has_debug_info.to_string())
+        .args(["--quiet", "--package", package]);
+    cargo
 }

@@ -26,53 +26,48 @@ impl Cost {
     }
 }
 
-/// Prints two rows: the ratios of CPU time and of memory, each with its upper limit if it has one.
-///
-/// The two take turns, so that a busy machine slows them alike, and the round with the median time counts.
-pub fn compare(
-    measure: &str,
-    tasks: [&dyn Fn() -> Result<Cost>; 2],
-    limits: [Option<f64>; 2],
-) -> Result<()> {
-    let mut samples = [Vec::new(), Vec::new()];
+/// The tasks take turns, so that a busy machine slows them alike. Of each, the round with the
+/// median time counts.
+pub fn medians<const N: usize>(tasks: [&dyn Fn() -> Result<Cost>; N]) -> Result<[Cost; N]> {
+    let mut samples = [const { Vec::new() }; N];
     for _ in 0..ROUNDS {
         for (task, samples) in tasks.iter().zip(&mut samples) {
             samples.push(task()?);
         }
     }
-    let [ours, other] = samples.map(|mut samples| {
+    Ok(samples.map(|mut samples| {
         samples.sort_by(|left, right| left.cpu_seconds.total_cmp(&right.cpu_seconds));
         samples[ROUNDS / 2]
-    });
-    let rows = [
-        (
-            measure,
-            ours.cpu_seconds,
-            other.cpu_seconds,
-            "CPU s",
-            2,
-            "time",
-        ),
-        (
-            "the same, peak memory",
-            ours.peak_mebibytes,
-            other.peak_mebibytes,
-            "MiB",
-            0,
+    }))
+}
+
+/// Prints two rows: the ratios of CPU time and of memory, each with its upper limit if it has one.
+pub fn print_rows(measure: &str, ours: Cost, other: Cost, limits: [Option<f64>; 2]) {
+    let [time_limit, memory_limit] = limits;
+    println!(
+        "| {measure} | {:.2} CPU s | {:.2} CPU s | {} |",
+        ours.cpu_seconds,
+        other.cpu_seconds,
+        verdict(ours.cpu_seconds / other.cpu_seconds, "time", time_limit),
+    );
+    println!(
+        "| the same, peak memory | {:.0} MiB | {:.0} MiB | {} |",
+        ours.peak_mebibytes,
+        other.peak_mebibytes,
+        verdict(
+            ours.peak_mebibytes / other.peak_mebibytes,
             "memory",
+            memory_limit
         ),
-    ];
-    for ((measure, ours, other, unit, digits, quantity), limit) in rows.into_iter().zip(limits) {
-        let ratio = ours / other;
-        let target = limit.map_or_else(String::new, |limit| {
-            format!(
-                "at most {limit:.2}{}",
-                if ratio <= limit { "" } else { ": **missed**" }
-            )
-        });
-        println!(
-            "| {measure} | {ours:.digits$} {unit} | {other:.digits$} {unit} | {ratio:.2} times the {quantity} | {target} |"
-        );
-    }
-    Ok(())
+    );
+}
+
+/// The last two cells of a row: the ratio and its target.
+pub fn verdict(ratio: f64, quantity: &str, limit: Option<f64>) -> String {
+    let target = match limit {
+        Some(limit) if ratio <= limit => format!("at most {limit:.2}"),
+        Some(limit) => format!("at most {limit:.2}: **missed**"),
+        None => String::new(),
+    };
+    format!("{ratio:.2} times the {quantity} | {target}")
 }

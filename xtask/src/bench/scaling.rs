@@ -15,26 +15,31 @@ pub fn run(crd: &Path) -> Result<()> {
         .run()?;
     let folder = tempfile::tempdir()?;
     let original: Value = serde_saphyr::from_slice(&fs::read(crd)?)?;
-    let generate = |copies: usize| {
-        let file = folder.path().join("crd.yaml");
-        fs::write(
-            &file,
-            serde_saphyr::to_string(&multiplied(&original, copies)?)?,
-        )?;
-        let mut generator = Command::new(shell::root().join("target/release/kube-apply-codegen"));
-        Cost::of(
-            generator
-                .arg(file)
-                .stdout(Stdio::null())
-                .stderr(Stdio::null()),
-        )
-    };
-    let measure = "generate from ten times the largest CRD, against once";
-    cost::compare(
-        measure,
-        [&|| generate(10), &|| generate(1)],
-        [Some(13.0); 2],
-    )
+    let file = |copies: usize| folder.path().join(format!("{copies}.yaml"));
+    for copies in [1, 10] {
+        let crd = multiplied(&original, copies)?;
+        fs::write(file(copies), serde_saphyr::to_string(&crd)?)?;
+    }
+    for (measure, flags) in [
+        (
+            "generate from ten times the largest CRD, against once",
+            &[][..],
+        ),
+        (
+            "generate from ten times that CRD with `--share`, against once",
+            &["--share"],
+        ),
+    ] {
+        let generate = |copies| {
+            let mut generator =
+                Command::new(shell::root().join("target/release/kube-apply-codegen"));
+            generator.arg(file(copies)).args(flags);
+            Cost::of(generator.stdout(Stdio::null()).stderr(Stdio::null()))
+        };
+        let [tenfold, once] = cost::medians([&|| generate(10), &|| generate(1)])?;
+        cost::print_rows(measure, tenfold, once, [Some(13.0); 2]);
+    }
+    Ok(())
 }
 
 /// One kind with several copies of each top-level property, which is harder than several kinds.

@@ -1,6 +1,7 @@
 //! Shows that the crates install and build outside the checkout.
 
 mod archives;
+mod readme;
 
 use std::path::Path;
 use std::process::Command;
@@ -12,7 +13,10 @@ use crate::regenerate;
 use crate::shell::{self, CommandExt};
 
 const MINIMUM_RUST: &str = env!("CARGO_PKG_RUST_VERSION");
+/// Checked under every Kubernetes release.
 const FEATURE_SETS: [&str; 4] = ["", "client", "derive", "client,derive"];
+/// Checked under one release: each alone, and then all features together.
+const OPTIONAL_FEATURES: [&str; 4] = ["runtime", "schemars", "testing", "yaml"];
 
 /// Where a user gets the crates from.
 struct Source {
@@ -43,15 +47,12 @@ pub fn run() -> Result<()> {
         let generated = install_and_generate(&source, unpacked.path())?;
         for release in regenerate::releases(shell::root())? {
             let project = user(&source, &project::k8s_openapi(&release), &generated)?;
-            for features in FEATURE_SETS {
-                project
-                    .cargo("check --quiet --features")
-                    .arg(features)
-                    .run()?;
-            }
+            check(&project, &FEATURE_SETS)?;
             if release == SERVER_RELEASE {
+                check(&project, &OPTIONAL_FEATURES)?;
                 project.cargo("run --quiet --all-features").run()?;
-                check_no_runtime(&project)?;
+                check_not_built(&project, "", &["tokio", "hyper"])?;
+                check_not_built(&project, "yaml", &["tokio", "openapiv3", "prettyplease"])?;
             }
             println!(
                 "{}: builds for Kubernetes {release} with each set of features, on Rust {MINIMUM_RUST}",
@@ -59,8 +60,16 @@ pub fn run() -> Result<()> {
             );
         }
         check_forgotten_release(&user(&source, "", &generated)?)?;
+        readme::run_first_program(&source)?;
     }
     Ok(())
+}
+
+fn check(project: &Project, feature_sets: &[&str]) -> Result<()> {
+    feature_sets.iter().try_for_each(|features| {
+        let mut check = project.cargo("check --quiet --features");
+        check.arg(features).run()
+    })
 }
 
 fn install_and_generate(source: &Source, folder: &Path) -> Result<String> {
@@ -81,14 +90,17 @@ fn user(source: &Source, k8s_openapi: &str, generated: &str) -> Result<Project> 
         patches,
         ..
     } = source;
+    let features = ["client", "derive"]
+        .iter()
+        .chain(&OPTIONAL_FEATURES)
+        .map(|feature| format!("{feature} = [\"kube-apply/{feature}\"]\n"))
+        .collect::<String>();
     let project = Project::new(&format!(
         r#"kube-apply = {{ {dependency}, default-features = false }}
         {k8s_openapi}
 
         [features]
-        client = ["kube-apply/client"]
-        derive = ["kube-apply/derive"]
-
+        {features}
         {patches}"#
     ))?;
     project.write("src/main.rs", include_str!("../../user/main.rs"))?;
@@ -96,18 +108,17 @@ fn user(source: &Source, k8s_openapi: &str, generated: &str) -> Result<Project> 
     Ok(project)
 }
 
-fn check_no_runtime(project: &Project) -> Result<()> {
+fn check_not_built(project: &Project, features: &str, unwanted: &[&str]) -> Result<()> {
     let tree = project
-        .cargo("tree --quiet --edges normal,build --prefix none")
+        .cargo("tree --quiet --edges normal,build --prefix none --features")
+        .arg(features)
         .read()?;
-    let found = tree
-        .lines()
-        .find(|line| line.starts_with("tokio ") || line.starts_with("hyper "));
-    ensure!(
-        found.is_none(),
-        "with no feature on, the build holds {}",
-        found.unwrap_or_default()
-    );
+    for name in tree.lines().filter_map(|line| line.split(' ').next()) {
+        ensure!(
+            !unwanted.contains(&name),
+            "with only the features [{features}], the build holds {name}"
+        );
+    }
     Ok(())
 }
 

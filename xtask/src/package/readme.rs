@@ -1,0 +1,87 @@
+//! The README's first program, built and run as a new user would.
+
+use std::fs;
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use testbed::Server;
+use toml::Table;
+
+use super::Source;
+use crate::project::{self, Project};
+use crate::shell::{self, CommandExt};
+
+pub(super) fn run_first_program(source: &Source) -> Result<()> {
+    let readme = fs::read_to_string(shell::root().join("README.md"))?;
+    let program = blocks(&readme, "rust").next();
+    let Some(program) = program.filter(|program| program.contains("fn main(")) else {
+        println!(
+            "{}: the README's first Rust block has no main, so it was not run",
+            source.name
+        );
+        return Ok(());
+    };
+    let dependencies = dependencies(&readme, &source.dependency)?;
+    let project = Project::new(&format!("{dependencies}\n{}", source.patches))?;
+    project.write("src/main.rs", program)?;
+    project.cargo("build --quiet").run()?;
+
+    let server = Server::start()?;
+    let mut program = Command::new(project::target().join("debug/user"));
+    // With nothing else in its environment, it can find no other cluster and no proxy.
+    program.env_clear().env("KUBECONFIG", server.kubeconfig());
+    program.run().context("the README's first program failed")?;
+    println!("{}: the README's first program runs", source.name);
+    Ok(())
+}
+
+/// The code in each fenced block of a language.
+fn blocks<'a>(markdown: &'a str, language: &str) -> impl Iterator<Item = &'a str> {
+    let fenced = markdown.split("```").skip(1).step_by(2);
+    fenced.filter_map(move |block| {
+        let (info, code) = block.split_once('\n')?;
+        (info.split(',').next() == Some(language)).then_some(code)
+    })
+}
+
+/// The lines of the README's `[dependencies]`, with kube-apply taken from where `source_keys` say.
+fn dependencies(readme: &str, source_keys: &str) -> Result<String> {
+    let manifest: Table = blocks(readme, "toml")
+        .find(|block| block.contains("[dependencies]"))
+        .context("the README shows no [dependencies]")?
+        .parse()
+        .context("the README's [dependencies] are not TOML")?;
+    let mut dependencies = manifest
+        .get("dependencies")
+        .and_then(|section| section.as_table().cloned())
+        .unwrap_or_default();
+    let ours = dependencies
+        .get_mut("kube-apply")
+        .context("the README's [dependencies] lack kube-apply")?;
+
+    let mut keys = ours.as_table().cloned().unwrap_or_default();
+    keys.retain(|key, _| ["features", "default-features"].contains(&key));
+    keys.extend(source_keys.parse::<Table>()?);
+    *ours = keys.into();
+    let lines = dependencies
+        .iter()
+        .map(|(name, keys)| format!("{name} = {keys}\n"));
+    Ok(lines.collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_source_of_kube_apply_is_replaced() {
+        let readme = "```sh\nls\n```\n```toml\n[dependencies]\n\
+            kube-apply = { path = '..', features = ['yaml'] } # a clone\nkube = '5.3'\n```\n\
+            ```rust,no_run\nfn main() {}\n```";
+        assert_eq!(blocks(readme, "rust").next(), Some("fn main() {}\n"));
+        assert_eq!(
+            dependencies(readme, "git = 'url'").unwrap(),
+            "kube = \"5.3\"\nkube-apply = { features = [\"yaml\"], git = \"url\" }\n"
+        );
+    }
+}
