@@ -32,7 +32,7 @@ pub(super) fn read(json: &Value, others: &[&Value]) -> Api {
         .iter()
         .filter_map(|(path, export)| match export {
             Export::Own(item) => Some((item["id"].as_u64()?, path.as_str())),
-            Export::Foreign(_) => None,
+            Export::Foreign => None,
         })
         .collect();
     let mut reader = Reader {
@@ -43,7 +43,7 @@ pub(super) fn read(json: &Value, others: &[&Value]) -> Api {
     for (path, export) in &exports {
         match export {
             Export::Own(item) => reader.item(path, item),
-            Export::Foreign(source) => reader.add(format!("use {path}"), source.clone()),
+            Export::Foreign => reader.add(format!("use {path}"), String::new()),
         }
     }
     for item in json["index"]
@@ -80,8 +80,8 @@ fn is_exhaustive(item: &Value) -> bool {
 
 enum Export<'a> {
     Own(&'a Value),
-    /// The path in another crate.
-    Foreign(String),
+    /// An item of another crate, such as a derive.
+    Foreign,
 }
 
 #[derive(Clone, Copy)]
@@ -142,14 +142,14 @@ impl<'a> Crate<'a> {
 
 fn foreign_exports<'a>(import: &Value, path: &str, others: &[&Value]) -> Vec<(String, Export<'a>)> {
     let source = import["source"].as_str().unwrap_or_default();
-    let export = |name: &str, source| (format!("{path}::{name}"), Export::Foreign(source));
+    let export = |item| (format!("{path}::{}", name_of(item)), Export::Foreign);
     let mut others = others.iter().map(|json| Crate(json));
     match others.find(|other| import["is_glob"] == true && other.name() == source) {
         Some(other) => other
             .all(&kind_of(other.root()).1["items"])
-            .map(|item| export(name_of(item), format!("{source}::{}", name_of(item))))
+            .map(export)
             .collect(),
-        None => vec![export(name_of(import), source.to_owned())],
+        None => vec![export(import)],
     }
 }
 
