@@ -191,6 +191,7 @@ fn json_and_lists_are_read_as_kubectl_reads_them() {
     for text in [
         format!("{object}\n{object}"),
         format!("\u{feff}{}---\n# nothing\n---\n{0}", manifest("v: 1")),
+        format!("\u{feff}{}---\n\u{feff}{0}", manifest("v: 1")),
         format!("{{apiVersion: v1, kind: Pod, {head}, v: 010}}"),
         format!("apiVersion: v1\nkind: List\nitems: [{object}, {object}]"),
         format!("apiVersion: v1\nkind: PodList\nitems: [{{{head}}}]"),

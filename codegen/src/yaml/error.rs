@@ -8,9 +8,9 @@ pub(crate) const HELM_HINT: &str = "this is a Helm template that has not been re
 #[derive(Debug)]
 pub struct Error {
     /// Counted from 1. `None` if the fault is the whole text's.
-    pub line: Option<usize>,
+    pub(super) line: Option<usize>,
     /// Quotes nothing of the text.
-    pub cause: String,
+    pub(super) cause: String,
 }
 
 impl Error {
@@ -21,23 +21,37 @@ impl Error {
         }
     }
 
-    /// Descriptions quote templates too, so this looks only where the parser stumbled.
-    pub(super) fn or_helm_hint(self, text: &str) -> Self {
-        let Some(line) = self.line else {
+    /// Names the real cause, if the parser stumbled near something that is often pasted into YAML.
+    pub(super) fn or_hint(self, text: &str) -> Self {
+        let Some(stumbled) = self.line else {
             return self;
         };
-        let mut near = text.lines().zip(1..).skip(line.saturating_sub(3)).take(4);
-        match near.find(|(text, _)| has_bare_template(text)) {
-            Some((_, line)) => Self::at(line, HELM_HINT),
-            None => self,
-        }
+        let mut near = text
+            .lines()
+            .zip(1..)
+            .skip(stumbled.saturating_sub(3))
+            .take(4);
+        let hinted =
+            near.find_map(|(text, line)| Some(Self::at(line, hint(text, line == stumbled)?)));
+        hinted.unwrap_or(self)
     }
 }
 
-/// A template inside quotes or a comment is good YAML, and so is not the cause of an error.
-fn has_bare_template(line: &str) -> bool {
-    line.split_once("{{")
-        .is_some_and(|(before, _)| !before.contains(['"', '\'', '#']))
+fn hint(line: &str, has_the_error: bool) -> Option<&'static str> {
+    // Quotes and comments can hold anything, so they count only on the line of the error.
+    let text = match line.split_once(['"', '\'', '#']) {
+        Some((bare, _)) if !has_the_error => bare,
+        _ => line,
+    };
+    if text.contains("{{") {
+        Some(HELM_HINT)
+    } else if text.starts_with("```") {
+        Some("this is the fence of a Markdown block; remove it")
+    } else if text.contains(":\u{a0}") || text.trim_start_matches(' ').starts_with('\u{a0}') {
+        Some("a no-break space stands where YAML needs a plain one")
+    } else {
+        None
+    }
 }
 
 impl Display for Error {

@@ -29,22 +29,26 @@ pub enum NonFinite {
 /// The documents of a text that are not empty.
 pub fn read(text: &str, non_finite: NonFinite) -> Result<Vec<Document>, Error> {
     limits::check_size(text.len())?;
-    let text = text.trim_start_matches('\u{feff}');
-    let mut documents = parse(text, non_finite)?;
+    // Files that were joined into one each bring their byte order mark.
+    let text = text
+        .trim_start_matches('\u{feff}')
+        .replace("\n\u{feff}", "\n");
+    let mut documents = parse(&text, non_finite)?;
     documents.retain(|document| !document.value.is_null());
     Ok(documents)
 }
 
 /// Like kubectl, tries JSON first on what looks like JSON.
 fn parse(text: &str, non_finite: NonFinite) -> Result<Vec<Document>, Error> {
-    let as_yaml = || tree::documents(text, non_finite).map_err(|error| error.or_helm_hint(text));
+    let as_yaml = || tree::documents(text, non_finite).map_err(|error| error.or_hint(text));
     let start = text.trim_start();
     if !start.starts_with(['{', '[']) || start.starts_with("{{") {
         return as_yaml();
     }
     json::documents(text).or_else(|json_error| {
-        // The syntax that got further is the one that was meant.
-        as_yaml().map_err(|yaml_error| match yaml_error.line > json_error.line {
+        let first_word = start.trim_start_matches(['{', '[', ' ', '\t', '\r', '\n']);
+        let is_meant_as_yaml = first_word.starts_with(char::is_alphabetic);
+        as_yaml().map_err(|yaml_error| match is_meant_as_yaml {
             true => yaml_error,
             false => json_error,
         })
