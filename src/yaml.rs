@@ -10,14 +10,13 @@
 //! # Ok::<(), kube_apply::yaml::Error>(())
 //! ```
 
-use std::cmp::Reverse;
 use std::fmt::{self, Display, Formatter};
 
 use kube_apply_codegen::yaml::{self as reader, Document, NonFinite};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::value::{Secrecy, View};
+use crate::value::Secrecy;
 
 /// Reads a text that holds one document, beside any number of empty ones.
 ///
@@ -73,12 +72,18 @@ fn read(text: &str) -> Result<Vec<Document>, Error> {
 }
 
 fn decode<T: DeserializeOwned>(document: &Document) -> Result<T, Error> {
-    document.deserialize().map_err(|(path, cause)| {
-        let cause = without_secrets(cause.to_string(), &document.value);
+    document.deserialize().map_err(|(outer_path, error)| {
+        let message = error.to_string();
         // An apply type starts its message with the rest of the path.
-        let separator = match path.is_empty() || cause.starts_with('.') {
-            true => "",
-            false => ": ",
+        let (inner_path, cause) = match message.split_once(": ") {
+            Some(parts) if message.starts_with(['.', '[']) => parts,
+            _ => ("", message.as_str()),
+        };
+        let path = outer_path + inner_path;
+        let separator = if path.is_empty() { "" } else { ": " };
+        let cause = match holds_a_secret(&document.value) {
+            true => without_the_value(cause, !inner_path.is_empty()),
+            false => cause,
         };
         let line = document.line;
         Error(format!(
@@ -87,62 +92,29 @@ fn decode<T: DeserializeOwned>(document: &Document) -> Result<T, Error> {
     })
 }
 
-/// Most types quote the value that they refuse.
-fn without_secrets(message: String, document: &Value) -> String {
-    // The decoder of a `ByteString` names the byte that it stopped at.
-    for words in ["Invalid symbol ", "Invalid last symbol "] {
-        if let Some((path, _)) = message.split_once(words) {
-            return format!("{path}expected base64");
-        }
-    }
-    // With no kind, only the type that is asked for knows whether this is a Secret.
-    let secrecy = match document.get("kind") {
-        Some(_) => Secrecy::Public,
-        None => Secrecy::InSecret,
+fn holds_a_secret(document: &Value) -> bool {
+    // With no kind, only the type that was asked for knows whether this is a Secret.
+    let secrecy = match document["kind"] {
+        Value::String(_) => Secrecy::Public,
+        _ => Secrecy::InSecret,
     };
-    let mut spellings = Vec::new();
-    spell_secrets(document, secrecy, &mut spellings);
-    spellings.retain(|spelling| !spelling.trim().is_empty());
-    spellings.sort_by_key(|spelling| Reverse(spelling.len()));
-    spellings
-        .iter()
-        .fold(message, |message, secret| without_word(&message, secret))
+    let mut redacted = document.clone();
+    secrecy.redact(&mut redacted);
+    redacted != *document
 }
 
-/// Collects each way in which a message could write a secret value.
-fn spell_secrets(value: &Value, secrecy: Secrecy, spellings: &mut Vec<String>) {
-    match (value, secrecy.of_object(View::of_json(value))) {
-        (Value::Object(entries), secrecy) => {
-            for (name, value) in entries {
-                spell_secrets(value, secrecy.of_entry(name), spellings);
-            }
-        }
-        (Value::Array(items), secrecy) => {
-            for item in items {
-                spell_secrets(item, secrecy, spellings);
-            }
-        }
-        (Value::Null, _) | (_, Secrecy::Public | Secrecy::InSecret) => {}
-        (Value::String(text), _) => spellings.extend([text.clone(), format!("{text:?}")]),
-        (scalar, _) => {
-            spellings.push(scalar.to_string());
-            spellings.extend(scalar.as_f64().map(|number| number.to_string()));
-        }
+/// Most types quote the value that they refuse, so this keeps only words that are known not to.
+fn without_the_value(cause: &str, is_from_an_apply_type: bool) -> &str {
+    let starts_with = |words| cause.starts_with(words);
+    if starts_with("unknown field")
+        || starts_with("missing field")
+        || (is_from_an_apply_type && starts_with("expected "))
+    {
+        return cause;
     }
-}
-
-/// Leaves longer words alone: gaps in them would spell out a short secret.
-fn without_word(message: &str, word: &str) -> String {
-    let mut kept = String::new();
-    let mut copied = 0;
-    for (start, _) in message.match_indices(word) {
-        let end = start + word.len();
-        let is_in_a_word = message[..start].ends_with(char::is_alphanumeric)
-            || message[end..].starts_with(char::is_alphanumeric);
-        if !is_in_a_word {
-            kept.extend([&message[copied..start], "***"]);
-            copied = end;
-        }
+    // serde writes the value first, as in "invalid type: integer `1234`, expected a string".
+    match cause.rfind(", expected ") {
+        Some(comma) => &cause[comma + ", ".len()..],
+        None => "the type refuses this value, which is not shown because it may be a Secret's",
     }
-    kept + &message[copied..]
 }

@@ -120,5 +120,16 @@ fn no_error_shows_a_secrets_value() {
             }
         }
     }
-    assert_has(&error::<Secret>(bodies[0]), ".stringData.pin: invalid type");
+    assert_has(
+        &error::<Secret>(bodies[0]),
+        ".stringData.pin: expected a string",
+    );
+    assert_has(
+        &error::<SecretApply>(bodies[6]),
+        ".data.pin: expected base64",
+    );
+    assert_has(
+        &error::<SecretApply>("data: {a: ''}\ntpye: b"),
+        ".tpye: unknown field",
+    );
 }
