@@ -1,5 +1,7 @@
 //! From `openapi/` to `generated/`.
 
+mod schemas;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -19,7 +21,8 @@ pub fn run(root: &Path, check: bool) -> Result<()> {
             file,
         });
     }
-    let wanted = builtin::generate(&specs)?;
+    let mut wanted = builtin::generate(&specs)?;
+    wanted.insert(schemas::FILE.into(), schemas::generate(&specs)?);
 
     let tree = root.join("generated");
     let mut present = BTreeMap::new();
