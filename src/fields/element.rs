@@ -43,14 +43,8 @@ impl<'a> Element<'a> {
         match self {
             Self::Field(name) => field_key(name),
             Self::Index(index) => format!("i:{index}"),
-            Self::Item(ItemKey::Value(value)) => format!("v:{}", value.to_json()),
-            Self::Item(key) => {
-                let fields = key
-                    .fields()
-                    .iter()
-                    .map(|(name, value)| (name.as_ref(), value.to_json()));
-                format!("k:{}", fields.collect::<serde_json::Value>())
-            }
+            Self::Item(key @ ItemKey::Value(_)) => format!("v:{}", key.to_json()),
+            Self::Item(key) => format!("k:{}", key.to_json()),
         }
     }
 

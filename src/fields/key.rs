@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
 
+use serde_json::Value;
+
 use crate::value::Canonical;
 
 /// The identity of a list item.
@@ -38,6 +40,19 @@ impl<'a> ItemKey<'a> {
             Self::Value(value) => value.round(),
         }
         self
+    }
+
+    /// An object of the key fields, or the item of a set.
+    pub fn to_json(&self) -> Value {
+        match self {
+            Self::Value(value) => value.to_json(),
+            Self::Fields(fields) => {
+                let fields = fields.as_slice().iter();
+                fields
+                    .map(|(name, value)| (name.as_ref(), value.to_json()))
+                    .collect()
+            }
+        }
     }
 
     /// The key fields. The item of a set has none.

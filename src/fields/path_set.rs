@@ -1,8 +1,10 @@
 //! An owned set of paths, with its algebra.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
-use serde_json::{Map, Value};
+use serde::{Serialize, Serializer};
+use serde_json::{Value, json};
 
 use super::set::SELF_MARKER;
 use super::{Element, FieldSet, Path};
@@ -37,13 +39,7 @@ impl PathSet {
 
     /// The set as `fieldsV1`.
     pub fn to_json(&self) -> Value {
-        // A member is written as `{}` only while it has no children.
-        let marker = (self.is_member && self.has_children())
-            .then(|| (SELF_MARKER.to_owned(), Map::new().into()));
-        let children = self
-            .children()
-            .map(|(element, child)| (element.to_key(), child.to_json()));
-        Value::Object(marker.into_iter().chain(children).collect())
+        json!(self)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -78,6 +74,14 @@ impl PathSet {
         self.node_mut(path).is_member = true;
     }
 
+    /// Adds the paths of `below`, each below `path`.
+    #[cfg(feature = "testing")]
+    pub fn insert_below(&mut self, path: &Path<'_>, below: Self) {
+        if !below.is_empty() {
+            self.node_mut(path).union(below);
+        }
+    }
+
     /// The caller must not leave the node empty.
     fn node_mut(&mut self, path: &Path<'_>) -> &mut Self {
         match path {
@@ -92,8 +96,12 @@ impl PathSet {
 
     /// Adds the paths of `child`, each below `element`.
     pub fn add_child(&mut self, element: Element<'static>, child: Self) {
-        if !child.is_empty() {
-            self.children.entry(element).or_default().union(child);
+        if child.is_empty() {
+            return;
+        }
+        match self.children.entry(element) {
+            Entry::Vacant(place) => drop(place.insert(child)),
+            Entry::Occupied(place) => place.into_mut().union(child),
         }
     }
 
@@ -105,26 +113,46 @@ impl PathSet {
         }
     }
 
+    /// Removes the paths of `other`.
+    pub fn subtract(&mut self, other: &Self) {
+        self.is_member &= !other.is_member;
+        for (element, removed) in other.children() {
+            if let Some(child) = self.children.get_mut(element) {
+                child.subtract(removed);
+                if child.is_empty() {
+                    self.children.remove(element);
+                }
+            }
+        }
+    }
+
     #[must_use]
     pub fn difference(&self, other: &Self) -> Self {
-        self.filtered(other, false)
+        let mut rest = self.clone();
+        rest.subtract(other);
+        rest
     }
 
     #[must_use]
     pub fn intersection(&self, other: &Self) -> Self {
-        self.filtered(other, true)
+        let mut shared = Self {
+            is_member: self.is_member && other.is_member,
+            children: BTreeMap::new(),
+        };
+        for (element, child) in self.children() {
+            if let Some(twin) = other.children.get(element) {
+                shared.add_child(element.clone(), child.intersection(twin));
+            }
+        }
+        shared
     }
 
-    /// The paths for which being in `other` is `is_in_other`.
-    fn filtered(&self, other: &Self, is_in_other: bool) -> Self {
-        let children = self.children.iter().filter_map(|(element, child)| {
-            let kept = child.filtered(other.child(element), is_in_other);
-            (!kept.is_empty()).then(|| (element.clone(), kept))
-        });
-        Self {
-            is_member: self.is_member && other.is_member == is_in_other,
-            children: children.collect(),
-        }
+    #[cfg(feature = "testing")]
+    pub fn is_subset(&self, other: &Self) -> bool {
+        (other.is_member || !self.is_member)
+            && self
+                .children()
+                .all(|(element, child)| child.is_subset(other.child(element)))
     }
 
     /// Moves the path of these fields, with all below it, into a set of its own.
@@ -165,10 +193,21 @@ impl PathSet {
     }
 }
 
+/// As `fieldsV1`.
+impl Serialize for PathSet {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        // A member is written as `{}` only while it has no children.
+        let marker =
+            (self.is_member && self.has_children()).then(|| (SELF_MARKER.to_owned(), Self::EMPTY));
+        let children = self
+            .children()
+            .map(|(element, child)| (element.to_key(), child));
+        serializer.collect_map(marker.into_iter().chain(children))
+    }
+}
+
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     fn set(json: &Value) -> PathSet {

@@ -14,6 +14,7 @@ pub(crate) struct Keying<'a> {
     names: Vec<&'a str>,
     /// For each name. An item with a table of its own takes the default from there.
     defaults: Vec<Option<Canonical<'static>>>,
+    knows_defaults: bool,
 }
 
 impl<'a> Keying<'a> {
@@ -24,7 +25,11 @@ impl<'a> Keying<'a> {
 
     pub fn by<'s>(names: Vec<&'a str>, list: impl Shape<'s>) -> Self {
         let defaults = names.iter().map(|name| list.key_default(name)).collect();
-        Self { names, defaults }
+        Self {
+            names,
+            defaults,
+            knows_defaults: list.knows_defaults(),
+        }
     }
 
     /// The key that the server gives an item, in which an absent field has its default.
@@ -66,7 +71,8 @@ impl<'a> Keying<'a> {
             let mut fields = key.fields().iter();
             fields.any(|(field, value)| field == name && !value.is_zero())
         };
-        let is_identified = self.names.iter().all(has_real_value)
+        let is_identified = self.knows_defaults
+            || self.names.iter().all(has_real_value)
             || (self.names.iter().all(|name| item.entry(name).is_some())
                 && self.names.iter().any(|name| !item.get(name).is_absent()));
         if is_identified {

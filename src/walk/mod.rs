@@ -2,6 +2,8 @@
 
 mod compare;
 mod extract;
+#[cfg(feature = "testing")]
+mod field_set;
 mod held;
 mod items;
 mod merge;
@@ -11,6 +13,8 @@ mod shape;
 pub(crate) use compare::{Difference, compare};
 pub(crate) use extract::Extraction;
 pub use extract::{ExtractError, ExtractErrorKind, Live};
+#[cfg(feature = "testing")]
+pub(crate) use field_set::{Changes, field_set, with_declared_parents};
 pub(crate) use held::{held, locate};
 pub(crate) use items::{Keying, RecordedItems};
 pub(crate) use merge::{merge, merge_into};

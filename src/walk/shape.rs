@@ -16,6 +16,18 @@ pub(crate) trait Shape<'s>: Copy {
     fn list_keys(self) -> Option<Vec<&'s str>>;
     /// What a key field of this list counts as in an item that leaves it out.
     fn key_default(self, name: &str) -> Option<Canonical<'static>>;
+
+    /// Whether every default is known, so that a key field that has none is truly missing.
+    fn knows_defaults(self) -> bool {
+        false
+    }
+
+    /// Whether an object's entry is a field of a struct, and not a map's entry or a free-form one.
+    #[cfg(feature = "testing")]
+    fn declares(self, _name: &str) -> bool {
+        false
+    }
+
     /// The shape of an object's entry.
     fn field(self, name: Name<'_>) -> Self;
     /// The shape of a list's item.
