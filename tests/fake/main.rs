@@ -1,1 +1,9 @@
-//! Tests of the fake server.
+//! `testing::FakeCluster`, against recorded answers, beside the real server, and under kube.
+
+mod handle;
+mod histories;
+mod kinds;
+mod random;
+mod runtime;
+mod scripted;
+mod wire;

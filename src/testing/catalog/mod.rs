@@ -1,0 +1,61 @@
+//! The kinds that a cluster serves, and how each behaves.
+
+pub(super) mod definition;
+pub(super) mod discovery;
+mod resource;
+mod strategy;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock};
+
+use serde_json::Value;
+
+pub(super) use self::resource::{Resource, ScalePaths};
+use super::generated::KINDS;
+
+static BUILT_IN: LazyLock<Vec<Arc<Resource>>> = LazyLock::new(|| {
+    KINDS
+        .iter()
+        .map(|kind| Arc::new(Resource::built_in(kind)))
+        .collect()
+});
+
+/// The body of the `scale` subresource.
+pub(super) static SCALE: LazyLock<Resource> = LazyLock::new(|| {
+    Resource::built_in(&(
+        "autoscaling",
+        "v1",
+        "Scale",
+        "scale",
+        true,
+        &[],
+        "autoscaling.v1.Scale",
+    ))
+});
+
+#[derive(Default)]
+pub(super) struct Catalog {
+    /// The served versions of each CRD, by its name.
+    custom: BTreeMap<String, Vec<Arc<Resource>>>,
+}
+
+impl Catalog {
+    pub fn all(&self) -> impl Iterator<Item = &Arc<Resource>> {
+        BUILT_IN.iter().chain(self.custom.values().flatten())
+    }
+
+    pub fn find(&self, api_version: &str, plural: &str) -> Option<&Arc<Resource>> {
+        self.all()
+            .find(|resource| resource.plural == plural && resource.api_version == api_version)
+    }
+
+    /// Serves what a valid CRD defines, in place of what it defined before.
+    pub fn define(&mut self, name: &str, crd: &Value) {
+        let resources = definition::resources(crd).into_iter().map(Arc::new);
+        self.custom.insert(name.to_owned(), resources.collect());
+    }
+
+    pub fn forget(&mut self, name: &str) {
+        self.custom.remove(name);
+    }
+}

@@ -1,0 +1,214 @@
+//! The handle that a test holds, and the service behind its clients.
+
+use std::convert::Infallible;
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use bytes::Bytes;
+use futures::future::{self, FutureExt};
+use futures::stream::{self, BoxStream, StreamExt};
+use http::header::{CONTENT_TYPE, WARNING};
+use http::{HeaderValue, Response, StatusCode};
+use http_body::Frame;
+use http_body_util::StreamBody;
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use k8s_openapi::jiff::Timestamp;
+use kube::Client;
+use kube::client::Body;
+use serde_json::json;
+
+use super::Request;
+use super::failure::Failure;
+use super::server::{Answer, Content, Server, Watch};
+
+/// A Kubernetes API server in memory, with a real field manager. It needs no process, port or download.
+///
+/// **It runs no controllers, admission or CEL, and has neither the defaults nor the validation of
+/// built-in kinds.** So no Deployment becomes ready, nothing is garbage-collected, and no field is
+/// immutable. Test what depends on those on a real server. Any other request that it cannot answer
+/// rightly gets a 501 that says why.
+///
+/// It serves every built-in kind and the CRDs that you [install](Self::install), to any kube `Api`,
+/// watcher or controller. It starts with the namespace `default`. Clones share one cluster, and
+/// separate clusters share nothing. The same requests always get the same uids and resourceVersions.
+///
+/// ```
+/// use kube_apply::Applier;
+/// use kube_apply::api::core::v1::ConfigMapApply;
+/// use kube_apply::testing::FakeCluster;
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let cluster = FakeCluster::new();
+/// let settings = |mode| ConfigMapApply::new("settings", "default").with_data([("mode", mode)]);
+/// Applier::new(cluster.client(), "ours")?.apply(&settings("fast")).await?;
+///
+/// let theirs = Applier::new(cluster.client(), "theirs")?;
+/// assert!(theirs.apply(&settings("safe")).await.is_err()); // a conflict
+/// assert_eq!(cluster.writes().len(), 2);
+/// # Ok(())
+/// # }
+/// ```
+#[derive(Clone)]
+pub struct FakeCluster(Arc<Shared>);
+
+/// Each part has its own lock, so that a fault's predicate can look at the cluster.
+struct Shared {
+    server: Mutex<Server>,
+    requests: Mutex<Vec<Request>>,
+    faults: Mutex<Vec<Fault>>,
+}
+
+struct Fault {
+    matches: Box<dyn FnMut(&Request) -> bool + Send>,
+    code: u16,
+}
+
+type Frames = StreamBody<BoxStream<'static, Result<Frame<Bytes>, Infallible>>>;
+
+impl FakeCluster {
+    /// A cluster that holds only the namespace `default`.
+    pub fn new() -> Self {
+        Self(Arc::new(Shared {
+            server: Mutex::new(Server::new()),
+            requests: Mutex::default(),
+            faults: Mutex::default(),
+        }))
+    }
+
+    /// A client whose default namespace is `default`. It does not retry.
+    ///
+    /// # Panics
+    ///
+    /// Outside a tokio runtime, which every kube client needs.
+    pub fn client(&self) -> Client {
+        let cluster = self.clone();
+        let service = tower::service_fn(move |request| cluster.clone().respond(request));
+        Client::new(service, "default")
+    }
+
+    /// Installs or updates a CRD, whose kind is served at once. This is not counted as a request.
+    ///
+    /// # Errors
+    ///
+    /// With the server's `Status`, if the CRD is invalid.
+    pub fn install(&self, crd: &CustomResourceDefinition) -> kube::Result<()> {
+        let Err(failure) = lock(&self.0.server).install(json!(crd)) else {
+            return Ok(());
+        };
+        let status = serde_json::from_value(failure.to_json()).map_err(kube::Error::SerdeError)?;
+        Err(kube::Error::Api(status))
+    }
+
+    /// Every request so far, oldest first.
+    pub fn requests(&self) -> Vec<Request> {
+        lock(&self.0.requests).clone()
+    }
+
+    /// The [writing](Request::is_write) requests so far, with those that failed or changed nothing.
+    pub fn writes(&self) -> Vec<Request> {
+        let requests = lock(&self.0.requests);
+        requests
+            .iter()
+            .filter(|request| request.is_write())
+            .cloned()
+            .collect()
+    }
+
+    /// Refuses the next request that matches with this HTTP status, from 400 to 599. It has no effect.
+    ///
+    /// Each call fails one request. If several match it, the earliest is used up.
+    pub fn fail_next(&self, matches: impl FnMut(&Request) -> bool + Send + 'static, code: u16) {
+        let matches = Box::new(matches);
+        lock(&self.0.faults).push(Fault { matches, code });
+    }
+
+    /// Sets the time that the server writes into objects.
+    ///
+    /// The clock starts at 2026-01-01T00:00:00Z, and only this method moves it.
+    pub fn set_time(&self, time: Timestamp) {
+        lock(&self.0.server).set_time(time);
+    }
+
+    async fn respond(self, request: http::Request<Body>) -> kube::Result<Response<Frames>> {
+        let (head, body) = request.into_parts();
+        let request = Request::new(head, body.collect_bytes().await?);
+        lock(&self.0.requests).push(request.clone());
+        let outcome = match self.take_fault(&request) {
+            Some(failure) => Err(failure),
+            None => lock(&self.0.server).answer(&request),
+        };
+        let answer = outcome.unwrap_or_else(|failure| Answer::new(failure.code, failure.to_json()));
+
+        let chunks = match answer.content {
+            Content::Json(json) => stream::iter([json]).boxed(),
+            Content::Watch(watch) => self.events(*watch),
+        };
+        let frames = chunks.map(|chunk| Ok(Frame::data(chunk.into())));
+        let mut response = Response::new(StreamBody::new(frames.boxed()));
+        *response.status_mut() = answer.code;
+        let headers = response.headers_mut();
+        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        for warning in answer.warnings {
+            if let Ok(value) = format!("299 - {warning:?}").try_into() {
+                headers.append(WARNING, value);
+            }
+        }
+        Ok(response)
+    }
+
+    fn take_fault(&self, request: &Request) -> Option<Failure> {
+        let mut faults = lock(&self.0.faults);
+        let Fault { code, .. } = faults
+            .extract_if(.., |fault| (fault.matches)(request))
+            .next()?;
+        Some(match StatusCode::from_u16(code) {
+            Ok(status) if (400..600).contains(&code) => {
+                Failure::new(status, "injected by FakeCluster::fail_next")
+            }
+            _ => Failure::unclassified(format_args!(
+                "FakeCluster::fail_next needs a status from 400 to 599, and was given {code}"
+            )),
+        })
+    }
+
+    /// The lines of a watch. They are made when the client asks for them, so no task runs.
+    fn events(self, watch: Watch) -> BoxStream<'static, Vec<u8>> {
+        let timeout = match watch.timeout_seconds {
+            0 => future::pending().boxed(),
+            seconds => tokio::time::sleep(Duration::from_secs(seconds)).boxed(),
+        };
+        let writes = lock(&self.0.server).subscribe();
+        let lines = stream::unfold(
+            (self, watch, writes),
+            async |(cluster, mut watch, mut writes)| {
+                loop {
+                    let lines = watch.advance(&lock(&cluster.0.server))?;
+                    if !lines.is_empty() {
+                        return Some((lines, (cluster, watch, writes)));
+                    }
+                    writes.changed().await.ok()?;
+                }
+            },
+        );
+        lines.take_until(timeout).boxed()
+    }
+}
+
+/// A predicate that panics has failed its own request, and need not fail the others.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Default for FakeCluster {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for FakeCluster {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("FakeCluster").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,146 @@
+//! The server's validation of `ObjectMeta`, which is the same for every kind.
+
+use serde_json::Value;
+
+use super::failure::Cause;
+use super::json::{entries, items, text};
+use super::object::Object;
+
+const MAX_ANNOTATION_BYTES: usize = 256 * 1024;
+
+/// What a kind asks of its objects' names.
+#[derive(Clone, Copy)]
+pub(super) enum NameRule {
+    PathSegment,
+    Subdomain,
+    Label,
+}
+
+impl NameRule {
+    pub fn violation(self, name: &str) -> Option<&'static str> {
+        match self {
+            Self::PathSegment if matches!(name, "." | "..") || name.contains(['/', '%']) => {
+                Some("may not be '.' or '..', nor contain '/' or '%'")
+            }
+            Self::Subdomain if name.len() > 253 || !name.split('.').all(is_lowercase_word) => {
+                Some("must be a lowercase RFC 1123 subdomain of at most 253 characters")
+            }
+            Self::Label if name.len() > 63 || !is_lowercase_word(name) => {
+                Some("must be a lowercase RFC 1123 label of at most 63 characters")
+            }
+            _ => None,
+        }
+    }
+}
+
+/// Letters and digits, with these marks allowed between them.
+fn is_word(text: &str, marks: &[char]) -> bool {
+    let is_allowed = |char: char| char.is_ascii_alphanumeric() || marks.contains(&char);
+    !text.is_empty() && text.chars().all(is_allowed) && text.trim_matches(marks) == text
+}
+
+fn is_lowercase_word(text: &str) -> bool {
+    is_word(text, &['-']) && !text.bytes().any(|byte| byte.is_ascii_uppercase())
+}
+
+pub(super) fn is_label_value(text: &str) -> bool {
+    text.is_empty() || (text.len() <= 63 && is_word(text, &['-', '_', '.']))
+}
+
+/// Whether this can be a label's key or a finalizer, such as `example.com/name`.
+pub(super) fn is_qualified_name(text: &str) -> bool {
+    let (prefix, name) = text.split_once('/').unzip();
+    let name = name.unwrap_or(text);
+    prefix.is_none_or(|prefix| NameRule::Subdomain.violation(prefix).is_none())
+        && !name.is_empty()
+        && is_label_value(name)
+}
+
+pub(super) fn validate_name(object: &Object, rule: NameRule) -> Option<Cause> {
+    match object.name() {
+        "" => Some(Cause::new(
+            "FieldValueRequired",
+            "metadata.name",
+            "Required value: name or generateName is required",
+        )),
+        name => Some(Cause::invalid("metadata.name", name, rule.violation(name)?)),
+    }
+}
+
+/// What is wrong with the fields that a client may write.
+pub(super) fn validate(object: &Object) -> Vec<Cause> {
+    const WORD: &str =
+        "at most 63 letters, digits, '-', '_' or '.', with a letter or digit at each end";
+    let unqualified = |field: &str, name: &str| {
+        let why = || format!("must be {WORD}, after an optional DNS subdomain and '/'");
+        (!is_qualified_name(name)).then(|| Cause::invalid(field, name, why()))
+    };
+    let mut causes = Vec::new();
+    for (key, value) in entries(object.meta("labels")) {
+        causes.extend(unqualified("metadata.labels", key));
+        if !is_label_value(text(value)) {
+            causes.push(Cause::invalid(
+                "metadata.labels",
+                value,
+                format_args!("must be {WORD}"),
+            ));
+        }
+    }
+    let mut annotation_bytes = 0;
+    for (key, value) in entries(object.meta("annotations")) {
+        causes.extend(unqualified("metadata.annotations", &key.to_lowercase()));
+        annotation_bytes += key.len() + text(value).len();
+    }
+    if annotation_bytes > MAX_ANNOTATION_BYTES {
+        causes.push(Cause::too_long(
+            "metadata.annotations",
+            MAX_ANNOTATION_BYTES,
+        ));
+    }
+    for finalizer in object.finalizers() {
+        causes.extend(unqualified("metadata.finalizers", text(finalizer)));
+    }
+    validate_owners(object.meta("ownerReferences"), &mut causes);
+    causes
+}
+
+fn validate_owners(references: &Value, causes: &mut Vec<Cause>) {
+    for reference in items(references) {
+        for name in ["apiVersion", "kind", "name", "uid"] {
+            if text(&reference[name]).is_empty() {
+                let field = format!("metadata.ownerReferences.{name}");
+                causes.push(Cause::invalid(field, "", "must not be empty"));
+            }
+        }
+    }
+    let controllers = items(references)
+        .iter()
+        .filter(|reference| reference["controller"] == true);
+    if controllers.count() > 1 {
+        let why = "Only one reference can have Controller set to true";
+        causes.push(Cause::invalid("metadata.ownerReferences", references, why));
+    }
+}
+
+/// What an update may not change.
+pub(super) fn validate_change(old: &Object, new: &Object) -> Vec<Cause> {
+    let mut causes = Vec::new();
+    let added: Vec<_> = (new.finalizers().iter())
+        .filter(|finalizer| !old.finalizers().contains(finalizer))
+        .map(Value::to_string)
+        .collect();
+    if old.is_terminating() && !added.is_empty() {
+        let why = format!(
+            "no new finalizers can be added if the object is being deleted, found new finalizers []string{{{}}}",
+            added.join(", ")
+        );
+        causes.push(Cause::forbidden("metadata.finalizers", why));
+    }
+    for name in ["uid", "deletionTimestamp", "deletionGracePeriodSeconds"] {
+        if new.meta(name) != old.meta(name) {
+            let field = format!("metadata.{name}");
+            causes.push(Cause::invalid(field, new.meta(name), "field is immutable"));
+        }
+    }
+    causes
+}

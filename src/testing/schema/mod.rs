@@ -1,0 +1,226 @@
+//! A schema that is read at run time, and what the server does to a value because of it.
+
+mod applicable;
+mod bounds;
+mod clean;
+mod decode;
+mod position;
+mod validate;
+
+use std::collections::BTreeMap;
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
+
+use serde_json::{Map, Value, json};
+
+use self::bounds::Bounds;
+pub(super) use self::position::Position;
+use super::generated::DEFINITIONS;
+use super::json::{entries, items, text, texts};
+
+/// One node of an OpenAPI schema.
+#[derive(Default)]
+pub(super) struct Schema {
+    json_type: Type,
+    format: String,
+    properties: BTreeMap<String, Link>,
+    /// The schema of a map's values.
+    additional: Option<Link>,
+    items: Option<Link>,
+    is_atomic_object: bool,
+    /// `None` for an atomic list. A set has no keys.
+    list_keys: Option<Vec<String>>,
+    preserves_unknown: bool,
+    /// Whether this is a whole resource, with `apiVersion`, `kind` and `metadata`.
+    is_resource: bool,
+    is_nullable: bool,
+    default: Option<Value>,
+    required: Vec<String>,
+    allowed: Vec<Value>,
+    bounds: Bounds,
+    /// The fields of a built-in struct that Go writes even when they are empty.
+    never_omitted: Vec<String>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Type {
+    #[default]
+    Any,
+    Object,
+    Array,
+    String,
+    Integer,
+    Number,
+    Boolean,
+    IntOrString,
+}
+
+impl Type {
+    fn of(schema: &Value) -> Self {
+        match text(&schema["type"]) {
+            _ if schema["x-kubernetes-int-or-string"] == true => Self::IntOrString,
+            "object" => Self::Object,
+            "array" => Self::Array,
+            "string" => Self::String,
+            "integer" => Self::Integer,
+            "number" => Self::Number,
+            "boolean" => Self::Boolean,
+            _ => Self::Any,
+        }
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Any => "any",
+            Self::Object => "object",
+            Self::Array => "array",
+            Self::String => "string",
+            Self::Integer => "integer",
+            Self::Number => "number",
+            Self::Boolean => "boolean",
+            Self::IntOrString => "integer,string",
+        }
+    }
+
+    fn admits(self, value: &Value) -> bool {
+        match self {
+            Self::Any => true,
+            Self::Object => value.is_object(),
+            Self::Array => value.is_array(),
+            Self::String => value.is_string(),
+            Self::Integer => value.is_i64(),
+            Self::Number => value.is_number(),
+            Self::Boolean => value.is_boolean(),
+            Self::IntOrString => value.is_i64() || value.is_string(),
+        }
+    }
+}
+
+impl Schema {
+    fn parse(json: &Value) -> Self {
+        let mut schema = Self {
+            json_type: Type::of(json),
+            format: text(&json["format"]).to_owned(),
+            properties: entries(&json["properties"])
+                .map(|(name, property)| (name.clone(), Link::parse(property)))
+                .collect(),
+            additional: match &json["additionalProperties"] {
+                Value::Bool(true) => Some(Link::parse(&json!({"nullable": true}))),
+                values => values.is_object().then(|| Link::parse(values)),
+            },
+            items: json.get("items").map(Link::parse),
+            is_atomic_object: json["x-kubernetes-map-type"] == "atomic",
+            list_keys: matches!(text(&json["x-kubernetes-list-type"]), "map" | "set")
+                .then(|| texts(&json["x-kubernetes-list-map-keys"])),
+            preserves_unknown: json["x-kubernetes-preserve-unknown-fields"] == true,
+            is_resource: false,
+            is_nullable: json["nullable"] == true,
+            default: json
+                .get("default")
+                .filter(|default| !default.is_null())
+                .cloned(),
+            required: texts(&json["required"]),
+            allowed: items(&json["enum"]).to_vec(),
+            bounds: Bounds::parse(json),
+            never_omitted: texts(&json["x-never-omitted"]),
+        };
+        if json["x-kubernetes-embedded-resource"] == true {
+            schema.make_resource();
+        }
+        schema
+    }
+
+    /// A resource has these three fields, whatever its CRD says of them.
+    fn make_resource(&mut self) {
+        self.is_resource = true;
+        for name in ["apiVersion", "kind"] {
+            let string = || Link::parse(&json!({"type": "string"}));
+            self.properties
+                .entry(name.to_owned())
+                .or_insert_with(string);
+        }
+        let metadata = Link::built_in("meta.v1.ObjectMeta");
+        self.properties.insert("metadata".to_owned(), metadata);
+    }
+
+    /// The schema of an object's entry, be it a field or a map's value.
+    fn entry(&self, name: &str) -> Option<&Link> {
+        self.properties.get(name).or(self.additional.as_ref())
+    }
+
+    /// What the server compares a new object with: Go's zero value, or `{}` for a custom resource.
+    pub fn zero_value(&self) -> Value {
+        if self.json_type != Type::Object {
+            return Value::Null;
+        }
+        let fields = self.never_omitted.iter().filter_map(|name| {
+            let field = self.properties.get(name)?;
+            Some((name.clone(), field.zero_value()))
+        });
+        fields.collect::<Map<_, _>>().into()
+    }
+}
+
+/// A schema that a CRD owns, or a built-in one, which is parsed when a value first reaches it.
+#[derive(Clone)]
+pub(super) enum Link {
+    Owned(Arc<Schema>),
+    /// An index into [`DEFINITIONS`].
+    BuiltIn(usize),
+}
+
+impl Link {
+    /// The schema of a CRD's version.
+    pub fn of_custom_resource(json: &Value) -> Self {
+        let mut schema = Schema::parse(json);
+        schema.make_resource();
+        Self::Owned(Arc::new(schema))
+    }
+
+    /// Only generated names get here, since a CRD with a `$ref` is refused. Any other admits any value.
+    pub fn built_in(name: &str) -> Self {
+        DEFINITIONS
+            .binary_search_by_key(&name, |(name, _)| name)
+            .map_or_else(|_| Self::Owned(Arc::default()), Self::BuiltIn)
+    }
+
+    fn parse(json: &Value) -> Self {
+        match json["$ref"].as_str() {
+            Some(name) => Self::built_in(name),
+            None => Self::Owned(Arc::new(Schema::parse(json))),
+        }
+    }
+}
+
+impl Deref for Link {
+    type Target = Schema;
+
+    fn deref(&self) -> &Schema {
+        static PARSED: [OnceLock<Box<Schema>>; DEFINITIONS.len()] =
+            [const { OnceLock::new() }; DEFINITIONS.len()];
+        match self {
+            Self::Owned(schema) => schema,
+            Self::BuiltIn(index) => PARSED[*index].get_or_init(|| {
+                let json = serde_json::from_str(DEFINITIONS[*index].1);
+                Box::new(Schema::parse(&json.expect("a generated schema is JSON")))
+            }),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::generated::KINDS;
+    use super::*;
+
+    #[test]
+    fn every_generated_name_has_its_schema() {
+        let references = DEFINITIONS.iter().flat_map(|(_, json)| {
+            let after_each = json.split(r#""$ref":""#).skip(1);
+            after_each.filter_map(|rest| rest.split('"').next())
+        });
+        for name in references.chain(KINDS.iter().map(|kind| kind.6)) {
+            assert!(Link::built_in(name).json_type == Type::Object, "{name}");
+        }
+    }
+}

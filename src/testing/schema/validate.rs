@@ -1,0 +1,126 @@
+//! Checking a custom resource against its schema.
+
+use foldhash::{HashMap, HashMapExt};
+use serde_json::{Map, Value};
+
+use super::{Link, Position, Schema};
+use crate::fields::ItemKey;
+use crate::testing::failure::Cause;
+use crate::testing::json::{self, Place, text, type_name};
+use crate::value::View;
+use crate::walk::Keying;
+
+impl Schema {
+    /// What is wrong with an object. What is as it was in `old` passes, so that a schema can grow stricter.
+    pub fn validate(&self, object: &Value, old: Option<&Value>) -> Vec<Cause> {
+        let mut causes = Vec::new();
+        self.validate_at(object, old, &Place::Root, &mut causes);
+        causes
+    }
+
+    fn validate_at(
+        &self,
+        value: &Value,
+        old: Option<&Value>,
+        place: &Place<'_>,
+        causes: &mut Vec<Cause>,
+    ) {
+        if old == Some(value) {
+            return;
+        }
+        let mut mistyped = |expected: &str, found: &str| {
+            let message = format!(
+                "Invalid value: {found:?}: {place} in body must be of type {expected}: {found:?}"
+            );
+            causes.push(Cause::new("FieldValueTypeInvalid", place, message));
+        };
+        if !(self.json_type.admits(value) || (value.is_null() && self.is_nullable)) {
+            mistyped(self.json_type.name(), type_name(value));
+        } else if value.is_string() && self.format != "quantity" && !self.has_format(value) {
+            mistyped(&self.format, text(value));
+        } else {
+            causes.extend(self.bounds.violation(value, place));
+        }
+        // The server finds `null` in no enum, not even in one that lists it.
+        if !self.allowed.is_empty() && (value.is_null() || !self.allowed.contains(value)) {
+            causes.push(Cause::unsupported(place, value, &self.allowed));
+        }
+        match (value, &self.items) {
+            (Value::Object(entries), _) => self.validate_entries(entries, old, place, causes),
+            (Value::Array(items), Some(schema)) => {
+                let twins = self.match_items(items, old, place, causes);
+                for (index, (item, old)) in items.iter().zip(twins).enumerate() {
+                    schema.validate_at(item, old, &place.item(index), causes);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn validate_entries(
+        &self,
+        entries: &Map<String, Value>,
+        old: Option<&Value>,
+        place: &Place<'_>,
+        causes: &mut Vec<Cause>,
+    ) {
+        let type_meta: &[&str] = if self.is_resource {
+            &["apiVersion", "kind"]
+        } else {
+            &[]
+        };
+        let required = self
+            .required
+            .iter()
+            .map(String::as_str)
+            .chain(type_meta.iter().copied());
+        for name in required.filter(|name| !entries.contains_key(*name)) {
+            causes.push(Cause::required(place.field(name)));
+        }
+        for (name, entry) in entries {
+            if let Some(Link::Owned(schema)) = self.entry(name) {
+                let old = old.and_then(|old| old.get(name));
+                schema.validate_at(entry, old, &place.field(name), causes);
+            }
+        }
+    }
+
+    /// Reports repeated keys, and gives for each item the old one that has its key.
+    fn match_items<'v>(
+        &self,
+        items: &[Value],
+        old: Option<&'v Value>,
+        place: &Place<'_>,
+        causes: &mut Vec<Cause>,
+    ) -> Vec<Option<&'v Value>> {
+        let Some(keying) = Keying::of(Position::root(self)) else {
+            return vec![None; items.len()];
+        };
+        let key_of = |item: &Value| {
+            keying
+                .key_of(View::of_json(item))
+                .ok()
+                .map(ItemKey::into_owned)
+        };
+        let old_items: HashMap<_, _> = (old.map_or(&[][..], json::items).iter())
+            .map(|item| (key_of(item), item))
+            .collect();
+        let mut counts = HashMap::with_capacity(items.len());
+        let mut twins = Vec::with_capacity(items.len());
+        for (index, item) in items.iter().enumerate() {
+            let key = key_of(item);
+            twins.push(old_items.get(&key).copied());
+            let count = counts.entry(key.clone()).or_insert(0);
+            *count += 1;
+            if let (2, Some(key)) = (*count, key) {
+                let message = format!("Duplicate value: {}", key.to_json());
+                causes.push(Cause::new(
+                    "FieldValueDuplicate",
+                    place.item(index),
+                    message,
+                ));
+            }
+        }
+        twins
+    }
+}

@@ -1,0 +1,112 @@
+//! The body of a write.
+
+use http::header::CONTENT_TYPE;
+use http::{Method, StatusCode};
+use serde_json::Value;
+
+use crate::testing::Request;
+use crate::testing::catalog::Resource;
+use crate::testing::failure::{Failure, Result};
+use crate::value::{Canonical, View};
+
+const MAX_BYTES: usize = 3 * 1024 * 1024;
+/// Leaves room for `managedFields` and a list within the 128 levels that kube can read.
+const MAX_DEPTH: usize = 120;
+
+/// What a body means.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Verb {
+    Create,
+    Replace,
+    Apply,
+    MergePatch,
+    JsonPatch,
+}
+
+impl Verb {
+    pub fn of(request: &Request, resource: &Resource) -> Result<Self> {
+        let media_type = media_type(request);
+        match (request.method().as_str(), media_type) {
+            ("POST", "" | "application/json" | "application/yaml") => Ok(Self::Create),
+            ("PUT", "" | "application/json" | "application/yaml") => Ok(Self::Replace),
+            ("PATCH", "application/apply-patch+yaml") => Ok(Self::Apply),
+            ("PATCH", "application/merge-patch+json") => Ok(Self::MergePatch),
+            ("PATCH", "application/json-patch+json") => Ok(Self::JsonPatch),
+            ("PATCH", "application/strategic-merge-patch+json") if !resource.is_custom() => {
+                Err(Failure::not_modelled("a strategic merge patch"))
+            }
+            _ if media_type.ends_with("protobuf") || media_type.ends_with("cbor") => Err(
+                Failure::not_modelled(format_args!("a body in {media_type}")),
+            ),
+            _ => Err(Failure::new(
+                StatusCode::UNSUPPORTED_MEDIA_TYPE,
+                format_args!("the body of the request was in an unknown format: {media_type:?}"),
+            )),
+        }
+    }
+}
+
+fn media_type(request: &Request) -> &str {
+    let mut parts = request.header(CONTENT_TYPE).split(';');
+    parts.next().unwrap_or_default().trim()
+}
+
+/// An object, or the list of a JSON patch.
+pub(super) fn parse(request: &Request) -> Result<Value> {
+    let bytes = request.body();
+    if bytes.len() > MAX_BYTES {
+        let message = format!("Request entity too large: limit is {MAX_BYTES}");
+        return Err(Failure::new(StatusCode::PAYLOAD_TOO_LARGE, message));
+    }
+    let mut body: Value = match serde_json::from_slice(bytes) {
+        Ok(json) => json,
+        Err(_) if media_type(request).ends_with("yaml") => parse_yaml(bytes)?,
+        Err(error) => {
+            return Err(Failure::bad_request(format_args!(
+                "error decoding JSON: {error}"
+            )));
+        }
+    };
+    let is_json_patch =
+        request.method() == Method::PATCH && media_type(request).contains("json-patch");
+    match (&body, is_json_patch) {
+        (Value::Object(_), false) | (Value::Array(_), true) => normalize(&mut body).map(|()| body),
+        (_, false) => Err(Failure::bad_request("the body must be an object")),
+        (_, true) => Err(Failure::bad_request("a JSON patch must be a list")),
+    }
+}
+
+fn parse_yaml(bytes: &[u8]) -> Result<Value> {
+    let malformed = |error: &dyn std::fmt::Display| {
+        Failure::bad_request(format_args!("error decoding YAML: {error}"))
+    };
+    let text = str::from_utf8(bytes).map_err(|error| malformed(&error))?;
+    Err(Failure::not_modelled(format_args!(
+        "a body of {} bytes in YAML",
+        text.len()
+    )))
+}
+
+/// Writes `2.0` as `2`, as the server does, so that `==` on JSON is the server's equality.
+pub(super) fn normalize(json: &mut Value) -> Result<()> {
+    normalize_at(json, 0)
+}
+
+fn normalize_at(json: &mut Value, depth: usize) -> Result<()> {
+    match json {
+        _ if depth > MAX_DEPTH => Err(Failure::not_modelled(format_args!(
+            "a value nested deeper than {MAX_DEPTH} levels"
+        ))),
+        Value::Object(entries) => entries
+            .values_mut()
+            .try_for_each(|entry| normalize_at(entry, depth + 1)),
+        Value::Array(items) => items
+            .iter_mut()
+            .try_for_each(|item| normalize_at(item, depth + 1)),
+        Value::Number(number) => {
+            *json = Canonical::of(View::of_number(number))?.to_json();
+            Ok(())
+        }
+        _ => Ok(()),
+    }
+}

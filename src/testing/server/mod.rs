@@ -1,0 +1,152 @@
+//! From a request to its answer. Nothing here waits or does I/O.
+
+mod body;
+mod commit;
+mod delete;
+mod list;
+mod options;
+mod patch;
+mod propose;
+mod route;
+mod scale;
+mod watch;
+mod write;
+
+use std::sync::Arc;
+
+use http::{Method, StatusCode};
+use k8s_openapi::jiff::Timestamp;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use self::route::{Route, Target};
+pub(super) use self::watch::Watch;
+use super::Request;
+use super::catalog::Catalog;
+use super::failure::{Failure, Result};
+use super::object::Object;
+use super::store::Store;
+
+/// 2026-01-01T00:00:00Z.
+const START: Timestamp = Timestamp::constant(1_767_225_600, 0);
+/// The collection of namespaces.
+const NAMESPACES: &str = "namespaces";
+
+pub(super) struct Server {
+    catalog: Catalog,
+    store: Store,
+    now: Timestamp,
+    /// How many uids have been given out.
+    uids: u64,
+}
+
+pub(super) struct Answer {
+    pub code: StatusCode,
+    pub content: Content,
+    pub warnings: Vec<String>,
+}
+
+pub(super) enum Content {
+    Json(Vec<u8>),
+    Watch(Box<Watch>),
+}
+
+impl Answer {
+    pub fn new(code: StatusCode, body: impl Serialize) -> Self {
+        let json = serde_json::to_vec(&body).expect("an answer's keys are strings");
+        Self::of(code, Content::Json(json))
+    }
+
+    fn of(code: StatusCode, content: Content) -> Self {
+        Self {
+            code,
+            content,
+            warnings: Vec::new(),
+        }
+    }
+
+    fn ok(body: impl Serialize) -> Self {
+        Self::new(StatusCode::OK, body)
+    }
+}
+
+impl Server {
+    pub fn new() -> Self {
+        let mut server = Self {
+            catalog: Catalog::default(),
+            store: Store::new(),
+            now: START,
+            uids: 0,
+        };
+        let mut default = Object {
+            content: json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "default"}}),
+            entries: Vec::new(),
+        };
+        server.give_identity(&mut default);
+        commit::activate_namespace(&mut default);
+        server.store.put(NAMESPACES, default);
+        server
+    }
+
+    pub fn set_time(&mut self, now: Timestamp) {
+        self.now = now;
+    }
+
+    pub fn subscribe(&self) -> tokio::sync::watch::Receiver<()> {
+        self.store.subscribe()
+    }
+
+    pub fn answer(&mut self, request: &Request) -> Result<Answer> {
+        let target = match route::of(request, &self.catalog)? {
+            Route::Objects(target) => target,
+            Route::Document(json) if request.method() == Method::GET => {
+                return Ok(Answer::ok(json));
+            }
+            Route::Document(_) => return Err(Failure::method_not_allowed()),
+        };
+        let is_collection = target.name.is_empty();
+        let is_scoped = !target.resource.is_namespaced || !target.namespace.is_empty();
+        match (request.method().as_str(), is_collection) {
+            ("GET", true) if request.flag("watch") == Some(true) => self.watch(request, target),
+            ("GET", true) => self.list(request, &target),
+            ("GET", false) => self.get(request, &target),
+            _ if !is_scoped => Err(Failure::method_not_allowed()),
+            ("POST", true) | ("PUT" | "PATCH", false) => self.write(request, &target),
+            ("DELETE", true) if !target.resource.is("Namespace") => {
+                self.delete_collection(request, &target)
+            }
+            ("DELETE", false) if target.subresource.is_empty() => self.delete(request, &target),
+            _ => Err(Failure::method_not_allowed()),
+        }
+    }
+
+    fn get(&self, request: &Request, target: &Target) -> Result<Answer> {
+        self.reached_revision(request)?;
+        let stored = self.stored(target).ok_or_else(|| target.not_found())?;
+        show(StatusCode::OK, target, &stored)
+    }
+
+    fn stored(&self, target: &Target) -> Option<Arc<Object>> {
+        self.store
+            .get(&target.resource.collection, &target.namespace, &target.name)
+    }
+}
+
+/// A stored object, as the request's version and subresource have it.
+fn show(code: StatusCode, target: &Target, stored: &Object) -> Result<Answer> {
+    let object = target.resource.read(stored)?;
+    Ok(match target.scale() {
+        Some(paths) => Answer::new(code, scale::shown(&target.resource, paths, &object)?),
+        None => Answer::new(code, object.shown(target.form)),
+    })
+}
+
+/// A Go error's rendering of the kind in a body.
+fn describe_type(body: &Value) -> String {
+    let api_version = super::json::text(&body["apiVersion"]);
+    let slash = if api_version.contains('/') { "" } else { "/" };
+    format!(
+        "{slash}{api_version}, Kind={}",
+        super::json::text(&body["kind"])
+    )
+}

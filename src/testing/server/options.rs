@@ -1,0 +1,119 @@
+//! The options of a write.
+
+use http::Method;
+use http::header::USER_AGENT;
+
+use crate::testing::Request;
+use crate::testing::failure::{Cause, Failure, Result, Subject};
+
+const MAX_MANAGER_BYTES: usize = 128;
+
+pub(super) struct WriteOptions {
+    pub manager: String,
+    pub force: bool,
+    pub is_dry_run: bool,
+    pub on_unknown_field: OnUnknownField,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum OnUnknownField {
+    Ignore,
+    Warn,
+    Refuse,
+}
+
+impl WriteOptions {
+    pub fn of(request: &Request, is_apply: bool) -> Result<Self> {
+        let mut causes = Vec::new();
+        let manager = request.parameter("fieldManager");
+        match &manager {
+            Some(manager) => causes.extend(validate_manager(manager)),
+            None if is_apply => {
+                let message = "Required value: is required for apply patch";
+                causes.push(Cause::new("FieldValueRequired", "fieldManager", message));
+            }
+            None => {}
+        }
+        let force = request.flag("force");
+        if force.is_some() && !is_apply && request.method() == Method::PATCH {
+            causes.push(Cause::forbidden(
+                "force",
+                "may not be specified for non-apply patch",
+            ));
+        }
+        let is_dry_run = is_dry_run(request, &mut causes);
+        let on_unknown_field = match request.parameter("fieldValidation").as_deref() {
+            None | Some("Warn") => OnUnknownField::Warn,
+            Some("Ignore") => OnUnknownField::Ignore,
+            Some("Strict") => OnUnknownField::Refuse,
+            Some(other) => {
+                causes.push(Cause::unsupported(
+                    "fieldValidation",
+                    other,
+                    &["", "Ignore", "Strict", "Warn"],
+                ));
+                OnUnknownField::Refuse
+            }
+        };
+        check(request, &causes)?;
+        Ok(Self {
+            manager: manager.unwrap_or_else(|| manager_of_agent(request.header(USER_AGENT))),
+            force: force == Some(true),
+            is_dry_run,
+            on_unknown_field,
+        })
+    }
+}
+
+/// Refuses a request whose options have these faults.
+pub(super) fn check(request: &Request, causes: &[Cause]) -> Result<()> {
+    let kind = match request.method().as_str() {
+        "POST" => "CreateOptions",
+        "PUT" => "UpdateOptions",
+        "PATCH" => "PatchOptions",
+        "DELETE" => "DeleteOptions",
+        _ => "ListOptions",
+    };
+    let options = Subject {
+        name: "",
+        group: "meta.k8s.io",
+        kind,
+    };
+    Failure::unless_valid(options, causes)
+}
+
+pub(super) fn is_dry_run(request: &Request, causes: &mut Vec<Cause>) -> bool {
+    let values = request.dry_run();
+    if values.iter().any(|value| value != "All") {
+        causes.push(Cause::unsupported("dryRun", &values, &["All"]));
+    }
+    !values.is_empty()
+}
+
+/// A query parameter that must be a whole number.
+pub(super) fn number(request: &Request, name: &str) -> Result<Option<i64>> {
+    let parsed = request.parameter(name).map(|text| text.parse()).transpose();
+    parsed.map_err(|error| Failure::bad_request(format_args!("invalid {name}: {error}")))
+}
+
+fn validate_manager(manager: &str) -> Option<Cause> {
+    if manager.len() > MAX_MANAGER_BYTES {
+        return Some(Cause::too_long("fieldManager", MAX_MANAGER_BYTES));
+    }
+    // Rust escapes what Go calls unprintable. It would escape a combining mark too, if that came first.
+    let (at, char) = manager.char_indices().find(|(_, char)| {
+        char.is_control() || (!char.is_ascii() && format!("a{char}").escape_debug().count() > 2)
+    })?;
+    let why = format!(
+        "invalid character U+{:04X} (at position {at})",
+        u32::from(char)
+    );
+    Some(Cause::invalid("fieldManager", manager, why))
+}
+
+fn manager_of_agent(agent: &str) -> String {
+    match agent.split('/').next() {
+        None | Some("") => "unknown".to_owned(),
+        Some(product) => product.chars().take(MAX_MANAGER_BYTES).collect(),
+    }
+}

@@ -1,0 +1,75 @@
+//! JSON patch and merge patch, with the server's departures from their RFCs.
+
+use http::StatusCode;
+use json_patch::{AddOperation, PatchOperation};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::body;
+use crate::testing::failure::{Failure, Result, Subject};
+use crate::testing::json;
+
+pub(super) fn merge(object: &mut Value, mut patch: Value) {
+    drop_nulls_in_lists(&mut patch, false);
+    json_patch::merge(object, &patch);
+}
+
+/// The RFC takes a list as it is.
+fn drop_nulls_in_lists(patch: &mut Value, is_in_list: bool) {
+    match patch {
+        Value::Object(entries) => entries.retain(|_, entry| {
+            drop_nulls_in_lists(entry, is_in_list);
+            !(is_in_list && entry.is_null())
+        }),
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|item| drop_nulls_in_lists(item, true)),
+        _ => {}
+    }
+}
+
+pub(super) fn run(object: &mut Value, operations: &Value) -> Result<()> {
+    // The server does not say what failed.
+    let rejected = || {
+        let message = "the server rejected our request due to an error in our request";
+        Failure::new(StatusCode::UNPROCESSABLE_ENTITY, message).with_details(Subject::default())
+    };
+    if !json::items(operations).iter().all(Value::is_object) {
+        return Err(Failure::bad_request(
+            "each operation of a JSON patch must be an object",
+        ));
+    }
+    for operation in json::items(operations) {
+        let operation = PatchOperation::deserialize(operation).map_err(|_| rejected())?;
+        let parent = operation
+            .path()
+            .parent()
+            .and_then(|parent| parent.resolve(&*object).ok());
+        let is_missing_field =
+            parent.is_some_and(Value::is_object) && operation.path().resolve(&*object).is_err();
+        let last_step = operation
+            .path()
+            .last()
+            .and_then(|step| step.decoded().parse::<i64>().ok());
+        if parent.is_some_and(Value::is_array) && last_step.is_some_and(i64::is_negative) {
+            return Err(Failure::not_modelled("a negative index in a JSON patch"));
+        }
+        // To the server a missing field is there, and `null`. kube's finalizers rely on that.
+        let operation = match operation {
+            PatchOperation::Test(test) if is_missing_field && test.value.is_null() => continue,
+            PatchOperation::Replace(replace) if is_missing_field => {
+                PatchOperation::Add(AddOperation {
+                    path: replace.path,
+                    value: replace.value,
+                })
+            }
+            other => other,
+        };
+        json_patch::patch(object, &[operation]).map_err(|_| rejected())?;
+        body::normalize(object)?;
+    }
+    match object {
+        Value::Object(_) => Ok(()),
+        _ => Err(rejected()),
+    }
+}

@@ -1,0 +1,98 @@
+//! A create, replace or patch, from end to end.
+
+use std::sync::Arc;
+
+use http::StatusCode;
+use serde_json::Value;
+
+use super::body::{self, Verb};
+use super::options::{OnUnknownField, WriteOptions};
+use super::propose::Write;
+use super::route::Target;
+use super::{Answer, Server, scale, show};
+use crate::testing::Request;
+use crate::testing::catalog::{SCALE, definition};
+use crate::testing::failure::{Failure, Result};
+use crate::testing::json;
+use crate::testing::object::Form;
+
+impl Server {
+    pub(super) fn write(&mut self, request: &Request, target: &Target) -> Result<Answer> {
+        let verb = Verb::of(request, &target.resource)?;
+        let options = WriteOptions::of(request, verb == Verb::Apply)?;
+        self.write_body(target, verb, options, body::parse(request)?)
+    }
+
+    /// Applies a CRD, by force.
+    pub fn install(&mut self, mut crd: Value) -> Result<()> {
+        for field in ["managedFields", "resourceVersion", "uid"] {
+            json::take(&mut crd, &["metadata", field]);
+        }
+        body::normalize(&mut crd)?;
+        let resource = self
+            .catalog
+            .find(definition::API_VERSION, definition::PLURAL);
+        let target = Target {
+            resource: Arc::clone(resource.ok_or_else(Failure::no_such_resource)?),
+            namespace: String::new(),
+            name: json::text(&crd["metadata"]["name"]).to_owned(),
+            subresource: "",
+            form: Form::Metadata,
+        };
+        let options = WriteOptions {
+            manager: "fake-cluster".to_owned(),
+            force: true,
+            is_dry_run: false,
+            on_unknown_field: OnUnknownField::Refuse,
+        };
+        self.write_body(&target, Verb::Apply, options, crd)
+            .map(drop)
+    }
+
+    fn write_body(
+        &mut self,
+        target: &Target,
+        verb: Verb,
+        options: WriteOptions,
+        body: Value,
+    ) -> Result<Answer> {
+        let resource = &*target.resource;
+        let mut write = Write {
+            target,
+            resource: if target.scale().is_some() {
+                &SCALE
+            } else {
+                resource
+            },
+            verb,
+            options,
+            now: self.now,
+            warnings: Vec::new(),
+        };
+        let (code, object) = match self.stored(target) {
+            Some(stored) => {
+                let live = resource.read(&stored)?;
+                let new = match target.scale() {
+                    Some(paths) => scale::propose(&mut write, paths, &live, body)?,
+                    None => write.propose(Some(&live), body)?,
+                };
+                (
+                    StatusCode::OK,
+                    self.commit_update(&write, &stored, &live, new)?,
+                )
+            }
+            None if !target.subresource.is_empty() => return Err(target.not_found()),
+            None => {
+                let new = write.propose(None, body)?;
+                if verb == Verb::Replace && !resource.creates_on_replace() {
+                    return Err(target.not_found());
+                }
+                (StatusCode::CREATED, self.commit_create(&write, new)?)
+            }
+        };
+        Ok(Answer {
+            warnings: write.warnings,
+            ..show(code, target, &object)?
+        })
+    }
+}

@@ -1,0 +1,140 @@
+//! The stored objects, and their recent history.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+
+use http::StatusCode;
+use tokio::sync::watch;
+
+use super::failure::{Failure, Result};
+use super::object::Object;
+
+/// How many writes to one kind a watch or a page can go back. This bounds the memory of a long test.
+const REMEMBERED_EVENTS: usize = 10_000;
+
+pub(super) struct Store {
+    revision: u64,
+    collections: BTreeMap<String, Collection>,
+    writes: watch::Sender<()>,
+}
+
+/// The objects of one kind, at all of its versions.
+#[derive(Default)]
+struct Collection {
+    objects: BTreeMap<String, Arc<Object>>,
+    events: VecDeque<Event>,
+    /// The revision of the last event that was dropped.
+    forgotten: u64,
+}
+
+pub(super) struct Event {
+    pub revision: u64,
+    key: String,
+    pub old: Option<Arc<Object>>,
+    pub new: Option<Arc<Object>>,
+}
+
+/// Lists are in the order of these.
+fn key(namespace: &str, name: &str) -> String {
+    format!("{namespace}/{name}")
+}
+
+impl Store {
+    pub fn new() -> Self {
+        Self {
+            // An apply with the resourceVersion "1" can only create, because no object has it.
+            revision: 1,
+            collections: BTreeMap::new(),
+            writes: watch::Sender::new(()),
+        }
+    }
+
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    /// Signals each later write.
+    pub fn subscribe(&self) -> watch::Receiver<()> {
+        self.writes.subscribe()
+    }
+
+    pub fn get(&self, collection: &str, namespace: &str, name: &str) -> Option<Arc<Object>> {
+        let objects = &self.collections.get(collection)?.objects;
+        objects.get(&key(namespace, name)).cloned()
+    }
+
+    pub fn objects(&self, collection: &str) -> impl Iterator<Item = &Arc<Object>> + use<'_> {
+        let collection = self.collections.get(collection);
+        collection
+            .into_iter()
+            .flat_map(|found| found.objects.values())
+    }
+
+    /// The objects as they were at a revision, by key.
+    pub fn snapshot(&self, collection: &str, revision: u64) -> Result<BTreeMap<&str, &Object>> {
+        let current = self
+            .collections
+            .get(collection)
+            .into_iter()
+            .flat_map(|found| &found.objects);
+        let mut objects: BTreeMap<_, _> = current
+            .map(|(key, object)| (key.as_str(), &**object))
+            .collect();
+        for event in self.events_after(collection, revision)?.into_iter().rev() {
+            match &event.old {
+                Some(old) => objects.insert(&event.key, old),
+                None => objects.remove(event.key.as_str()),
+            };
+        }
+        Ok(objects)
+    }
+
+    pub fn events_after(&self, collection: &str, revision: u64) -> Result<Vec<&Event>> {
+        let Some(Collection {
+            events, forgotten, ..
+        }) = self.collections.get(collection)
+        else {
+            return Ok(Vec::new());
+        };
+        if revision < *forgotten {
+            let message = format!("too old resource version: {revision} ({forgotten})");
+            return Err(Failure::new(StatusCode::GONE, message));
+        }
+        let first = events.partition_point(|event| event.revision <= revision);
+        Ok(events.range(first..).collect())
+    }
+
+    /// Stores an object under the next resourceVersion.
+    pub fn put(&mut self, collection: &str, mut object: Object) -> Arc<Object> {
+        object.set_meta("resourceVersion", (self.revision + 1).to_string());
+        let object = Arc::new(object);
+        let key = key(object.namespace(), object.name());
+        self.record(collection, key, Some(Arc::clone(&object)));
+        object
+    }
+
+    pub fn remove(&mut self, collection: &str, object: &Object) {
+        self.record(collection, key(object.namespace(), object.name()), None);
+    }
+
+    fn record(&mut self, collection: &str, key: String, new: Option<Arc<Object>>) {
+        self.revision += 1;
+        let collection = self.collections.entry(collection.to_owned()).or_default();
+        let old = match &new {
+            Some(new) => collection.objects.insert(key.clone(), Arc::clone(new)),
+            None => collection.objects.remove(&key),
+        };
+        if collection.events.len() == REMEMBERED_EVENTS
+            && let Some(oldest) = collection.events.pop_front()
+        {
+            collection.forgotten = oldest.revision;
+        }
+        collection.events.push_back(Event {
+            revision: self.revision,
+            key,
+            old,
+            new,
+        });
+        self.writes.send_replace(());
+    }
+}

@@ -1,0 +1,109 @@
+//! What differs from kind to kind, beside the real server. Defaults are left out of the comparison.
+
+use kube::discovery::{ApiResource, Discovery, Scope};
+use kube_apply::testing::FakeCluster;
+use serde_json::{Value, json};
+use testbed::Cluster;
+
+use crate::wire::{APPLY, MERGE, Pair, Step, data, read_json};
+
+fn outline(answer: &Value) -> Value {
+    let metadata = &answer["metadata"];
+    json!({
+        "kind": answer["kind"],
+        "generation": metadata["generation"],
+        "label": metadata["labels"]["checked"],
+        "annotation": metadata["annotations"]["checked"],
+        "terminating": metadata["deletionTimestamp"],
+    })
+}
+
+async fn live_through(pair: &mut Pair, collection: &str, has_status: bool, manifest: Value) {
+    let object = format!(
+        "{collection}/{}",
+        manifest["metadata"]["name"].as_str().unwrap()
+    );
+    let marks = |text: &str| json!({"metadata": {"labels": {"checked": text}, "annotations": {"checked": text}}});
+    let apply = Step::patch(format!("{object}?fieldManager=a"), APPLY, manifest.clone());
+    pair.ask_about(
+        Step::put(format!("{object}?dryRun=All"), manifest.clone()),
+        outline,
+    )
+    .await;
+    let owned = |answer: &Value| json!([outline(answer), answer["metadata"]["managedFields"][0]]);
+    pair.ask_about(apply, owned).await;
+    pair.ask_about(Step::patch(&object, MERGE, marks("main")), outline)
+        .await;
+    let unversioned = json!({"metadata": {"resourceVersion": null}});
+    pair.ask_about(Step::patch(&object, MERGE, unversioned), outline)
+        .await;
+    if has_status {
+        pair.ask_about(
+            Step::patch(format!("{object}/status"), MERGE, marks("status")),
+            outline,
+        )
+        .await;
+    }
+    pair.ask_about(Step::delete(&object, Value::Null), outline)
+        .await;
+}
+
+#[tokio::test]
+async fn every_built_in_kind_lives_as_on_the_real_server() {
+    let real = Cluster::new().await;
+    let mut pair = Pair::new(&real, &[]).await;
+    let manifests = read_json(&data("kinds.json"));
+    let discovery = Discovery::new(FakeCluster::new().client())
+        .run()
+        .await
+        .unwrap();
+    let mut kinds = Vec::new();
+    for group in discovery.groups_alphabetical() {
+        kinds.extend(
+            group
+                .versions()
+                .flat_map(|version| group.versioned_resources(version)),
+        );
+    }
+    assert!(kinds.len() >= 80);
+
+    for (index, (resource, capabilities)) in kinds.into_iter().enumerate() {
+        let ApiResource {
+            api_version,
+            kind,
+            plural,
+            ..
+        } = resource;
+        let manifest = manifests
+            .get(format!("{api_version}/{kind}"))
+            .unwrap_or(&manifests[&kind]);
+        // A string says why the real server takes no object of the kind.
+        if manifest.is_string() {
+            continue;
+        }
+        let unique = format!("{}-{index}", real.namespace);
+        let text = manifest
+            .to_string()
+            .replace("NAMESPACE", &real.namespace)
+            .replace("UNIQUE", &unique);
+        let mut manifest: Value =
+            serde_json::from_str(&text.replace("NUMBER", &(index + 100).to_string())).unwrap();
+        manifest["apiVersion"] = json!(api_version);
+        manifest["kind"] = kind.into();
+        if manifest["metadata"]["name"].is_null() {
+            manifest["metadata"]["name"] = unique.into();
+        }
+        let root = if api_version == "v1" { "api" } else { "apis" };
+        let collection = match capabilities.scope {
+            Scope::Namespaced => format!(
+                "/{root}/{api_version}/namespaces/{}/{plural}",
+                real.namespace
+            ),
+            Scope::Cluster => format!("/{root}/{api_version}/{plural}"),
+        };
+        let has_status = (capabilities.subresources.iter())
+            .any(|(subresource, _)| subresource.plural == "status");
+        live_through(&mut pair, &collection, has_status, manifest).await;
+    }
+    pair.assert_same();
+}
