@@ -81,6 +81,8 @@ pub(super) fn type_name(json: &Value) -> &'static str {
 pub(super) enum Place<'a> {
     Root,
     Field(&'a Place<'a>, &'a str),
+    /// A map's entry, which `{:#}` shows in brackets, as some of the server's checks do.
+    Key(&'a Place<'a>, &'a str),
     Item(&'a Place<'a>, usize),
 }
 
@@ -98,9 +100,16 @@ impl std::fmt::Display for Place<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Root => Ok(()),
-            Self::Field(Self::Root, name) => f.write_str(name),
-            Self::Field(parent, name) => write!(f, "{parent}.{name}"),
-            Self::Item(parent, index) => write!(f, "{parent}[{index}]"),
+            Self::Field(Self::Root, name) | Self::Key(Self::Root, name) => f.write_str(name),
+            Self::Key(parent, key) if f.alternate() => write!(f, "{parent:#}[{key}]"),
+            Self::Field(parent, name) | Self::Key(parent, name) => {
+                parent.fmt(f)?;
+                write!(f, ".{name}")
+            }
+            Self::Item(parent, index) => {
+                parent.fmt(f)?;
+                write!(f, "[{index}]")
+            }
         }
     }
 }

@@ -60,6 +60,13 @@ impl Object {
         }
     }
 
+    pub fn equals_but_for_times(&self, other: &Self) -> bool {
+        let mut pairs = self.entries.iter().zip(&other.entries);
+        self.entries.len() == other.entries.len()
+            && pairs.all(|(one, other)| one.equals_but_for_time(other))
+            && self.content == other.content
+    }
+
     pub fn shown(&self, form: Form) -> Shown<'_> {
         Shown(self, form)
     }

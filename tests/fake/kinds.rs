@@ -44,6 +44,10 @@ async fn live_through(pair: &mut Pair, collection: &str, has_status: bool, manif
         )
         .await;
     }
+    // Admission gives some kinds a finalizer.
+    let unprotected = json!({"metadata": {"finalizers": null}});
+    pair.ask_about(Step::patch(&object, MERGE, unprotected), outline)
+        .await;
     pair.ask_about(Step::delete(&object, Value::Null), outline)
         .await;
 }
@@ -51,7 +55,7 @@ async fn live_through(pair: &mut Pair, collection: &str, has_status: bool, manif
 #[tokio::test]
 async fn every_built_in_kind_lives_as_on_the_real_server() {
     let real = Cluster::new().await;
-    let mut pair = Pair::new(&real, &[]).await;
+    let mut pair = Pair::new(&real, None).await;
     let manifests = read_json(&data("kinds.json"));
     let discovery = Discovery::new(FakeCluster::new().client())
         .run()

@@ -51,7 +51,7 @@ impl Things {
         let crd = crd(&group, &spec);
         real.install(&crd).await;
         Self {
-            pair: Pair::new(&real, &[&crd]).await,
+            pair: Pair::new(&real, Some(&crd)).await,
             group,
             namespace: real.namespace,
         }
@@ -125,7 +125,7 @@ async fn scaling_a_custom_resource() {
 #[tokio::test]
 async fn scaling_a_deployment() {
     let real = Cluster::new().await;
-    let mut pair = Pair::new(&real, &[]).await;
+    let mut pair = Pair::new(&real, None).await;
     let labels = json!({"app": "x", "tier": "web"});
     let body = json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "x"}, "spec": {
         "replicas": 2,
@@ -304,7 +304,7 @@ async fn malformed_requests_get_the_servers_errors() {
         Step::delete(&one, json!({"propagationPolicy": "Bogus"})),
         Step::delete(&one, json!("{")),
     ];
-    agree(&mut Pair::new(&real, &[]).await, steps).await;
+    agree(&mut Pair::new(&real, None).await, steps).await;
 }
 
 #[tokio::test]
@@ -350,7 +350,7 @@ async fn selecting_and_deleting() {
         Step::get(&all),
         Step::delete("/api/v1/namespaces/default", Value::Null),
     ]);
-    let mut pair = Pair::new(&real, &[]).await;
+    let mut pair = Pair::new(&real, None).await;
     agree(&mut pair, steps).await;
 
     let pod = format!("{namespace}/pods/x");

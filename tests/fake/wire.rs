@@ -235,10 +235,12 @@ pub struct Pair {
 }
 
 impl Pair {
-    /// The CRDs must be installed on the real server already.
-    pub async fn new(real: &Cluster, crds: &[&Value]) -> Self {
+    /// The CRD must be installed on the real server already.
+    pub async fn new(real: &Cluster, crd: Option<&Value>) -> Self {
         let cluster = with_namespace(&real.namespace).await;
-        crds.iter().for_each(|crd| install(&cluster, crd));
+        if let Some(crd) = crd {
+            install(&cluster, crd);
+        }
         Self {
             real: Conversation::new(real.client.clone()),
             fake: Conversation::new(cluster.client()),
@@ -269,6 +271,15 @@ impl Pair {
                 .push(format!("{step}\n  real: {expected}\n  fake: {found}"));
         }
         real
+    }
+
+    /// Waits until the real server's cache has the last write. An idle write is judged by that cache.
+    pub async fn await_cache(&self, object: &str) {
+        if let Some(Value::String(version)) = self.real.versions.last() {
+            Step::get(format!("{object}?resourceVersion={version}"))
+                .send(&self.real.client)
+                .await;
+        }
     }
 
     #[track_caller]

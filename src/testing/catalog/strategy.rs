@@ -66,8 +66,8 @@ impl Resource {
             "flowcontrol.apiserver.k8s.io",
             "resource.k8s.io",
             "APIService",
-            "CustomResourceDefinition",
             "PodCertificateRequest",
+            "ServiceCIDR",
             "StorageVersion",
             "StorageVersionMigration",
             "VolumeAttachment",
@@ -83,6 +83,7 @@ impl Resource {
             "status" if self.is("Deployment") => &[SPEC, LABELS],
             "status" if self.is("Pod") => &[SPEC, OWNERS],
             "status" => &[SPEC],
+            _ if self.is("CertificateSigningRequest") => &[SPEC, &["status"]],
             _ if self.has_status => &[&["status"]],
             _ => &[],
         }

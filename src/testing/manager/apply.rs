@@ -13,7 +13,7 @@ use crate::value::{AsNode, View};
 use crate::walk::{field_set, merge, remove, with_declared_parents};
 
 impl FieldManager<'_> {
-    /// The object that results, before defaults. The body must be applicable.
+    /// The object that results, before defaults. The body must have passed its schema's check.
     pub fn apply(&self, live: Option<&Object>, body: &Value, force: bool) -> Result<Object> {
         let mut applied = field_set(View::of_json(body), self.root())?;
         self.drop_ignored(&mut applied);

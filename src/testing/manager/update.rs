@@ -8,6 +8,7 @@ use super::{FieldManager, NEVER_OWNED};
 use crate::fields::Operation;
 use crate::testing::entry::Entry;
 use crate::testing::failure::Result;
+use crate::testing::schema::Duplicates;
 
 const MAX_UPDATE_ENTRIES: usize = 10;
 
@@ -19,6 +20,10 @@ impl FieldManager<'_> {
         new: &Value,
         mut entries: Vec<Entry>,
     ) -> Result<Vec<Entry>> {
+        // The server gives up on all entries. Such an object passes if the fault is in an ignored part.
+        if self.root().check(new, Duplicates::Allow).is_err() {
+            return Ok(Vec::new());
+        }
         let mut changes = match live {
             // An object that has lost its entries is not tracked until the next apply.
             Some(_) if entries.is_empty() => return Ok(entries),

@@ -1,10 +1,10 @@
 //! A schema that is read at run time, and what the server does to a value because of it.
 
-mod applicable;
 mod bounds;
 mod clean;
 mod decode;
 mod position;
+mod typed;
 mod validate;
 
 use std::collections::BTreeMap;
@@ -15,6 +15,7 @@ use serde_json::{Map, Value, json};
 
 use self::bounds::Bounds;
 pub(super) use self::position::Position;
+pub(super) use self::typed::Duplicates;
 use super::generated::DEFINITIONS;
 use super::json::{entries, items, text, texts};
 

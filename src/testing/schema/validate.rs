@@ -80,7 +80,11 @@ impl Schema {
         for (name, entry) in entries {
             if let Some(Link::Owned(schema)) = self.entry(name) {
                 let old = old.and_then(|old| old.get(name));
-                schema.validate_at(entry, old, &place.field(name), causes);
+                let place = match self.additional {
+                    Some(_) => Place::Key(place, name),
+                    None => place.field(name),
+                };
+                schema.validate_at(entry, old, &place, causes);
             }
         }
     }
@@ -114,11 +118,8 @@ impl Schema {
             *count += 1;
             if let (2, Some(key)) = (*count, key) {
                 let message = format!("Duplicate value: {}", key.to_json());
-                causes.push(Cause::new(
-                    "FieldValueDuplicate",
-                    place.item(index),
-                    message,
-                ));
+                let field = format!("{:#}", place.item(index));
+                causes.push(Cause::new("FieldValueDuplicate", field, message));
             }
         }
         twins

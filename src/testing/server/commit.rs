@@ -1,25 +1,22 @@
-//! The second half of a write: preconditions, the server's own fields, validation and storage.
+//! The second half of a write: from the object that it asks for to the one that is stored.
 
 use std::sync::Arc;
 
+use http::StatusCode;
 use serde_json::{Map, Value, json};
 
 use super::body::Verb;
+use super::checks::check_preconditions;
 use super::propose::Write;
-use super::{NAMESPACES, Server, delete};
+use super::{Answer, Server, delete, show, show_as_is};
 use crate::testing::catalog::{Resource, definition};
-use crate::testing::failure::{Cause, Failure, Result, Subject};
+use crate::testing::failure::{Failure, Result};
 use crate::testing::json::{self, text};
 use crate::testing::metadata;
 use crate::testing::object::{Object, time_text};
 
 impl Server {
-    /// Returns the object as it is stored, or would be.
-    pub(super) fn commit_create(
-        &mut self,
-        write: &Write<'_>,
-        mut new: Object,
-    ) -> Result<Arc<Object>> {
+    pub(super) fn commit_create(&mut self, write: &Write<'_>, mut new: Object) -> Result<Answer> {
         let resource = &*write.target.resource;
         self.give_identity(&mut new);
         self.check_open_to(resource, &new)?;
@@ -36,7 +33,7 @@ impl Server {
             activate_namespace(&mut new);
         }
         let causes = metadata::validate_name(&new, resource.name_rule());
-        self.finish(resource, None, &mut new, Vec::from_iter(causes))?;
+        self.validate(write.target, None, &new, Vec::from_iter(causes))?;
 
         let has_version = !matches!(new.resource_version(), "" | "0");
         if write.verb == Verb::Create && has_version && !write.options.is_dry_run {
@@ -53,15 +50,15 @@ impl Server {
                 existing.is_terminating(),
             ));
         }
-        json::set(
-            &mut new.content,
-            &["apiVersion"],
-            resource.stored_api_version(),
-        );
-        Ok(match write.options.is_dry_run {
-            true => Arc::new(new),
-            false => self.save(&resource.collection, new),
-        })
+        self.complete(resource, &mut new);
+        if write.options.is_dry_run {
+            return show(StatusCode::CREATED, write.target, &new);
+        }
+        show(
+            StatusCode::CREATED,
+            write.target,
+            &self.save(&resource.collection, new),
+        )
     }
 
     /// `live` is `stored` as the request's version reads it.
@@ -71,7 +68,7 @@ impl Server {
         stored: &Object,
         live: &Object,
         mut new: Object,
-    ) -> Result<Arc<Object>> {
+    ) -> Result<Answer> {
         let resource = &*write.target.resource;
         check_preconditions(write, live, &new)?;
         keep_unwritable(resource, write.target.subresource, live, &mut new);
@@ -79,27 +76,41 @@ impl Server {
             new.advance_generation();
         }
         let causes = metadata::validate_change(live, &new);
-        self.finish(resource, Some(live), &mut new, causes)?;
+        self.validate(write.target, Some(live), &new, causes)?;
+        if delete::is_released(&resource.collection, &new) {
+            if !write.options.is_dry_run {
+                self.remove(&resource.collection, stored);
+            }
+            // It is never stored, and so never cleaned.
+            return show_as_is(StatusCode::OK, write.target, &new);
+        }
 
-        let mut pairs = new.entries.iter().zip(&live.entries);
-        let has_same_owners = new.entries.len() == live.entries.len()
-            && pairs.all(|(new, old)| new.equals_but_for_time(old));
-        if has_same_owners && new.content == live.content {
+        let is_unchanged = new.equals_but_for_times(live);
+        if is_unchanged {
             new.entries.clone_from(&live.entries);
         }
+        self.complete(resource, &mut new);
+        // The server compares with its cache, which holds what a read gives, and then with etcd.
+        if write.options.is_dry_run || (is_unchanged && new == *stored) {
+            return show(StatusCode::OK, write.target, &new);
+        }
+        show(
+            StatusCode::OK,
+            write.target,
+            &self.save(&resource.collection, new),
+        )
+    }
+
+    /// Makes a valid object ready to be stored.
+    fn complete(&self, resource: &Resource, new: &mut Object) {
         json::set(
             &mut new.content,
             &["apiVersion"],
             resource.stored_api_version(),
         );
-        if write.options.is_dry_run || new == *stored {
-            return Ok(Arc::new(new));
+        if resource.is(definition::KIND) {
+            definition::establish(&mut new.content, self.now);
         }
-        if delete::is_released(&resource.collection, &new) {
-            self.remove(&resource.collection, stored);
-            return Ok(Arc::new(new));
-        }
-        Ok(self.save(&resource.collection, new))
     }
 
     /// Stores an object, and serves what it defines if it is a CRD.
@@ -130,69 +141,6 @@ impl Server {
             object.set_meta("name", format!("{prefix}{:05x}", self.uids));
         }
     }
-
-    /// Nothing is created in a namespace, or of a CRD, that is missing or being deleted.
-    fn check_open_to(&self, resource: &Resource, new: &Object) -> Result<()> {
-        let crd = self.store.get(definition::PLURAL, "", &resource.collection);
-        if crd.is_some_and(|crd| crd.is_terminating()) {
-            let why = "create not allowed while custom resource definition is terminating";
-            return Err(Failure::forbidden(resource.by_plural(new.name()), why));
-        }
-        let name = new.namespace();
-        match self.store.get(NAMESPACES, "", name) {
-            None if resource.is_namespaced => Err(Failure::not_found(Subject {
-                name,
-                group: "",
-                kind: NAMESPACES,
-            })),
-            Some(namespace) if namespace.is_terminating() => {
-                let why = format!(
-                    "unable to create new content in namespace {name} because it is being terminated"
-                );
-                let message = format!("namespace {name} is being terminated");
-                let cause = Cause::new("NamespaceTerminating", "metadata.namespace", message);
-                Err(Failure::forbidden(resource.by_plural(new.name()), why).with_causes(&[cause]))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    /// Validates a new or changed object, whose faults so far are `causes`, and gives a CRD its status.
-    fn finish(
-        &self,
-        resource: &Resource,
-        live: Option<&Object>,
-        new: &mut Object,
-        mut causes: Vec<Cause>,
-    ) -> Result<()> {
-        let old = live.map(|live| &live.content);
-        causes.extend(metadata::validate(new));
-        if resource.is_custom() {
-            causes.extend(resource.schema.validate(&new.content, old));
-        } else if resource.is(definition::KIND) {
-            causes.extend(definition::validate(&new.content, old));
-            self.check_kind_is_free(new)?;
-            definition::establish(&mut new.content, self.now);
-        }
-        Failure::unless_valid(resource.by_kind(new.name()), &causes)
-    }
-
-    fn check_kind_is_free(&self, crd: &Object) -> Result<()> {
-        let spec = &crd.content["spec"];
-        let mut others = self
-            .catalog
-            .all()
-            .filter(|other| other.collection != crd.name());
-        match others
-            .find(|other| spec["group"] == *other.group && spec["names"]["kind"] == *other.kind)
-        {
-            Some(other) => Err(Failure::not_modelled(format_args!(
-                "a second definition of the kind {}",
-                other.kind
-            ))),
-            None => Ok(()),
-        }
-    }
 }
 
 pub(super) fn activate_namespace(namespace: &mut Object) {
@@ -201,46 +149,6 @@ pub(super) fn activate_namespace(namespace: &mut Object) {
         &["status"],
         json!({"phase": "Active"}),
     );
-}
-
-fn check_preconditions(write: &Write<'_>, live: &Object, new: &Object) -> Result<()> {
-    let resource = &write.target.resource;
-    let subject = resource.by_plural(live.name());
-    if write.verb == Verb::Replace {
-        check_uid(subject, live, new)?;
-    }
-    match new.resource_version() {
-        "" | "0" if resource.needs_resource_version() => {
-            let cause = Cause::invalid(
-                "metadata.resourceVersion",
-                0,
-                "must be specified for an update",
-            );
-            Err(Failure::invalid(subject, &[cause]))
-        }
-        "" | "0" => Ok(()),
-        sent if sent == live.resource_version() => Ok(()),
-        sent if sent.parse::<u64>().is_ok() => Err(Failure::conflict(
-            subject,
-            "the object has been modified; please apply your changes to the latest version and try again",
-        )),
-        sent => Err(Failure::unclassified(format_args!(
-            "invalid resourceVersion {sent:?}"
-        ))),
-    }
-}
-
-/// Takes the body's uid, if it has one, as a precondition.
-pub(super) fn check_uid(subject: Subject<'_>, live: &Object, new: &Object) -> Result<()> {
-    if new.uid().is_empty() || new.uid() == live.uid() {
-        return Ok(());
-    }
-    let why = format!(
-        "Precondition failed: UID in precondition: {}, UID in object meta: {}",
-        new.uid(),
-        live.uid()
-    );
-    Err(Failure::conflict(subject, why))
 }
 
 /// Puts back what this endpoint cannot write.

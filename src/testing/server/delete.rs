@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use http::StatusCode;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::DeleteOptions;
 use k8s_openapi::jiff::SignedDuration;
 use serde_json::{Value, json};
@@ -25,9 +26,15 @@ impl Server {
         let resource = &target.resource;
         let options = options_of(request)?;
         let stored = self.stored(target).ok_or_else(|| target.not_found())?;
-        let deleted = self.delete_object(resource, &stored, &options)?;
-        if resource.returns_deleted() || deleted.is_terminating() {
-            return show(http::StatusCode::OK, target, &deleted);
+        let marked = self.delete_object(resource, &stored, &options)?;
+        // Only a Pod is marked even when nothing holds it.
+        if resource.is("Pod") || !is_released(&resource.collection, &marked) {
+            return show(StatusCode::OK, target, &marked);
+        }
+        if resource.returns_deleted() {
+            let mut last = Object::clone(&stored);
+            last.set_meta("resourceVersion", marked.resource_version());
+            return show(StatusCode::OK, target, &last);
         }
         let mut details = json!(resource.by_plural(&target.name));
         details["uid"] = stored.uid().into();
@@ -57,7 +64,7 @@ impl Server {
         Ok(listed)
     }
 
-    /// Returns the object as it is held back, or as it was.
+    /// Returns the object marked as deleted, whether or not it is held back.
     fn delete_object(
         &mut self,
         resource: &Resource,
@@ -81,15 +88,13 @@ impl Server {
             grace_seconds(resource, &live, options),
         );
 
-        let is_released = is_released(&resource.collection, &marked);
         if options.dry_run.is_some() || marked == *stored {
-            return Ok(Arc::new(if is_released { stored.clone() } else { marked }));
+            return Ok(Arc::new(marked));
         }
-        if is_released {
+        if is_released(&resource.collection, &marked) {
             self.remove(&resource.collection, stored);
-            let mut last = stored.clone();
-            last.set_meta("resourceVersion", self.store.revision().to_string());
-            return Ok(Arc::new(last));
+            marked.set_meta("resourceVersion", self.store.revision().to_string());
+            return Ok(Arc::new(marked));
         }
         let marked = self.save(&resource.collection, marked);
         if resource.is(definition::KIND) {
@@ -184,7 +189,7 @@ fn options_of(request: &Request) -> Result<DeleteOptions> {
             propagation_policy: request.parameter("propagationPolicy"),
             ..DeleteOptions::default()
         },
-        body => serde_json::from_slice(body).map_err(Failure::bad_request)?,
+        body => serde_json::from_slice(body).map_err(Failure::unclassified)?,
     };
     if options.orphan_dependents.is_some() {
         return Err(Failure::not_modelled(

@@ -159,7 +159,7 @@ pub(super) fn named_revision(request: &Request) -> Result<Option<u64>> {
     };
     match text.parse() {
         Ok(revision) => Ok(Some(revision).filter(|revision| *revision > 0)),
-        Err(error) => Err(Failure::unclassified(format_args!(
+        Err(error) => Err(Failure::bad_request(format_args!(
             "invalid resourceVersion {text:?}: {error}"
         ))),
     }

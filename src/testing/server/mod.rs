@@ -1,6 +1,7 @@
 //! From a request to its answer. Nothing here waits or does I/O.
 
 mod body;
+mod checks;
 mod commit;
 mod delete;
 mod list;
@@ -134,9 +135,12 @@ impl Server {
 
 /// A stored object, as the request's version and subresource have it.
 fn show(code: StatusCode, target: &Target, stored: &Object) -> Result<Answer> {
-    let object = target.resource.read(stored)?;
+    show_as_is(code, target, &*target.resource.read(stored)?)
+}
+
+fn show_as_is(code: StatusCode, target: &Target, object: &Object) -> Result<Answer> {
     Ok(match target.scale() {
-        Some(paths) => Answer::new(code, scale::shown(&target.resource, paths, &object)?),
+        Some(paths) => Answer::new(code, scale::shown(&target.resource, paths, object)?),
         None => Answer::new(code, object.shown(target.form)),
     })
 }

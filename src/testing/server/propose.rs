@@ -14,7 +14,7 @@ use crate::testing::failure::{Cause, Failure, Result, Subject};
 use crate::testing::json::{self, text};
 use crate::testing::manager::FieldManager;
 use crate::testing::object::{Form, Object};
-use crate::testing::schema::Position;
+use crate::testing::schema::{Duplicates, Position};
 
 const MANAGED_FIELDS: &[&str] = &["metadata", "managedFields"];
 
@@ -94,7 +94,7 @@ impl Write<'_> {
             ))
         };
         Position::root(&resource.schema)
-            .check_applicable(body)
+            .check(body, Duplicates::Refuse)
             .map_err(|error| failed_to("create typed patch object", &error))?;
         if let Some(live) = live {
             self.check_can_apply_to(live)?;

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::body::Verb;
-use super::commit::check_uid;
+use super::checks::check_uid;
 use super::propose::Write;
 use crate::fields::{Element, Path, PathSet};
 use crate::testing::catalog::{Resource, SCALE, ScalePaths};
@@ -55,7 +55,7 @@ pub(super) fn propose(
         check_uid(resource.by_plural(parent.name()), parent, &new)?;
     }
     let replicas = new.content["spec"]["replicas"].as_i64().unwrap_or(0);
-    if replicas < 0 {
+    if replicas < 0 && !resource.is_custom() {
         let cause = Cause::invalid(
             "spec.replicas",
             replicas,

@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use http::StatusCode;
 use serde_json::Value;
 
 use super::body::{self, Verb};
 use super::options::{OnUnknownField, WriteOptions};
 use super::propose::Write;
 use super::route::Target;
-use super::{Answer, Server, scale, show};
+use super::{Answer, Server, scale};
 use crate::testing::Request;
 use crate::testing::catalog::{SCALE, definition};
 use crate::testing::failure::{Failure, Result};
@@ -69,17 +68,14 @@ impl Server {
             now: self.now,
             warnings: Vec::new(),
         };
-        let (code, object) = match self.stored(target) {
+        let answer = match self.stored(target) {
             Some(stored) => {
                 let live = resource.read(&stored)?;
                 let new = match target.scale() {
                     Some(paths) => scale::propose(&mut write, paths, &live, body)?,
                     None => write.propose(Some(&live), body)?,
                 };
-                (
-                    StatusCode::OK,
-                    self.commit_update(&write, &stored, &live, new)?,
-                )
+                self.commit_update(&write, &stored, &live, new)?
             }
             None if !target.subresource.is_empty() => return Err(target.not_found()),
             None => {
@@ -87,12 +83,12 @@ impl Server {
                 if verb == Verb::Replace && !resource.creates_on_replace() {
                     return Err(target.not_found());
                 }
-                (StatusCode::CREATED, self.commit_create(&write, new)?)
+                self.commit_create(&write, new)?
             }
         };
         Ok(Answer {
             warnings: write.warnings,
-            ..show(code, target, &object)?
+            ..answer
         })
     }
 }

@@ -1,4 +1,4 @@
-//! What the field manager demands of an apply's body before it merges.
+//! What the field manager demands of a value before it looks at its fields.
 
 use foldhash::{HashSet, HashSetExt};
 use serde_json::Value;
@@ -9,9 +9,16 @@ use crate::testing::json::type_name;
 use crate::value::{Canonical, Error, View};
 use crate::walk::{Keying, Shape};
 
+/// What becomes of items that share a key.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::testing) enum Duplicates {
+    Refuse,
+    Allow,
+}
+
 impl Position<'_> {
-    /// Refuses a wrong type, an unknown field, and an item with no key or a repeated one.
-    pub fn check_applicable(self, value: &Value) -> Result<(), Error> {
+    /// Refuses a wrong type, an unknown field, and an item with no key.
+    pub fn check(self, value: &Value, duplicates: Duplicates) -> Result<(), Error> {
         if let Some(expected) = self.expected_instead_of(value) {
             let found = type_name(value);
             return Err(Error::message(format_args!(
@@ -21,15 +28,15 @@ impl Position<'_> {
         match value {
             Value::Object(entries) => entries.iter().try_for_each(|(name, entry)| {
                 let checked = match self.has_place_for(name) {
-                    true => self.field(name.as_str().into()).check_applicable(entry),
+                    true => self.field(name.as_str().into()).check(entry, duplicates),
                     false => Err(Error::message("field not declared in schema")),
                 };
                 checked.map_err(|error| error.in_field(name))
             }),
             Value::Array(items) => match Keying::of(self) {
-                Some(keying) => self.check_keyed(items, &keying),
+                Some(keying) => self.check_keyed(items, &keying, duplicates),
                 None => items.iter().enumerate().try_for_each(|(index, item)| {
-                    let checked = self.item().check_applicable(item);
+                    let checked = self.item().check(item, duplicates);
                     checked.map_err(|error| error.under(format_args!("[{index}]")))
                 }),
             },
@@ -55,7 +62,12 @@ impl Position<'_> {
         (!is_fine).then_some(expected)
     }
 
-    fn check_keyed(self, items: &[Value], keying: &Keying<'_>) -> Result<(), Error> {
+    fn check_keyed(
+        self,
+        items: &[Value],
+        keying: &Keying<'_>,
+        duplicates: Duplicates,
+    ) -> Result<(), Error> {
         let mut seen = HashSet::with_capacity(items.len());
         for (index, item) in items.iter().enumerate() {
             let key = keying.key_of(View::of_json(item))?;
@@ -69,13 +81,13 @@ impl Position<'_> {
                 ItemKey::Fields(KeyFields::None) => {
                     "with keys has an element that omits all key fields"
                 }
-                _ if seen.contains(&key) => {
+                _ if duplicates == Duplicates::Refuse && seen.contains(&key) => {
                     return Err(Error::message(format_args!(
                         "duplicate entries for key {key}"
                     )));
                 }
                 _ => {
-                    let checked = self.item().check_applicable(item);
+                    let checked = self.item().check(item, duplicates);
                     checked.map_err(|error| error.under(&key))?;
                     seen.insert(key);
                     continue;
