@@ -2,11 +2,12 @@
 
 use std::convert::Infallible;
 use std::fmt;
+use std::pin::pin;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use bytes::Bytes;
-use futures::future::{self, FutureExt};
+use futures::future::{self, Either, FutureExt};
 use futures::stream::{self, BoxStream, StreamExt};
 use http::header::{CONTENT_TYPE, WARNING};
 use http::{HeaderValue, Response, StatusCode};
@@ -180,19 +181,21 @@ impl FakeCluster {
             seconds => tokio::time::sleep(Duration::from_secs(seconds)).boxed(),
         };
         let writes = lock(&self.0.server).subscribe();
-        let lines = stream::unfold(
-            (self, watch, writes),
-            async |(cluster, mut watch, mut writes)| {
-                loop {
-                    let lines = watch.advance(&lock(&cluster.0.server))?;
-                    if !lines.is_empty() {
-                        return Some((lines, (cluster, watch, writes)));
-                    }
-                    writes.changed().await.ok()?;
+        let state = (self, watch, writes, timeout);
+        let lines = stream::unfold(state, async |mut state| {
+            let (cluster, watch, writes, timeout) = &mut state;
+            loop {
+                let lines = watch.advance(&lock(&cluster.0.server))?;
+                if !lines.is_empty() {
+                    return Some((lines, state));
                 }
-            },
-        );
-        lines.take_until(timeout).boxed()
+                if let Either::Left(_) = future::select(&mut *timeout, pin!(writes.changed())).await
+                {
+                    return None;
+                }
+            }
+        });
+        lines.fuse().boxed()
     }
 }
 

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::failure::Cause;
-use super::json::{entries, items, text};
+use super::json::{Place, entries, items, text};
 use super::object::Object;
 
 const MAX_ANNOTATION_BYTES: usize = 256 * 1024;
@@ -68,47 +68,51 @@ pub(super) fn validate_name(object: &Object, rule: NameRule) -> Option<Cause> {
 }
 
 /// What is wrong with the fields that a client may write.
-pub(super) fn validate(object: &Object) -> Vec<Cause> {
+pub(super) fn validate(metadata: &Value, place: &Place<'_>) -> Vec<Cause> {
     const WORD: &str =
         "at most 63 letters, digits, '-', '_' or '.', with a letter or digit at each end";
     let unqualified = |field: &str, name: &str| {
         let why = || format!("must be {WORD}, after an optional DNS subdomain and '/'");
-        (!is_qualified_name(name)).then(|| Cause::invalid(field, name, why()))
+        (!is_qualified_name(name)).then(|| Cause::invalid(place.field(field), name, why()))
     };
     let mut causes = Vec::new();
-    for (key, value) in entries(object.meta("labels")) {
-        causes.extend(unqualified("metadata.labels", key));
+    for (key, value) in entries(&metadata["labels"]) {
+        causes.extend(unqualified("labels", key));
         if !is_label_value(text(value)) {
             causes.push(Cause::invalid(
-                "metadata.labels",
+                place.field("labels"),
                 value,
                 format_args!("must be {WORD}"),
             ));
         }
     }
     let mut annotation_bytes = 0;
-    for (key, value) in entries(object.meta("annotations")) {
-        causes.extend(unqualified("metadata.annotations", &key.to_lowercase()));
+    for (key, value) in entries(&metadata["annotations"]) {
+        causes.extend(unqualified("annotations", &key.to_lowercase()));
         annotation_bytes += key.len() + text(value).len();
     }
     if annotation_bytes > MAX_ANNOTATION_BYTES {
         causes.push(Cause::too_long(
-            "metadata.annotations",
+            place.field("annotations"),
             MAX_ANNOTATION_BYTES,
         ));
     }
-    for finalizer in object.finalizers() {
-        causes.extend(unqualified("metadata.finalizers", text(finalizer)));
+    for finalizer in items(&metadata["finalizers"]) {
+        causes.extend(unqualified("finalizers", text(finalizer)));
     }
-    validate_owners(object.meta("ownerReferences"), &mut causes);
+    validate_owners(
+        &metadata["ownerReferences"],
+        &place.field("ownerReferences"),
+        &mut causes,
+    );
     causes
 }
 
-fn validate_owners(references: &Value, causes: &mut Vec<Cause>) {
+fn validate_owners(references: &Value, place: &Place<'_>, causes: &mut Vec<Cause>) {
     for reference in items(references) {
         for name in ["apiVersion", "kind", "name", "uid"] {
             if text(&reference[name]).is_empty() {
-                let field = format!("metadata.ownerReferences.{name}");
+                let field = place.field(name);
                 causes.push(Cause::invalid(field, "", "must not be empty"));
             }
         }
@@ -118,7 +122,7 @@ fn validate_owners(references: &Value, causes: &mut Vec<Cause>) {
         .filter(|reference| reference["controller"] == true);
     if controllers.count() > 1 {
         let why = "Only one reference can have Controller set to true";
-        causes.push(Cause::invalid("metadata.ownerReferences", references, why));
+        causes.push(Cause::invalid(place, references, why));
     }
 }
 

@@ -376,3 +376,74 @@ async fn selecting_and_deleting() {
     }
     pair.assert_same();
 }
+
+#[tokio::test]
+async fn replacing_an_object_that_has_gone() {
+    let mut things = Things::new(json!({})).await;
+    let core = format!("/api/v1/namespaces/{}", things.namespace);
+    let leases = format!(
+        "/apis/coordination.k8s.io/v1/namespaces/{}/leases",
+        things.namespace
+    );
+    let mut steps = Vec::new();
+    for metadata in [
+        json!({"name": "x", "uid": "gone", "resourceVersion": "7"}),
+        json!({"name": "x", "resourceVersion": "7"}),
+    ] {
+        let mut thing = things.body("v1", json!({}));
+        thing["metadata"] = metadata.clone();
+        let body = json!({"metadata": metadata, "spec": {"holderIdentity": "me"}});
+        steps.extend([
+            Step::put(things.path("v1", "/x"), thing.clone()),
+            Step::put(things.path("v1", "/x/status"), thing),
+            Step::put(format!("{core}/configmaps/x"), body.clone()),
+            Step::put(format!("{leases}/x"), body),
+        ]);
+    }
+    agree(&mut things.pair, steps).await;
+}
+
+#[tokio::test]
+async fn odd_metadata_and_types_of_a_custom_resource() {
+    let embedded = json!({"type": "object", "x-kubernetes-embedded-resource": true, "x-kubernetes-preserve-unknown-fields": true});
+    let mut things = Things::new(json!({"inner": embedded})).await;
+    let object = things.path("v1", "/x?fieldManager=a");
+    let with = |pointer: &str, value: Value| {
+        let inner = json!({"apiVersion": "v1", "kind": "Thing", "metadata": {}});
+        let mut body = things.body("v1", json!({"inner": inner}));
+        *body.pointer_mut(pointer).unwrap() = value;
+        body
+    };
+    let mut steps = vec![things.apply("v1", "a", json!({}))];
+    for body in [
+        with("/kind", json!("Other")),
+        with("/kind", json!(null)),
+        with("/apiVersion", json!("other/v1")),
+        with("/metadata", json!({"name": "x", "labels": {"k": null}})),
+        with("/metadata", json!({"name": "x", "labels": {"k": 1}})),
+        with(
+            "/metadata",
+            json!({"name": "x", "labels": null, "bogus": 1}),
+        ),
+        with(
+            "/metadata",
+            json!({"name": "x", "finalizers": ["plain"], "generateName": "x-"}),
+        ),
+        with("/metadata", json!({"name": "x", "finalizers": ["a b"]})),
+        with("/spec/inner/kind", json!("")),
+        with("/spec/inner/metadata", json!({"creationTimestamp": "noon"})),
+        with(
+            "/spec/inner/metadata",
+            json!({"creationTimestamp": null, "name": "y"}),
+        ),
+        with("/spec/inner/metadata", json!({"labels": {"a b": "c"}})),
+    ] {
+        steps.push(Step::patch(
+            format!("{object}&force=true"),
+            APPLY,
+            body.clone(),
+        ));
+        steps.push(Step::patch(&object, MERGE, body));
+    }
+    agree(&mut things.pair, steps).await;
+}

@@ -59,3 +59,26 @@ impl Catalog {
         self.custom.remove(name);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::testing::schema::Link;
+
+    #[test]
+    fn a_schema_is_freed_with_its_definition() {
+        let version = json!({"name": "v1", "served": true, "schema": {"openAPIV3Schema": {"type": "object"}}});
+        let crd =
+            json!({"spec": {"group": "a.b", "names": {"plural": "things"}, "versions": [version]}});
+        let mut catalog = Catalog::default();
+        catalog.define("things.a.b", &crd);
+        let Link::Owned(schema) = &catalog.find("a.b/v1", "things").unwrap().schema else {
+            panic!("a CRD owns its schema");
+        };
+        let schema = Arc::downgrade(schema);
+        catalog.forget("things.a.b");
+        assert!(schema.upgrade().is_none());
+    }
+}

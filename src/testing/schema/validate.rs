@@ -7,6 +7,7 @@ use super::{Link, Position, Schema};
 use crate::fields::ItemKey;
 use crate::testing::failure::Cause;
 use crate::testing::json::{self, Place, text, type_name};
+use crate::testing::metadata;
 use crate::value::View;
 use crate::walk::Keying;
 
@@ -64,16 +65,10 @@ impl Schema {
         place: &Place<'_>,
         causes: &mut Vec<Cause>,
     ) {
-        let type_meta: &[&str] = if self.is_resource {
-            &["apiVersion", "kind"]
-        } else {
-            &[]
-        };
-        let required = self
-            .required
-            .iter()
-            .map(String::as_str)
-            .chain(type_meta.iter().copied());
+        if self.is_resource {
+            self.validate_resource(entries, place, causes);
+        }
+        let required = self.required.iter();
         for name in required.filter(|name| !entries.contains_key(*name)) {
             causes.push(Cause::required(place.field(name)));
         }
@@ -86,6 +81,32 @@ impl Schema {
                 };
                 schema.validate_at(entry, old, &place, causes);
             }
+        }
+    }
+
+    fn validate_resource(
+        &self,
+        entries: &Map<String, Value>,
+        place: &Place<'_>,
+        causes: &mut Vec<Cause>,
+    ) {
+        for name in ["apiVersion", "kind"] {
+            match entries.get(name).map(text) {
+                None => causes.push(Cause::required(place.field(name))),
+                Some("") => causes.push(Cause::invalid(place.field(name), "", "must not be empty")),
+                Some(_) => {}
+            }
+        }
+        let (Some(schema), Some(sent)) = (self.entry("metadata"), entries.get("metadata")) else {
+            return;
+        };
+        let at = place.field("metadata");
+        // An apply is stored as it is, and every read must be able to decode it.
+        match schema.decode(&mut sent.clone(), &at, &mut Vec::new()) {
+            Err(why) => causes.push(Cause::invalid(at, sent, why)),
+            // The object's own is checked as that of any kind is.
+            Ok(()) if matches!(place, Place::Root) => {}
+            Ok(()) => causes.extend(metadata::validate(sent, &at)),
         }
     }
 

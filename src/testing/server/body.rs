@@ -10,6 +10,8 @@ use crate::testing::failure::{Failure, Result};
 use crate::value::{Canonical, View};
 
 const MAX_BYTES: usize = 3 * 1024 * 1024;
+/// Whether an object above this can be stored depends on its encoding.
+const ETCD_LIMIT: usize = MAX_BYTES / 2;
 /// Leaves room for `managedFields` and a list within the 128 levels that kube can read.
 const MAX_DEPTH: usize = 120;
 
@@ -57,6 +59,11 @@ pub(super) fn parse(request: &Request) -> Result<Value> {
     if bytes.len() > MAX_BYTES {
         let message = format!("Request entity too large: limit is {MAX_BYTES}");
         return Err(Failure::new(StatusCode::PAYLOAD_TOO_LARGE, message));
+    }
+    if bytes.len() > ETCD_LIMIT {
+        return Err(Failure::not_modelled(
+            "a body above etcd's limit of 1.5 MiB",
+        ));
     }
     let mut body: Value = match serde_json::from_slice(bytes) {
         Ok(json) => json,

@@ -8,8 +8,9 @@ use super::route::Target;
 use super::{NAMESPACES, Server};
 use crate::testing::catalog::{Resource, ScalePaths, definition};
 use crate::testing::failure::{Cause, Failure, Result, Subject};
+use crate::testing::json::{self, Place};
+use crate::testing::metadata;
 use crate::testing::object::Object;
-use crate::testing::{json, metadata};
 
 impl Server {
     /// Nothing is created in a namespace, or of a CRD, that is missing or being deleted.
@@ -48,7 +49,10 @@ impl Server {
     ) -> Result<()> {
         let resource = &target.resource;
         let old = live.map(|live| &live.content);
-        causes.extend(metadata::validate(new));
+        causes.extend(metadata::validate(
+            &new.content["metadata"],
+            &Place::Root.field("metadata"),
+        ));
         if resource.is_custom() {
             // On its own endpoint, a status of `null` counts as unchanged from none.
             let has_no_status = |object: &Value| object["status"].is_null();

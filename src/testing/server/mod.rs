@@ -3,6 +3,7 @@
 mod body;
 mod checks;
 mod commit;
+mod decode;
 mod delete;
 mod list;
 mod options;
@@ -18,7 +19,7 @@ use std::sync::Arc;
 use http::{Method, StatusCode};
 use k8s_openapi::jiff::Timestamp;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use self::route::{Route, Target};
 pub(super) use self::watch::Watch;
@@ -143,14 +144,4 @@ fn show_as_is(code: StatusCode, target: &Target, object: &Object) -> Result<Answ
         Some(paths) => Answer::new(code, scale::shown(&target.resource, paths, object)?),
         None => Answer::new(code, object.shown(target.form)),
     })
-}
-
-/// A Go error's rendering of the kind in a body.
-fn describe_type(body: &Value) -> String {
-    let api_version = super::json::text(&body["apiVersion"]);
-    let slash = if api_version.contains('/') { "" } else { "/" };
-    format!(
-        "{slash}{api_version}, Kind={}",
-        super::json::text(&body["kind"])
-    )
 }

@@ -1,4 +1,4 @@
-//! JSON patch and merge patch, with the server's departures from their RFCs.
+//! JSON patch, with the server's departures from its RFC.
 
 use http::StatusCode;
 use json_patch::{AddOperation, PatchOperation};
@@ -8,25 +8,6 @@ use serde_json::Value;
 use super::body;
 use crate::testing::failure::{Failure, Result, Subject};
 use crate::testing::json;
-
-pub(super) fn merge(object: &mut Value, mut patch: Value) {
-    drop_nulls_in_lists(&mut patch, false);
-    json_patch::merge(object, &patch);
-}
-
-/// The RFC takes a list as it is.
-fn drop_nulls_in_lists(patch: &mut Value, is_in_list: bool) {
-    match patch {
-        Value::Object(entries) => entries.retain(|_, entry| {
-            drop_nulls_in_lists(entry, is_in_list);
-            !(is_in_list && entry.is_null())
-        }),
-        Value::Array(items) => items
-            .iter_mut()
-            .for_each(|item| drop_nulls_in_lists(item, true)),
-        _ => {}
-    }
-}
 
 pub(super) fn run(object: &mut Value, operations: &Value) -> Result<()> {
     // The server does not say what failed.

@@ -4,13 +4,13 @@ use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::body::Verb;
-use super::options::{OnUnknownField, WriteOptions};
+use super::options::WriteOptions;
+use super::patch;
 use super::route::Target;
-use super::{describe_type, patch};
 use crate::schema::LAST_APPLIED_ANNOTATION;
 use crate::testing::catalog::Resource;
 use crate::testing::entry::Entry;
-use crate::testing::failure::{Cause, Failure, Result, Subject};
+use crate::testing::failure::{Failure, Result};
 use crate::testing::json::{self, text};
 use crate::testing::manager::FieldManager;
 use crate::testing::object::{Form, Object};
@@ -40,7 +40,7 @@ impl Write<'_> {
             Verb::Create | Verb::Replace => self.update(live, body)?,
             Verb::MergePatch => {
                 let mut content = whole_live()?;
-                patch::merge(&mut content, body);
+                json_patch::merge(&mut content, &body);
                 self.update(live, content)?
             }
             Verb::JsonPatch => {
@@ -49,7 +49,9 @@ impl Write<'_> {
                 self.update(live, content)?
             }
         };
-        if self.verb == Verb::Apply && live.is_none() && !object.uid().is_empty() {
+        let creates = self.verb == Verb::Apply
+            || (self.verb == Verb::Replace && self.resource.creates_on_replace());
+        if creates && live.is_none() && !object.uid().is_empty() {
             let why = format!(
                 "uid mismatch: the provided object specified uid {}, and no existing object was found",
                 object.uid()
@@ -138,7 +140,6 @@ impl Write<'_> {
     }
 
     fn update(&mut self, live: Option<&Object>, mut content: Value) -> Result<Object> {
-        self.check_type(&mut content)?;
         // A custom resource loses the `[]` in decoding, before the field manager sees it.
         let sent = json::get(&content, MANAGED_FIELDS);
         let clears_entries =
@@ -156,61 +157,6 @@ impl Write<'_> {
         let live = live.map(|live| &live.content);
         let entries = self.field_manager().update(live, &content, entries)?;
         Ok(Object { content, entries })
-    }
-
-    /// The body of a built-in kind may leave out its type.
-    fn check_type(&self, content: &mut Value) -> Result<()> {
-        let resource = self.resource;
-        for (field, expected) in [
-            ("apiVersion", &resource.api_version),
-            ("kind", &resource.kind),
-        ] {
-            match text(&content[field]) {
-                found if found == expected => {}
-                "" if !resource.is_custom() => json::set(content, &[field], expected.as_str()),
-                found if resource.is_custom() && field == "kind" && !found.is_empty() => {
-                    let cause = Cause::invalid(field, found, format_args!("must be {expected}"));
-                    return Err(Failure::invalid(
-                        resource.by_kind(text(&content["metadata"]["name"])),
-                        &[cause],
-                    ));
-                }
-                found => {
-                    return Err(Failure::bad_request(format_args!(
-                        "the {field} in the data ({found}) does not match the expected {field} ({expected})"
-                    )));
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn decode(&mut self, content: &mut Value) -> Result<()> {
-        let Resource { kind, version, .. } = self.resource;
-        let undecodable = |why: String| match self.verb {
-            Verb::MergePatch | Verb::JsonPatch => {
-                Failure::invalid(Subject::default(), &[Cause::invalid("patch", "", why)])
-            }
-            _ => Failure::bad_request(format_args!(
-                "{kind} in version {version:?} cannot be handled as a {kind}: {why}"
-            )),
-        };
-        let unknown = self.resource.decode(content).map_err(undecodable)?;
-        let unknown: Vec<_> = unknown
-            .iter()
-            .map(|path| format!("unknown field {path:?}"))
-            .collect();
-        match self.options.on_unknown_field {
-            OnUnknownField::Refuse if !unknown.is_empty() => {
-                return Err(undecodable(format!(
-                    "strict decoding error: {}",
-                    unknown.join(", ")
-                )));
-            }
-            OnUnknownField::Warn => self.warnings = unknown,
-            _ => {}
-        }
-        Ok(())
     }
 
     /// Fills in the path's namespace, and refuses another namespace or name.
@@ -236,4 +182,11 @@ impl Write<'_> {
         }
         Ok(())
     }
+}
+
+/// A Go error's rendering of the kind in a body.
+fn describe_type(body: &Value) -> String {
+    let api_version = text(&body["apiVersion"]);
+    let slash = if api_version.contains('/') { "" } else { "/" };
+    format!("{slash}{api_version}, Kind={}", text(&body["kind"]))
 }

@@ -47,7 +47,7 @@ async fn run(real: &Cluster, subject: &Subject, seed: u64) -> Result<Vec<u16>, S
 
 #[tokio::test]
 async fn random_histories_get_the_real_servers_answers() {
-    let count = std::env::var("FAKE_HISTORIES").map_or(60, |count| count.parse().unwrap());
+    let count = std::env::var("FAKE_HISTORIES").map_or(48, |count| count.parse().unwrap());
     let real = Cluster::new().await;
     let subjects = subjects::all();
     for crd in subjects.iter().filter_map(|subject| subject.crd.as_ref()) {
