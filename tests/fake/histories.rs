@@ -1,18 +1,37 @@
 //! Each recorded history replays with the real server's answers.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use serde_json::{Value, json};
 
+use crate::random::Dice;
 use crate::wire::{Conversation, Step, comparable, data, install, read_json, with_namespace};
 
-async fn replay(file: &Path) -> Result<(), String> {
-    let history = read_json(file);
+fn files() -> Vec<PathBuf> {
+    let mut files: Vec<_> = (data("histories").read_dir().unwrap())
+        .map(|entry| entry.unwrap().path())
+        .collect();
+    files.retain(|file| {
+        file.extension()
+            .is_some_and(|extension| extension == "json")
+    });
+    assert!(files.len() > 100);
+    files.sort();
+    files
+}
+
+async fn start(history: &Value) -> Conversation {
     let cluster = with_namespace("test").await;
     if let Some(crd) = history["crd"].as_str() {
         install(&cluster, &read_json(&data("histories/crds").join(crd)));
     }
-    let mut conversation = Conversation::new(cluster.client());
+    Conversation::new(cluster.client())
+}
+
+async fn replay(file: &Path) -> Result<(), String> {
+    let history = read_json(file);
+    let mut conversation = start(&history).await;
     for (index, recorded) in history["steps"].as_array().unwrap().iter().enumerate() {
         let step = Step::deserialize(recorded).unwrap();
         let code = u16::deserialize(&recorded["code"]).unwrap();
@@ -30,17 +49,57 @@ async fn replay(file: &Path) -> Result<(), String> {
 
 #[tokio::test]
 async fn every_history_replays() {
-    let mut files: Vec<_> = (data("histories").read_dir().unwrap())
-        .map(|entry| entry.unwrap().path())
-        .collect();
-    files.retain(|file| {
-        file.extension()
-            .is_some_and(|extension| extension == "json")
-    });
-    assert!(files.len() > 100);
     let mut failures = Vec::new();
-    for file in files {
+    for file in files() {
         failures.extend(replay(&file).await.err());
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+/// Replaces one value, at any depth.
+fn damage(json: &mut Value, dice: &mut Dice) {
+    let mut children: Vec<_> = match json {
+        Value::Object(entries) => entries.values_mut().collect(),
+        Value::Array(items) => items.iter_mut().collect(),
+        _ => Vec::new(),
+    };
+    if !children.is_empty() && !dice.one_in(8) {
+        return damage(children.swap_remove(dice.below(children.len())), dice);
+    }
+    let deep = (0..dice.pick(&[110, 125])).fold(json!(1), |inner, _| json!({"k": inner}));
+    *json = dice.pick(&[
+        json!(null),
+        json!(""),
+        json!(-1.5),
+        json!(u64::MAX),
+        json!([null]),
+        json!([{}]),
+        json!({"": []}),
+        deep,
+    ]);
+}
+
+#[tokio::test]
+async fn a_damaged_request_gets_a_status_and_leaves_the_object_readable() {
+    let mut dice = Dice {
+        state: 0,
+        makes_mistakes: true,
+    };
+    for file in files() {
+        let history = read_json(&file);
+        let mut conversation = start(&history).await;
+        for recorded in history["steps"].as_array().unwrap() {
+            let step = Step::deserialize(recorded).unwrap();
+            let mut damaged = step.clone();
+            damage(&mut damaged.body, &mut dice);
+            let (code, answer) = damaged.send(&conversation.client).await;
+            assert!(code < 300 || answer["code"] == code, "{damaged}: {answer}");
+            let (code, answer) = Step::get(&step.path).send(&conversation.client).await;
+            assert!(
+                matches!(code, 200 | 404) && answer.is_object(),
+                "after {damaged}: {answer}"
+            );
+            conversation.ask(&step).await;
+        }
+    }
 }

@@ -1,5 +1,6 @@
 //! `testing::FakeCluster`, against recorded answers, beside the real server, and under kube.
 
+mod applier;
 mod handle;
 mod histories;
 mod kinds;

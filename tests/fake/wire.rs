@@ -112,7 +112,7 @@ impl std::fmt::Display for Step {
 
 /// One history on one server, which calls uids and resourceVersions `uid-N` and `rv-N`.
 pub struct Conversation {
-    client: Client,
+    pub client: Client,
     uids: Vec<Value>,
     versions: Vec<Value>,
     /// The latest time that an entry has shown.

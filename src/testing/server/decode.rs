@@ -48,7 +48,9 @@ impl Write<'_> {
                     ));
                 }
                 found => {
-                    return Err(self.undecodable(&format!("its {field} is {found}, not {expected}")));
+                    return Err(
+                        self.undecodable(&format!("its {field} is {found}, not {expected}"))
+                    );
                 }
             }
         }

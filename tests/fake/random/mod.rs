@@ -13,6 +13,7 @@ use serde_json::Value;
 use testbed::Cluster;
 
 use self::author::Author;
+pub use self::dice::Dice;
 use self::subjects::Subject;
 use crate::wire::Pair;
 
