@@ -129,7 +129,9 @@ fn validate_owners(references: &Value, place: &Place<'_>, causes: &mut Vec<Cause
 /// What an update may not change.
 pub(super) fn validate_change(old: &Object, new: &Object) -> Vec<Cause> {
     let mut causes = Vec::new();
-    let added: Vec<_> = (new.finalizers().iter())
+    let added: Vec<_> = new
+        .finalizers()
+        .iter()
         .filter(|finalizer| !old.finalizers().contains(finalizer))
         .map(Value::to_string)
         .collect();

@@ -35,9 +35,7 @@ fn paths_of<'s>(
         }
         _ => return Ok(only_itself()),
     };
-    if containers == Containers::All
-        || (value.is_object() && !set.has_children() && !value.has_children())
-    {
+    if containers == Containers::All || (value.is_object() && !value.has_children()) {
         set.insert(&Path::Root);
     }
     Ok(set)

@@ -15,7 +15,7 @@ async fn an_applier_migrates_modifies_scales_and_holds_a_finalizer() {
     let api = Api::<Deployment>::default_namespaced(cluster.client());
     let old = json!({"metadata": {"name": "web", "labels": {"left": "over"}}, "spec": {"minReadySeconds": 1}});
     let params = PostParams {
-        field_manager: Some("kubectl-client-side-apply".to_owned()),
+        field_manager: Some("old".to_owned()),
         ..PostParams::default()
     };
     api.create(&params, &serde_json::from_value(old).unwrap())
@@ -29,7 +29,7 @@ async fn an_applier_migrates_modifies_scales_and_holds_a_finalizer() {
     assert!(matches!(refused, ApplyError::Conflict { .. }), "{refused}");
     let migrated = applier
         .apply(&web)
-        .migrate(Migration::client_side_apply())
+        .migrate(Migration::from_managers(["old"]))
         .await
         .unwrap()
         .object;

@@ -105,7 +105,9 @@ async fn every_built_in_kind_lives_as_on_the_real_server() {
             ),
             Scope::Cluster => format!("/{root}/{api_version}/{plural}"),
         };
-        let has_status = (capabilities.subresources.iter())
+        let has_status = capabilities
+            .subresources
+            .iter()
             .any(|(subresource, _)| subresource.plural == "status");
         live_through(&mut pair, &collection, has_status, manifest).await;
     }

@@ -219,7 +219,8 @@ pub fn comparable(code: u16, answer: Value) -> Value {
         .iter()
         .any(|cause| cause["reason"] == "FieldManagerConflict");
     let message = |json: &Value| is_conflict.then(|| json["message"].clone());
-    let causes: BTreeSet<_> = (causes.iter())
+    let causes: BTreeSet<_> = causes
+        .iter()
         .map(|cause| json!([cause["reason"], cause["field"], message(cause)]).to_string())
         .collect();
     json!({"reason": answer["reason"], "message": message(&answer), "causes": causes})

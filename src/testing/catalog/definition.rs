@@ -53,7 +53,8 @@ pub(super) fn resources(crd: &Value) -> Vec<Resource> {
                 stored_api_version: api_version(storage_versions(spec).next().unwrap_or(name)),
                 schemas: Arc::clone(&schemas),
                 converts_by_webhook: spec["conversion"]["strategy"] == "Webhook",
-                selectable_fields: (items(&version["selectableFields"]).iter())
+                selectable_fields: items(&version["selectableFields"])
+                    .iter()
                     .map(|field| text(&field["jsonPath"]).trim_start_matches('.').to_owned())
                     .collect(),
             }),

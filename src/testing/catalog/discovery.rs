@@ -40,7 +40,9 @@ impl Catalog {
 
     /// `/apis/GROUP`.
     pub fn group(&self, group: &str) -> Option<Value> {
-        let versions: Vec<_> = (self.versions_of(group).into_iter())
+        let versions: Vec<_> = self
+            .versions_of(group)
+            .into_iter()
             .map(
                 |version| json!({"groupVersion": format!("{group}/{version}"), "version": version}),
             )
@@ -90,7 +92,8 @@ impl Catalog {
     /// All that these groups serve, in one document.
     pub fn aggregated(&self, groups: &[&str]) -> Value {
         let version = |group: &str, version: &str| {
-            let resources: Vec<_> = (self.all())
+            let resources: Vec<_> = self
+                .all()
                 .filter(|resource| resource.group == group && resource.version == version)
                 .map(|resource| resource.aggregated())
                 .collect();
@@ -175,7 +178,7 @@ impl Resource {
     fn aggregated(&self) -> Value {
         let kind_of =
             |body: &Self| json!({"group": body.group, "version": body.version, "kind": body.kind});
-        let subresources: Vec<_> = (self.subresources())
+        let subresources: Vec<_> = self.subresources()
             .map(|(name, body)| json!({"subresource": name, "responseKind": kind_of(body), "verbs": SUBRESOURCE_VERBS}))
             .collect();
         self.described(json!({

@@ -33,7 +33,9 @@ impl Schema {
             (Value::Object(entries), _) if self.json_type == Type::Object => {
                 self.decode_entries(entries, place, unknown)
             }
-            (Value::Array(items), Some(schema)) => (items.iter_mut().enumerate())
+            (Value::Array(items), Some(schema)) => items
+                .iter_mut()
+                .enumerate()
                 .try_for_each(|(index, item)| schema.decode(item, &place.item(index), unknown)),
             (leaf, _) if !self.has_format(leaf) => Err(format!(
                 "field {place} is not in the format {}",

@@ -71,32 +71,30 @@ impl Position<'_> {
         let mut seen = HashSet::with_capacity(items.len());
         for (index, item) in items.iter().enumerate() {
             let key = keying.key_of(View::of_json(item))?;
-            let fault = match &key {
-                ItemKey::Value(Canonical::Null) => {
-                    "without keys has an element that's an explicit null"
-                }
-                ItemKey::Fields(_) if !item.is_object() => {
-                    "with keys may not have non-map elements"
-                }
-                ItemKey::Fields(KeyFields::None) => {
-                    "with keys has an element that omits all key fields"
-                }
-                _ if duplicates == Duplicates::Refuse && seen.contains(&key) => {
-                    return Err(Error::message(format_args!(
-                        "duplicate entries for key {key}"
-                    )));
-                }
-                _ => {
-                    let checked = self.item().check(item, duplicates);
-                    checked.map_err(|error| error.under(&key))?;
-                    seen.insert(key);
-                    continue;
-                }
-            };
-            return Err(Error::message(format_args!(
-                "element {index}: associative list {fault}"
-            )));
+            if let Some(fault) = fault_of(item, &key) {
+                return Err(Error::message(format_args!(
+                    "element {index}: associative list {fault}"
+                )));
+            }
+            if duplicates == Duplicates::Refuse && seen.contains(&key) {
+                return Err(Error::message(format_args!(
+                    "duplicate entries for key {key}"
+                )));
+            }
+            let checked = self.item().check(item, duplicates);
+            checked.map_err(|error| error.under(&key))?;
+            seen.insert(key);
         }
         Ok(())
     }
+}
+
+/// Why an item has no usable key, in the server's words.
+fn fault_of(item: &Value, key: &ItemKey<'_>) -> Option<&'static str> {
+    Some(match key {
+        ItemKey::Value(Canonical::Null) => "without keys has an element that's an explicit null",
+        ItemKey::Fields(_) if !item.is_object() => "with keys may not have non-map elements",
+        ItemKey::Fields(KeyFields::None) => "with keys has an element that omits all key fields",
+        _ => return None,
+    })
 }

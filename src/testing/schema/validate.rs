@@ -127,7 +127,9 @@ impl Schema {
                 .ok()
                 .map(ItemKey::into_owned)
         };
-        let old_items: HashMap<_, _> = (old.map_or(&[][..], json::items).iter())
+        let old_items: HashMap<_, _> = old
+            .map_or(&[][..], json::items)
+            .iter()
             .map(|item| (key_of(item), item))
             .collect();
         let mut counts = HashMap::with_capacity(items.len());

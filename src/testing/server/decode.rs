@@ -12,7 +12,10 @@ use crate::testing::json::{self, text};
 impl Write<'_> {
     pub(super) fn decode(&mut self, content: &mut Value) -> Result<()> {
         self.check_type(content)?;
-        let unknown = (self.resource.decode(content)).map_err(|why| self.undecodable(&why))?;
+        let unknown = self
+            .resource
+            .decode(content)
+            .map_err(|why| self.undecodable(&why))?;
         let unknown: Vec<_> = unknown
             .iter()
             .map(|path| format!("unknown field {path:?}"))

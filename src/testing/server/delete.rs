@@ -246,7 +246,9 @@ fn set_finalizers(resource: &Resource, object: &mut Object, options: &DeleteOpti
     if resource.is(definition::KIND) && !object.is_terminating() {
         return set_finalizer(object, CLEANUP, true);
     }
-    let has_policy = (object.finalizers().iter())
+    let has_policy = object
+        .finalizers()
+        .iter()
         .any(|finalizer| matches!(text(finalizer), ORPHAN | FOREGROUND));
     let policy = match options.propagation_policy.as_deref() {
         _ if resource.is("Event") => return,

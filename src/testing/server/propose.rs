@@ -127,7 +127,10 @@ impl Write<'_> {
             ));
         }
         for Entry { api_version, .. } in &live.entries {
-            if (self.resource.custom.as_ref())
+            if self
+                .resource
+                .custom
+                .as_ref()
                 .is_some_and(|custom| !custom.schemas.contains_key(api_version))
             {
                 return Err(Failure::unclassified(format_args!(

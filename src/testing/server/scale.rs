@@ -69,7 +69,9 @@ pub(super) fn propose(
     if !new.resource_version().is_empty() {
         scaled.set_meta("resourceVersion", new.resource_version());
     }
-    let mut owners: Vec<_> = (new.entries.iter())
+    let mut owners: Vec<_> = new
+        .entries
+        .iter()
         .filter(|entry| in_scale.is_subset(&entry.paths))
         .map(|entry| moved(entry, resource, &in_parent))
         .collect();

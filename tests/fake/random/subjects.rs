@@ -29,7 +29,8 @@ fn custom(name: &str) -> Subject {
     let version = &crd["spec"]["versions"][0];
     let properties = &version["schema"]["openAPIV3Schema"]["properties"];
     let mut fields: Vec<_> = match properties["spec"]["properties"].as_object() {
-        Some(fields) => (fields.iter())
+        Some(fields) => fields
+            .iter()
             .map(|(name, schema)| (format!("/spec/{name}"), schema.clone()))
             .collect(),
         None => vec![
