@@ -18,7 +18,14 @@
 //! | describe your own custom resource | `#[derive(ApplyConfiguration)]` |
 //! | describe another project's | [`kube-apply-codegen`](https://docs.rs/kube-apply-codegen) |
 //! | hold a manifest that is read at run time | [`DynamicApply`] |
-//! | convert a full value | [`HasApply::to_apply`] |
+#![cfg_attr(
+    feature = "derive",
+    doc = "| write a configuration as briefly as JSON | [`configuration!`] |"
+)]
+//! | convert a full value, or one of another type | [`HasApply::to_apply`], [`convert`] |
+//! | lay a user's overrides over defaults | [`Merge`] and [`Partial`] |
+//! | see what changes | [`Diff`] |
+//! | report how things stand | [`Readiness`] and [`Conditions`] |
 //! | read back what a manager applied | [`Extract`] and [`ExtractStatus`] |
 //! | see who owns what | [`Ownership`] |
 #![cfg_attr(
@@ -29,11 +36,32 @@
     feature = "client",
     doc = "| name the manager of plain writes | [`with_field_owner`] |"
 )]
+#![cfg_attr(
+    feature = "client",
+    doc = "| apply and prune a parent's children | [`Children`] |"
+)]
+#![cfg_attr(
+    feature = "testing",
+    doc = "| test a reconcile with no server | [`testing::FakeCluster`] |"
+)]
+#![cfg_attr(
+    feature = "yaml",
+    doc = "| read manifests as kubectl does | [`yaml`] |"
+)]
 //!
 //! # Features
 //!
-//! `client` and `derive` are both on by default. With both off, the crate does no I/O and needs
-//! neither tokio nor hyper. TLS is chosen on your own dependency on kube.
+//! | feature | gives |
+//! |---|---|
+//! | `client` (default) | `Applier`, `Children` and `with_field_owner` |
+//! | `derive` (default) | `#[derive(ApplyConfiguration)]` and `configuration!` |
+//! | `runtime` | `Children::watch`. It turns on kube's `unstable-runtime` |
+//! | `schemars` | `JsonSchema` for `Partial` |
+//! | `testing` | the module `testing` |
+//! | `yaml` | the module `yaml` |
+//!
+//! With none of them the crate does no I/O, and needs neither tokio nor hyper. TLS is chosen on
+//! your own dependency on kube.
 //!
 //! The Kubernetes release is the one that you choose on k8s-openapi, with a feature such as `v1_34`.
 //! Releases add fields, so end each struct literal of an apply type with `..Default::default()`.
@@ -74,14 +102,21 @@ pub use decide::{
 pub use fields::{ManagedFieldsError, Operation, Owner, Ownership, PathError};
 pub use generated::{api, apiextensions_apiserver, apimachinery, kube_aggregator};
 #[cfg(feature = "derive")]
-pub use kube_apply_macros::*;
-pub use types::*;
+pub use kube_apply_macros::{ApplyConfiguration, configuration};
+pub use types::{
+    ApplyConfiguration, Change, Conditions, ControllerError, Diff, DynamicApply, Extract,
+    ExtractStatus, HasApply, IntoField, ManifestError, Merge, Migration, Partial, Readiness,
+    ReadyState, SetCondition, WithMetadata, convert,
+};
 pub use value::IntOrString64;
 pub use walk::{ExtractError, ExtractErrorKind};
 
-/// The traits and the derive, for a glob import.
+/// The traits and the macros, for a glob import.
 pub mod prelude {
-    pub use crate::types::prelude::*;
     #[cfg(feature = "derive")]
-    pub use kube_apply_macros::*;
+    pub use crate::configuration;
+    pub use crate::{
+        ApplyConfiguration, Conditions, Extract, ExtractStatus, HasApply, Merge, SetCondition,
+        WithMetadata,
+    };
 }

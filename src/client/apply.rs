@@ -137,7 +137,7 @@ impl<'a, A: ApplyConfiguration> Apply<'a, A> {
         let kind = self.configuration.__kind();
         let call = self.call(&kind)?.dry();
         let body = Body::checked(self.configuration, &call.target)?;
-        let diff = super::diff::run::<A>(&call, &body, self.cures(), self.if_absent);
+        let diff = super::diff::run(&call, &body, self.cures(), self.if_absent);
         diff.instrument(call.span("diff")).await
     }
 

@@ -1,15 +1,11 @@
 //! `Apply::diff`.
 
-use serde_json::{Map, Value};
-
-use super::{Call, Cures, Outcome, Reply, Retries};
-use crate::decide::{ApplyError, Body};
-use crate::generated::apimachinery::pkg::apis::meta::v1::OBJECT_META;
-use crate::types::{ApplyConfiguration, Diff};
-use crate::value::AsNode;
+use super::{Call, Cures, Outcome, Retries, recreate};
+use crate::decide::{ApplyError, Body, diff};
+use crate::types::Diff;
 
 /// `call` is a dry run.
-pub(super) async fn run<A: ApplyConfiguration>(
+pub(super) async fn run(
     call: &Call<'_>,
     body: &Body,
     cures: Cures<'_>,
@@ -29,31 +25,14 @@ pub(super) async fn run<A: ApplyConfiguration>(
             retries.after(call.target.stale()).await?;
             continue;
         }
-        let old = live.map_or_else(|| Ok(Map::new().into()), |live| written(call, &live))?;
-        if answer.outcome == Outcome::Recreated {
-            let new = written(
-                call,
-                &super::recreate::successor(call, body, &answer).await?,
-            )?;
-            return Ok(between::<A>(call, &old, &new));
-        }
-        return Ok(between::<A>(call, &old, &written(call, &answer)?));
+        let new = match answer.outcome {
+            Outcome::Recreated => recreate::successor(call, body, &answer).await?,
+            _ => answer,
+        };
+        let old = match &live {
+            Some(live) => Some((call.object(live)?, &live.metadata)),
+            None => None,
+        };
+        return diff::between(call.target.kind, old, (call.object(&new)?, &new.metadata));
     }
-}
-
-/// The object without the metadata that the server writes.
-fn written(call: &Call<'_>, reply: &Reply) -> Result<Value, ApplyError> {
-    let mut object: Value = call.object(reply)?;
-    if let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut) {
-        metadata.retain(|name, _| {
-            !OBJECT_META
-                .field(name)
-                .is_some_and(|field| field.server_written)
-        });
-    }
-    Ok(object)
-}
-
-fn between<A: ApplyConfiguration>(call: &Call<'_>, old: &Value, new: &Value) -> Diff {
-    Diff::of(&old.as_node(), &new.as_node(), call.target.kind.schema)
 }

@@ -2,6 +2,7 @@
 //! refusal means and whether a recreate is safe.
 
 mod body;
+pub(crate) mod diff;
 pub(crate) mod edit;
 pub(crate) mod emptied;
 pub(crate) mod empty;

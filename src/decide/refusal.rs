@@ -100,8 +100,8 @@ fn meaning(target: &Target<'_>, status: &Status) -> Meaning {
         422 if causes(status).iter().any(is_other_uid) => Meaning::Gone,
         413 | 422 => Meaning::Invalid,
         500 if status.message.starts_with(SCHEMA_MISMATCH) => Meaning::SchemaMismatch,
-        500 if says(&["conversion webhook"]) => Meaning::Other,
         500 if says(&[&removed_version]) => Meaning::OldApiVersion,
+        500 if says(&["conversion webhook", "invalid group/version"]) => Meaning::Other,
         500 if status.message.starts_with(UNDECODABLE) || says(&TOO_LARGE) => Meaning::Invalid,
         500 if says(&["field not declared in schema"]) && !says(&["typed live object"]) => {
             Meaning::OldApiVersion

@@ -11,6 +11,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use kube::core::ObjectMeta;
 use serde_json::Value;
 
+use super::diff::Layout;
 use super::memory::Proof;
 use super::{Body, Memory, Target, empty};
 use crate::types::Diff;
@@ -189,10 +190,13 @@ impl Snapshot<'_> {
         let wanted = Body::checked(configuration, self.target)
             .map_err(|_| Why::Unserializable)?
             .at_version(None);
+        let kind = self.target.kind;
+        // The entries only make the path more precise.
+        let layout = Layout::of(kind, [self.metadata]).unwrap_or_default();
         let diff = Diff::of(
             &extracted.0.as_node(),
             &wanted.0.as_node(),
-            self.target.kind.schema,
+            layout.shape(kind),
         );
         match diff.changes().first() {
             Some(change) if change.old.is_none() => Err(Why::NotOwned(change.path.clone())),

@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use serde_json::Value;
 
 use super::ApplyConfiguration;
-use crate::schema::Schema;
+
 use crate::value::{Build, Canonical, Error, Name, Node, Secrecy, Source};
 use crate::walk::{self, Difference, Shape};
 
@@ -45,7 +45,7 @@ impl Diff {
     }
 
     /// A value that cannot be serialized is a change at its path, with no value on either side.
-    pub(crate) fn of(old: &Node<'_>, new: &Node<'_>, schema: Schema) -> Self {
+    pub(crate) fn of<'s>(old: &Node<'_>, new: &Node<'_>, schema: impl Shape<'s>) -> Self {
         let mut changes = Vec::new();
         let root = Guarded {
             schema,
@@ -128,12 +128,12 @@ impl Display for Change {
 
 /// The server's schema, and whether the values here are a Secret's.
 #[derive(Clone, Copy)]
-struct Guarded {
-    schema: Schema,
+struct Guarded<S> {
+    schema: S,
     secrecy: Secrecy,
 }
 
-impl<'s> Shape<'s> for Guarded {
+impl<'s, S: Shape<'s>> Shape<'s> for Guarded<S> {
     fn of(self, value: &Node<'_>) -> Self {
         let secrecy = value
             .view()

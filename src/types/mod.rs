@@ -26,11 +26,3 @@ pub use metadata::{ControllerError, WithMetadata};
 pub use migration::Migration;
 pub use partial::Partial;
 pub use readiness::{Readiness, ReadyState};
-
-/// The traits of the prelude.
-pub(crate) mod prelude {
-    pub use super::{
-        ApplyConfiguration, Conditions, Extract, ExtractStatus, HasApply, Merge, SetCondition,
-        WithMetadata,
-    };
-}

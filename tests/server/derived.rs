@@ -83,3 +83,8 @@ async fn with_conditions_on_an_extracted_status_replaces_the_one_of_its_type() {
         ["other"]
     );
 }
+
+#[test]
+fn the_derive_agrees_with_the_crd() {
+    crate::support::agreement::assert_agrees_with_crd::<SlimApply>(&[]);
+}

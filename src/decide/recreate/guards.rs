@@ -108,7 +108,8 @@ fn first_lost(entry: &ManagedFieldsEntry, body: &Body, target: &Target<'_>) -> O
             lost.take(&["metadata", map]);
         }
     }
-    lost.paths().into_iter().next()
+    // The last path has none below it, and so says the most.
+    lost.paths().pop()
 }
 
 #[cfg(test)]
