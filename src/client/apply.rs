@@ -39,9 +39,7 @@ impl Applier {
 
     /// Applies a configuration's `status`. Its spec is not sent, and one with a spec and no status is refused.
     ///
-    /// A uid does not guard a custom resource's status. If the object was replaced, the call reports
-    /// [`ApplyError::Gone`], but the write has landed on the replacement. Only a resourceVersion
-    /// prevents that; [`modify_status`](Self::modify_status) sends one.
+    /// A uid does not guard a custom resource's status, so prefer [`modify_status`](Self::modify_status) there.
     pub fn apply_status<'a, A: ApplyConfiguration>(&'a self, configuration: &'a A) -> Apply<'a, A> {
         self.apply_subresource("status", configuration)
     }

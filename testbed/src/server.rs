@@ -134,7 +134,7 @@ impl Server {
 fn spawn(program: &Path, flags: &str, folder: &Path) -> Result<Supervised> {
     let flags: Vec<_> = flags.split_whitespace().map(str::to_owned).collect();
     let log = format!("{}.log", program.file_name().unwrap_or_default().display());
-    Supervised::spawn(program, &flags, folder, &log)
+    Ok(Supervised::spawn(program, &flags, folder, &log)?)
 }
 
 /// kubectl for this kubeconfig, kept away from the user's own configuration and cache.

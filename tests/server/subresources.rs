@@ -186,10 +186,8 @@ async fn an_owner_who_comes_between_the_check_and_the_patch_is_respected() {
     let other = setup.applier("other").force(true);
     let proxy = Proxy::new(&setup.cluster.client, move |seen| {
         // The third request is the merge patch.
-        (seen.len() == 3).then(|| {
-            crate::faults::meanwhile(other.apply(&gadget(json!({"size": 8}))).into_future())
-                .unwrap()
-        });
+        (seen.len() == 3)
+            .then(|| meanwhile(other.apply(&gadget(json!({"size": 8}))).into_future()).unwrap());
         None
     });
     assert_fails!(
