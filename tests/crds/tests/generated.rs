@@ -298,6 +298,11 @@ macro_rules! twins_program {
             let PeerSpecServerApply { ports, .. } = server.clone();
             assert_eq!(json!(ports), json!([{"port": 1, "note": "replaced"}]));
 
+            let written = configuration!(PeerSpecServerApply {
+                ports: [{ port: 1, note: "replaced" }],
+            });
+            assert_eq!(written, server);
+
             // Here the same default belongs to no key.
             let listed = PeerSpecListedApply::default().with_port(1);
             let spec = PeerSpecApply::default().with_server(server).with_listed([listed]);
