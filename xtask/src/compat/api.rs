@@ -14,10 +14,16 @@ const AUTO_TRAITS: [&str; 5] = ["Send", "Sync", "Unpin", "UnwindSafe", "RefUnwin
 pub(super) fn breaks(old: &Api, new: &Api) -> Vec<String> {
     let of_part = |(part, was): (&String, &String)| match new.get(part) {
         None => Some(format!("gone: {part}")),
+        Some(is) if part.starts_with("impl ") && demands_no_more(is, was) => None,
         Some(is) if is != was => Some(format!("changed: {part}\n    was {was}\n    is  {is}")),
         Some(_) => None,
     };
     old.iter().filter_map(of_part).collect()
+}
+
+fn demands_no_more(is: &str, was: &str) -> bool {
+    is.lines()
+        .all(|demand| was.lines().any(|old| old == demand))
 }
 
 /// `others` are the crates from which this one may pass on names by a glob.
@@ -37,7 +43,7 @@ pub(super) fn read(json: &Value, others: &[&Value]) -> Api {
         .collect();
     let mut reader = Reader {
         krate,
-        signatures: Signatures::new(json, public_paths),
+        signatures: Signatures::new(json, &public_paths),
         api: Api::new(),
     };
     for (path, export) in &exports {
@@ -58,7 +64,7 @@ pub(super) fn read(json: &Value, others: &[&Value]) -> Api {
     reader.api
 }
 
-pub(super) fn elements(array: &Value) -> impl Iterator<Item = &Value> {
+pub(super) fn elements(array: &Value) -> impl Iterator<Item = &Value> + Clone {
     array.as_array().into_iter().flatten()
 }
 
@@ -231,8 +237,9 @@ impl<'a> Reader<'a> {
         if !block["blanket_impl"].is_null() || block["is_negative"] == true {
             return;
         }
-        let ty = self.signatures.text(&block["for"]);
-        let generics = self.signatures.text(&block["generics"]);
+        let header = self.signatures.without_lifetimes();
+        let ty = header.text(&block["for"]);
+        let generics = header.demands(&block["generics"]);
         let items = self.krate.all(&block["items"]);
         if block["trait"].is_null() {
             for item in items {
@@ -245,7 +252,7 @@ impl<'a> Reader<'a> {
             }
             return;
         }
-        let part = format!("impl {} for {ty}", self.signatures.text(&block["trait"]));
+        let part = format!("impl {} for {ty}", header.text(&block["trait"]));
         if block["is_synthetic"] == true {
             // Its bounds spell out private fields.
             if AUTO_TRAITS
@@ -288,6 +295,7 @@ mod tests {
         pub trait Named { fn name(&self); }
         impl Named for u8 { fn name(&self) {} }
         pub struct Handle(u8);
+        impl<'a, T: Copy + Send> Named for &'a [T] { fn name(&self) {} }
         pub fn free() {}";
 
     fn api(code: &str) -> Api {
@@ -319,6 +327,10 @@ mod tests {
             ("inner::*", "inner::Call"),
             ("inner", "moved"),
             ("times", "count"),
+            (
+                "<'a, T: Copy + Send> Named for &'a [T]",
+                "<T> Named for &[T] where T: Copy",
+            ),
             ("{ A, B }", "{ A, B, C }"),
             ("fn name(&self); ", "fn name(&self); fn more(&self) {} "),
             ("Handle(u8)", "Handle(String)"),
@@ -337,6 +349,10 @@ mod tests {
             ("{ A(u8) }", "{ A(i8), B }"),
             ("{ A, B }", "{ A }"),
             ("fn name(&self); ", "fn name(&self); fn more(&self); "),
+            (
+                "for &'a [T] {",
+                "for &'a [T] where T: Sync { fn more(&self) {}",
+            ),
             ("for u8 {", "for u16 { fn more(&self) {}"),
             ("Handle(u8)", "Handle(std::cell::Cell<u8>)"),
             ("pub fn free", "#[doc(hidden)] pub fn free"),
@@ -353,6 +369,7 @@ mod tests {
                 "gone: impl core::Clone for lib::Call",
                 "gone: impl core::RefUnwindSafe for lib::Handle",
                 "gone: impl core::Sync for lib::Handle",
+                "changed: impl lib::Named for borrowed_ref(slice(T))",
                 "gone: impl lib::Named for u8",
                 "gone: struct_field lib::Call.gone",
                 "changed: struct_field lib::Call.size",

@@ -1,6 +1,6 @@
 //! Writes rustdoc's types and bounds as text that stays the same when private code moves.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use serde_json::Value;
 
@@ -9,18 +9,52 @@ use super::api::elements;
 /// Stands for an item that has no public path. Programs cannot name it, so it may be renamed.
 pub(super) const HIDDEN: &str = "{hidden}";
 
+#[derive(Clone, Copy)]
 pub(super) struct Signatures<'a> {
     /// Where each item, of any crate, is defined.
     definitions: &'a Value,
-    public_paths: HashMap<u64, &'a str>,
+    public_paths: &'a HashMap<u64, &'a str>,
+    names_lifetimes: bool,
 }
 
 impl<'a> Signatures<'a> {
-    pub fn new(json: &'a Value, public_paths: HashMap<u64, &'a str>) -> Self {
+    pub fn new(json: &'a Value, public_paths: &'a HashMap<u64, &'a str>) -> Self {
         Self {
             definitions: &json["paths"],
             public_paths,
+            names_lifetimes: true,
         }
+    }
+
+    /// For the header of an impl, where `'a` and `'_` say the same.
+    pub fn without_lifetimes(self) -> Self {
+        Self {
+            names_lifetimes: false,
+            ..self
+        }
+    }
+
+    /// A line for each thing that these generics demand, wherever it is written.
+    pub fn demands(&self, generics: &Value) -> String {
+        let parameters = elements(&generics["params"])
+            .filter(|parameter| parameter["kind"]["type"].is_object())
+            .map(|parameter| (&parameter["name"], &parameter["kind"]["type"]["bounds"]));
+        let predicates = elements(&generics["where_predicates"])
+            .map(|predicate| &predicate["bound_predicate"])
+            .map(|predicate| (&predicate["type"], &predicate["bounds"]));
+        let sized = |subject| format!("{}: Sized\n", self.text(subject));
+        let mut demands: BTreeSet<_> = parameters.clone().map(|(name, _)| sized(name)).collect();
+        for (subject, bounds) in parameters.chain(predicates) {
+            for bound in elements(bounds) {
+                match bound["trait_bound"]["modifier"] == "maybe" {
+                    true => demands.remove(&sized(subject)),
+                    false => {
+                        demands.insert(format!("{}: {}\n", self.text(subject), self.text(bound)))
+                    }
+                };
+            }
+        }
+        demands.into_iter().collect()
     }
 
     pub fn of_item(&self, kind: &str, inner: &Value) -> String {
@@ -55,6 +89,11 @@ impl<'a> Signatures<'a> {
     pub fn text(&self, json: &Value) -> String {
         match json {
             Value::Null | Value::Bool(false) => String::new(),
+            Value::String(text)
+                if !self.names_lifetimes && text.starts_with('\'') && text != "'static" =>
+            {
+                String::new()
+            }
             Value::String(text) => text.clone(),
             Value::Array(parts) => self.joined(parts.iter()),
             Value::Object(path) if path.contains_key("id") => match self.text(&json["args"]) {
