@@ -93,7 +93,8 @@ impl<A: ApplyConfiguration> ApplyChild<'_, A> {
         } = self.round;
         let kind = self.configuration.__kind();
         let declared = children.declared(&kind).ok_or_else(|| {
-            let (name, version) = (&kind.kind, &kind.api_version);
+            let name = &kind.kind;
+let version = &kind.api_version;
             ApplyError::bad_input(format!("the kind {name} of {version} was not declared with `Children::kind`, so it could not be pruned"))
         })?;
         let mut child = self.configuration.clone();

@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::{Applier, Outcome, Reply};
 use crate::decide::skip::Snapshot;
 use crate::decide::target::escaped;
-use crate::decide::{ApplyError, Body, Secrets, Target, encode, refusal};
+use crate::decide::{ApplyError, Body, Secrets, Target, encode, refusal, warnings};
 use crate::schema::Kind;
 use crate::types::ApplyConfiguration;
 
@@ -333,7 +333,7 @@ impl<'a> Call<'a> {
         }
         let headers = head.headers.get_all(WARNING).into_iter();
         let warnings = headers
-            .flat_map(|header| refusal::warnings(&String::from_utf8_lossy(header.as_bytes())));
+            .flat_map(|header| warnings::in_header(&String::from_utf8_lossy(header.as_bytes())));
         let outcome = if head.status == StatusCode::CREATED {
             Outcome::Created
         } else {

@@ -8,9 +8,10 @@ use kube::core::DynamicObject;
 
 use super::migrate::Migrator;
 use super::{Applied, Call, Cures, Outcome, Reply, Retries};
-use crate::decide::edit::{Edit, Trust};
+use crate::decide::edit::Edit;
 use crate::decide::emptied::Complaints;
 use crate::decide::migrate::Plan;
+use crate::decide::trust::Trust;
 use crate::decide::{ApplyError, Body};
 use crate::fields::entries;
 use crate::schema::Kind;

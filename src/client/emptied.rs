@@ -35,8 +35,11 @@ async fn apply_in_steps(
     complaints: &Complaints,
     refusal: ApplyError,
 ) -> Result<Reply, ApplyError> {
-    let Some(read) = call.find().await? else {
-        return Err(refusal);
+    let read = match call.find().await {
+        Ok(Some(read)) => read,
+        Err(error) if error.is_retryable() => return Err(error),
+        // A caller who may not read still learns what is wrong.
+        Ok(None) | Err(_) => return Err(refusal),
     };
     body.check_version(&read.metadata, &call.target)?;
     let live: Value = call.object(&read)?;

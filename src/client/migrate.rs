@@ -194,11 +194,19 @@ impl<'a> Migrator<'a> {
         entries: &[ManagedFieldsEntry],
     ) -> Result<Move, ApplyError> {
         tracing::info!("moving fields from old managers");
-        let after = self
+        let after = match self
             .call
             .at("")
             .patch(JSON_PATCH, &migrate::patch(entries, live))
-            .await?;
+            .await
+        {
+            Ok(after) => after,
+            // The patch may have landed all the same, and only this call knows how to undo it.
+            Err(error) => match self.call.get().await {
+                Ok(now) if migrate::are_stored(entries, &now.metadata) => now,
+                _ => return Err(error),
+            },
+        };
         Ok(Move {
             before: live.clone(),
             after,

@@ -266,9 +266,9 @@ async fn create_twin(call: &Call<'_>, probe: &Body) -> Result<Reply, ApplyError>
         },
         ..call.dry()
     };
-    let mut renamed = probe.create_only();
+    let mut renamed = probe.clone();
     renamed.set_metadata("name", Some(&name));
-    let twin = in_any_range(target, || dry_run.apply(&renamed)).await?;
+    let twin = in_any_range(target, || dry_run.create(&renamed)).await?;
     // Admission can write the name into other fields too.
     let own_name = serde_json::json!(target.name).to_string();
     let twin_name = serde_json::json!(name).to_string();

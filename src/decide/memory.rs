@@ -356,7 +356,8 @@ mod tests {
     fn answers_out_of_order_keep_the_newest_version() {
         let memory = Memory::default();
         about("web", |target| {
-            let (first, second) = (memory.begin(target, true), memory.begin(target, true));
+            let first = memory.begin(target, true);
+            let second = memory.begin(target, true);
             second.answered("8");
             assert!(
                 !memory.is_current(target, Some("8")),

@@ -196,9 +196,11 @@ pub(crate) fn undone(
 /// Whether the object has just these entries, in any order.
 pub(crate) fn are_stored(wanted: &[ManagedFieldsEntry], object: &ObjectMeta) -> bool {
     let is_stored = |entry: &ManagedFieldsEntry| {
-        entries(object)
-            .iter()
-            .any(|stored| stored.is_same_as(entry) && stored.api_version == entry.api_version)
+        entries(object).iter().any(|stored| {
+            stored.is_same_as(entry)
+                && stored.api_version == entry.api_version
+                && stored.paths().ok() == entry.paths().ok()
+        })
     };
     wanted.len() == entries(object).len() && wanted.iter().all(is_stored)
 }

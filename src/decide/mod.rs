@@ -18,6 +18,8 @@ pub(crate) mod refusal;
 mod secrets;
 pub(crate) mod skip;
 pub(crate) mod target;
+pub(crate) mod trust;
+pub(crate) mod warnings;
 
 pub(crate) use body::Body;
 pub use error::{ApplyError, FieldConflict, InvalidField};

@@ -9,10 +9,59 @@ use std::convert::identity;
 use foldhash::{HashMap, HashMapExt};
 use serde_json::{Map, Value};
 
-use crate::fields::ItemKey;
+use crate::fields::{ItemKey, PathSet};
 use crate::schema::Schema;
-use crate::value::{Build, Canonical, Error, Name, Node, Source, View};
-use crate::walk::{Keying, Shape};
+use crate::value::{
+    Build, Canonical, Entry, Error, Name, Node, Source, View, holds_empty_container,
+};
+use crate::walk::{Keying, RecordedItems, Shape};
+
+/// Without a schema, a container that is owned with nothing below it is extracted whole. The
+/// typed extraction knows where that would claim the defaults in it.
+pub(super) fn leave_out_unowned(
+    typed: &Node<'_>,
+    stored: &mut Value,
+    owned: &PathSet,
+    schema: Schema,
+) {
+    let schema = schema.of(typed);
+    match (typed.view(), stored) {
+        _ if matches!(schema, Schema::Atomic | Schema::Unknown) => {}
+        (Ok(typed), Value::Object(stored))
+            if typed.is_object() && !typed.has_children() && !owned.has_children() =>
+        {
+            stored.clear()
+        }
+        (Ok(typed), Value::Object(stored)) => {
+            for (text, stored) in stored {
+                if let Some(Entry { node, place }) = typed.entry(text) {
+                    leave_out_unowned(
+                        &node,
+                        stored,
+                        owned.at(&[text]),
+                        schema.field(Name { text, place }),
+                    );
+                }
+            }
+        }
+        (Ok(View::List(typed)), Value::Array(stored)) if matches!(schema, Schema::Keyed(..)) => {
+            let (recorded, children) = RecordedItems::of_set(schema, owned);
+            let index_of = |item: View<'_>| recorded.find_sent(item).ok().flatten();
+            let typed: HashMap<_, _> = typed
+                .items()
+                .filter_map(|item| Some((index_of(item.view().ok()?)?, item)))
+                .collect();
+            for stored in stored {
+                if let Some(index) = index_of(View::of_json(stored))
+                    && let Some(typed) = typed.get(&index)
+                {
+                    leave_out_unowned(typed, stored, children[index].1, schema.item());
+                }
+            }
+        }
+        _ => {}
+    }
+}
 
 /// `stored`, changed as `before` was changed to give `after`.
 pub(super) fn rebase(
@@ -211,7 +260,31 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::decide::fixtures::paths;
     use crate::value::AsNode;
+
+    #[test]
+    fn defaults_in_a_struct_that_is_owned_as_empty_are_not_claimed() {
+        let typed = json!({"s": {}});
+        for (owned, stored, expected) in [
+            (json!({}), json!({"default": 1}), json!({})),
+            (json!({}), json!({"default": []}), json!({"default": []})),
+            (
+                json!({"f:unknown": {}}),
+                json!({"unknown": 1}),
+                json!({"unknown": 1}),
+            ),
+        ] {
+            let mut stored = json!({"s": stored});
+            leave_out_unowned(
+                &typed.as_node(),
+                &mut stored,
+                &paths(&json!({"f:s": owned})),
+                Schema::Deduced,
+            );
+            assert_eq!(stored["s"], expected);
+        }
+    }
 
     #[test]
     fn only_what_the_edit_touched_differs_from_the_stored_value() {

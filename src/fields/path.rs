@@ -80,7 +80,9 @@ pub(crate) fn canonical(path: &str) -> Result<String, PathError> {
             "it must start with a dot, as in `.spec.replicas`".to_owned(),
         ));
     }
-    let (mut spelled, mut rest, mut depth) = (String::new(), path, 0);
+    let mut spelled = String::new();
+    let mut rest = path;
+    let mut depth = 0;
     while !rest.is_empty() {
         let (fields, selector) = rest.split_at(rest.find('[').unwrap_or(rest.len()));
         spelled += fields;
@@ -119,7 +121,8 @@ fn parse_selector(text: &str) -> Option<(Element<'_>, &str)> {
             rest.strip_prefix(']')?,
         ));
     }
-    let (mut fields, mut rest) = (KeyFields::default(), text);
+    let mut fields = KeyFields::default();
+    let mut rest = text;
     loop {
         let (name, value) = rest.split_once('=')?;
         let (value, after) = parse_value(value)?;

@@ -98,7 +98,8 @@ pub trait Extract: ApplyConfiguration + Default + DeserializeOwned {
         manager: &str,
         subresource: &str,
     ) -> Result<Self, ExtractError> {
-        let (kind, metadata) = (&Self::__static_kind(), object.meta());
+        let kind = &Self::__static_kind();
+        let metadata = object.meta();
         let extraction = Extraction {
             kind,
             live: Self::__live(object),

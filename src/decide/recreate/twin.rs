@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, RandomState};
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
 use kube::core::DynamicObject;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::decide::edit::extract_as_stored;
 use crate::decide::{ApplyError, Body, Target};
@@ -40,34 +40,50 @@ pub(crate) fn changes_nothing(
     [live, twin]: [&DynamicObject; 2],
     live_entries: &[ManagedFieldsEntry],
 ) -> Result<bool, ApplyError> {
+    let schema = target.kind.schema;
     let is_comparable = |entry: &&ManagedFieldsEntry| {
-        target.owns(entry) && entry.api_version.as_deref() == Some(&target.kind.api_version)
+        entry.api_version.as_deref() == Some(&target.kind.api_version)
     };
-    let mut mine = live_entries
+    let mut paths = PathSet::default();
+    // An entry is the only schema of some kinds, so the configuration's paths are found through those.
+    for entry in live_entries
         .iter()
         .chain(entries(&twin.metadata))
         .filter(is_comparable)
-        .peekable();
-    let Some(&entry) = mine.peek() else {
-        return Ok(false);
-    };
-    let mut paths = PathSet::default();
-    for entry in mine {
-        paths.union(entry.paths()?);
+    {
+        let recorded = entry.paths()?;
+        paths.union(if target.owns(entry) {
+            recorded
+        } else {
+            held(&recorded, &body.0, schema)
+        });
     }
-    let schema = target.kind.schema;
     paths = paths
         .difference(&held(&paths, &body.0, schema).difference(&held(&paths, &probe.0, schema)));
     if target.is_secret() {
-        let written = paths.at(&["stringData"]).clone();
-        written
-            .children()
-            .for_each(|(key, _)| paths.insert(&Path::Root.field("data").step(key.clone())));
+        let data = Path::Root.field("data");
+        for (key, _) in paths.take(&["stringData"]).at(&["stringData"]).children() {
+            paths.insert(&data.step(key.clone()));
+        }
+        for key in body.0["stringData"]
+            .as_object()
+            .into_iter()
+            .flat_map(Map::keys)
+        {
+            paths.insert(&data.field(key));
+        }
     }
+    let entry = ManagedFieldsEntry {
+        manager: Some(target.manager.to_owned()),
+        operation: Some("Apply".to_owned()),
+        api_version: Some(target.kind.api_version.to_string()),
+        ..ManagedFieldsEntry::default()
+    };
 
     // Both are read through the same entries, so that both are divided alike.
     let others = live_entries
         .iter()
+        .chain(entries(&twin.metadata))
         .filter(|entry| !target.owns(entry))
         .cloned();
     let shared_entries: Vec<_> = others.chain([entry.with_paths(&paths)]).collect();
@@ -91,7 +107,6 @@ mod tests {
     #[test]
     fn only_the_paths_of_the_configuration_and_of_the_entry_are_compared() {
         let target = target("v1 Secret");
-        let sent = body(&target, &json!({}));
         let owning = |name: &str| {
             [(
                 "me",
@@ -109,7 +124,12 @@ mod tests {
             (json!({"a": "Mg=="}), "a", false),
             (json!({"theirs": "MQ=="}), "theirs", false),
         ] {
-            let twin = live(&target, json!({"data": data}), &owning(owned));
+            let sent = body(&target, &json!({"stringData": {owned: ""}}));
+            let twin = live(
+                &target,
+                json!({"data": data}),
+                &[("me", "Update", json!({"f:data": {}}))],
+            );
             let found = changes_nothing(
                 &target,
                 [&sent, &sent],
