@@ -112,7 +112,8 @@ async fn zero_value(cluster: &Cluster, applier: &Applier) -> Result {
     .await;
     show_owners(&shared.ok_or("that was to succeed")?)?;
 
-    let (zero, theirs) = (service("zero", Some(0)), service("zero", Some(8080)));
+    let zero = service("zero", Some(0));
+    let theirs = service("zero", Some(8080));
     send(
         "The control: targetPort 0, as a struct of plain values would send.",
         &zero,
@@ -136,7 +137,9 @@ async fn recreate(applier: &Applier) -> Result {
             .with_immutable(true)
             .with_data([(key, "on")])
     };
-    let (old, new, wrong) = (frozen("slow"), frozen("fast"), frozen("bad key"));
+    let old = frozen("slow");
+    let new = frozen("fast");
+    let wrong = frozen("bad key");
     send(
         "We apply an immutable ConfigMap.",
         &old,

@@ -1,6 +1,7 @@
 //! The reconcile, on a fake server: no process, no port, and milliseconds for each test.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use k8s_openapi::api::apps::v1::Deployment;
 use k8s_openapi::api::core::v1::{Secret, Service};
@@ -11,7 +12,7 @@ use kube_apply::testing::FakeCluster;
 use kube_apply::{Applier, ApplyError};
 use serde_json::{Value, json};
 
-use super::controller::{Context, reconcile};
+use super::controller::{self, Context, reconcile};
 use super::website::{Website, WebsiteApply};
 
 struct World {
@@ -140,4 +141,23 @@ async fn a_failed_request_is_survived() {
     assert!(world.reconcile().await.unwrap_err().is_retryable());
     world.reconcile().await.unwrap();
     assert_eq!(world.image().await, "web:1");
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_running_controller_replaces_a_deleted_child_and_then_rests() {
+    let world = World::with_a_website().await;
+    tokio::spawn(controller::run(world.cluster.client()));
+    // The clock is paused, so this ends as soon as the controller has nothing to do.
+    let an_hour = || tokio::time::sleep(Duration::from_secs(3600));
+    an_hour().await;
+    world
+        .api::<Service>()
+        .delete("shop", &Default::default())
+        .await
+        .unwrap();
+    an_hour().await;
+    assert!(world.has_service().await);
+    let writes = world.cluster.writes();
+    an_hour().await;
+    assert_eq!(world.cluster.writes(), writes);
 }

@@ -74,7 +74,8 @@ impl Proxy {
     /// A layer that asks `plan` about each request, which is the last of those seen so far.
     pub fn new(inner: &Client, plan: impl Fn(&[Seen]) -> Option<Fault> + Send + 'static) -> Self {
         let seen = Arc::new(Mutex::new(Vec::new()));
-        let (log, server) = (Arc::clone(&seen), inner.clone());
+        let log = Arc::clone(&seen);
+        let server = inner.clone();
         let service = tower::service_fn(move |request: Request<Body>| {
             let mut log = log.lock().expect("a plan panicked");
             log.push(Seen {

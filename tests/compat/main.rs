@@ -5,3 +5,5 @@
 mod v0_1;
 #[rustfmt::skip]
 mod v0_1_shapes;
+#[rustfmt::skip]
+mod v0_2;

@@ -260,6 +260,7 @@ async fn spans_name_the_object_and_hold_none_of_its_contents() {
     setup
         .me
         .apply(&secret)
+        .if_changed(None)
         .into_future()
         .with_subscriber(subscriber.finish())
         .await
@@ -268,7 +269,8 @@ async fn spans_name_the_object_and_hold_none_of_its_contents() {
     assert!(
         log.contains(r#"operation="apply" kind=Secret"#)
             && log.contains(r#"name="web""#)
-            && log.contains("status=201"),
+            && log.contains("status=201")
+            && log.contains("reason=there is no copy"),
         "{log}"
     );
     assert!(

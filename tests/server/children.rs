@@ -65,10 +65,8 @@ async fn a_child_gets_its_marks_and_is_then_left_alone() {
 #[tokio::test]
 async fn what_cannot_be_a_child_is_refused_before_any_write() {
     let setup = Setup::new().await;
-    let (parent, stranger) = (
-        parent(&setup, "parent").await,
-        parent(&setup, "stranger").await,
-    );
+    let stranger = parent(&setup, "stranger").await;
+    let parent = parent(&setup, "parent").await;
     let round = children_by(&setup.me)
         .kind::<NamespaceApply>()
         .kind::<SecretApply>()
@@ -105,10 +103,8 @@ async fn what_cannot_be_a_child_is_refused_before_any_write() {
 #[tokio::test]
 async fn only_an_object_with_no_controller_is_adopted_and_only_when_asked() {
     let setup = Setup::new().await;
-    let (first, second) = (
-        parent(&setup, "first").await,
-        parent(&setup, "second").await,
-    );
+    let first = parent(&setup, "first").await;
+    let second = parent(&setup, "second").await;
     let children = children_by(&setup.me.clone().force(true));
     let mine = config_map(json!({"a": "mine"}));
     setup
@@ -294,10 +290,8 @@ async fn a_cluster_scoped_parent_has_children_in_any_namespace_and_is_woken_by_t
     );
     let (_controller, mut wakes) = watching(&children, namespaces, name);
     wakes.recv().await;
-    let (here, there) = (
-        config_map(json!({})),
-        config_map(json!({"a": "1"})).with_namespace(&elsewhere),
-    );
+    let here = config_map(json!({}));
+    let there = config_map(json!({"a": "1"})).with_namespace(&elsewhere);
     let settle = async || {
         setup.proxy.take();
         let round = children.of(&parent).unwrap();

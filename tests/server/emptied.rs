@@ -2,6 +2,7 @@
 
 use kube::ResourceExt;
 use kube::api::ApiResource;
+use kube_apply::prelude::*;
 use kube_apply::{ApplyError, Migration};
 use serde_json::{Value, json};
 
@@ -55,6 +56,12 @@ async fn each_container_can_become_empty_and_a_repeat_changes_nothing() {
         ),
         (json!({"set": ["a"], "m": one}), json!({"set": [], "m": {}})),
     ] {
+        // Nobody owns an empty list, and an object that has no entry gets one at its next apply.
+        setup
+            .applier("other")
+            .apply(&dynamic(&rules, json!({})).with_labels([("a", "b")]))
+            .await
+            .unwrap();
         for (subresource, part) in [("", "spec"), ("status", "status")] {
             let with = |fields: &Value| dynamic(&rules, json!({part: fields}));
             let before = setup
@@ -97,6 +104,12 @@ async fn each_container_can_become_empty_and_a_repeat_changes_nothing() {
                     .all(|entry| entry.operation.as_deref() == Some("Apply"))
             );
         }
+        setup
+            .cluster
+            .dynamic_api(&rules)
+            .delete("web", &Default::default())
+            .await
+            .unwrap();
     }
 }
 

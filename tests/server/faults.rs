@@ -209,3 +209,22 @@ async fn a_delete_that_is_sent_twice_ends_in_a_recreate_or_says_that_it_did_not(
     let result = resending.apply(&pinned).recreate(Recreate::default()).await;
     assert_fails!(result, ApplyError::RecreateUnfinished { last_state, .. } if last_state.uid() == second.object.uid());
 }
+
+#[tokio::test]
+async fn a_migration_is_undone_even_if_its_patch_seemed_to_fail() {
+    let setup = Setup::new().await;
+    setup
+        .applier("old")
+        .apply(&immutable("1").with_data([("b", "1")]))
+        .await
+        .unwrap();
+    for fault in [Fault::Resend, Fault::DropAfter] {
+        let faulty = setup.faulty(move |seen| (seen.len() == 2).then(|| fault.clone()));
+        let result = faulty
+            .apply(&immutable("1"))
+            .migrate(Migration::from_managers(["old"]))
+            .await;
+        assert_fails!(result, ApplyError::Invalid { .. });
+        assert_eq!(owners(&setup.get::<ConfigMap>().await, ".data.b"), ["old"]);
+    }
+}

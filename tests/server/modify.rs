@@ -14,7 +14,8 @@ use crate::fixtures::*;
 use crate::support::gadget::{Gadget, GadgetApply};
 
 fn set(key: &str, value: &str) -> impl FnMut(&mut ConfigMapApply) + Send + use<> {
-    let (key, value) = (key.to_owned(), value.to_owned());
+    let key = key.to_owned();
+    let value = value.to_owned();
     move |mine| drop(mine.data_mut().insert(key.clone(), value.clone()))
 }
 
@@ -130,10 +131,8 @@ async fn a_deleted_or_replaced_object_is_gone_and_never_written() {
         .await
         .unwrap()
         .object;
-    let (spec, status) = (
-        |mine: &mut GadgetApply| mine.spec_mut().size = Some(7),
-        |mine: &mut GadgetApply| mine.status_mut().size = Some(7),
-    );
+    let spec = |mine: &mut GadgetApply| mine.spec_mut().size = Some(7);
+    let status = |mine: &mut GadgetApply| mine.status_mut().size = Some(7);
     setup.delete::<Gadget>().await;
     assert_fails!(setup.me.modify(&old, spec).await, ApplyError::Gone { .. });
     let replacement = setup
@@ -184,7 +183,8 @@ async fn fifty_tasks_that_each_add_a_key_lose_none() {
         .unwrap()
         .object;
     let spawn = |index: u32| {
-        let (applier, live) = (setup.me.clone(), live.clone());
+        let applier = setup.me.clone();
+        let live = live.clone();
         tokio::spawn(async move {
             applier
                 .modify(&live, set(&index.to_string(), "1"))
@@ -419,7 +419,8 @@ async fn an_edit_that_empties_a_map_lands_once_whoever_writes_in_between() {
         let other = setup.applier("other");
         let label = dynamic(&rules, json!({})).with_labels([("race", request.to_string())]);
         let rival = move || {
-            let (other, label) = (other.clone(), label.clone());
+            let other = other.clone();
+            let label = label.clone();
             async move { other.apply(&label).await.unwrap() }
         };
         let raced = setup.raced(move |seen| seen.len() == request, rival);
@@ -477,4 +478,20 @@ async fn a_migration_shows_the_old_fields_to_the_edit_and_is_undone_if_that_fail
             .outcome,
         Outcome::Skipped
     );
+}
+
+#[tokio::test]
+async fn an_edit_keeps_a_spec_that_holds_only_defaults() {
+    let setup = Setup::with_gadgets().await;
+    let live = setup.me.apply(&gadget(json!({}))).await.unwrap().object;
+    assert_eq!(live.spec.size, 1, "the server was to fill in a default");
+    let label = |mine: &mut GadgetApply| {
+        drop(
+            mine.metadata_mut()
+                .labels_mut()
+                .insert("a".into(), "b".into()),
+        )
+    };
+    let edited = setup.me.modify(&live, label).await.unwrap().object;
+    assert_eq!(edited.spec, live.spec);
 }

@@ -1,11 +1,12 @@
 //! What a prune deletes, and above all what it does not.
 
 use futures::FutureExt;
-use k8s_openapi::api::core::v1::{ConfigMap, Pod, Secret};
-use kube::ResourceExt;
+use k8s_openapi::api::core::v1::{ConfigMap, Namespace, Pod, Secret};
 use kube::api::DeleteParams;
+use kube::{Api, ResourceExt};
 use kube_apply::api::batch::v1::JobApply;
 use kube_apply::api::core::v1::{ConfigMapApply, PersistentVolumeClaimApply, SecretApply};
+use kube_apply::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinitionApply;
 use kube_apply::prelude::*;
 use kube_apply::{Applier, ApplyError, Children, Pruned};
 use serde_json::json;
@@ -13,7 +14,7 @@ use testbed::{Cluster, Fault, Proxy, eventually};
 
 use crate::children::{children_by, parent};
 use crate::fixtures::*;
-use crate::support::parse;
+use crate::support::{parse, read_json};
 
 async fn reconcile(
     children: &Children,
@@ -44,10 +45,8 @@ async fn names(setup: &Setup) -> Vec<String> {
 #[tokio::test]
 async fn only_our_own_unwanted_children_are_deleted() {
     let setup = Setup::new().await;
-    let (first, second) = (
-        parent(&setup, "first").await,
-        parent(&setup, "second").await,
-    );
+    let first = parent(&setup, "first").await;
+    let second = parent(&setup, "second").await;
     let children = children_by(&setup.me);
     reconcile(&children, &first, &["kept", "wanted", "web"])
         .await
@@ -100,10 +99,8 @@ async fn only_our_own_unwanted_children_are_deleted() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_child_that_changes_before_its_delete_is_judged_again() {
     let setup = Setup::new().await;
-    let (first, second) = (
-        parent(&setup, "first").await,
-        parent(&setup, "second").await,
-    );
+    let first = parent(&setup, "first").await;
+    let second = parent(&setup, "second").await;
     let adopted = json!(config_map(json!({})).with_controller(&second).unwrap());
     for (change, is_deleted) in [(json!({"data": {"b": "1"}}), true), (adopted, false)] {
         reconcile(&children_by(&setup.me), &first, &["web"])
@@ -111,7 +108,8 @@ async fn a_child_that_changes_before_its_delete_is_judged_again() {
             .unwrap();
         let rival = setup.clone();
         let write = move || {
-            let (rival, change) = (rival.clone(), change.clone());
+            let rival = rival.clone();
+            let change = change.clone();
             async move { rival.update::<ConfigMap>(change).await }
         };
         let raced = setup.raced(|seen| seen.last().unwrap().method == "DELETE", write);
@@ -132,7 +130,8 @@ async fn nothing_is_deleted_after_an_apply_that_failed_or_did_not_finish() {
     let parent = parent(&setup, "parent").await;
     let children = children_by(&setup.me);
     reconcile(&children, &parent, &["old"]).await.unwrap();
-    let (invalid, valid) = (config_map(json!({"bad key": ""})), config_map(json!({})));
+    let invalid = config_map(json!({"bad key": ""}));
+    let valid = config_map(json!({}));
     let [failed, cancelled, never_awaited] = [(); 3].map(|()| children.of(&parent).unwrap());
     failed.apply(&invalid).await.unwrap_err();
     assert!(
@@ -308,3 +307,41 @@ async fn a_child_that_was_orphaned_is_not_claimed_again_for_a_stale_parent() {
     reconcile(&children, &stale, &[]).await.unwrap();
     assert!(setup.get::<ConfigMap>().await.owner_references().is_empty());
 }
+
+#[tokio::test]
+async fn a_crd_is_never_pruned_and_a_kind_that_is_not_served_has_no_children() {
+    let setup = Setup::new().await;
+    let name = &setup.cluster.namespace;
+    let parent = Api::<Namespace>::all(setup.cluster.client.clone())
+        .get(name)
+        .await
+        .unwrap();
+    let children = Children::new(setup.me.clone())
+        .kind::<CustomResourceDefinitionApply>()
+        .kind::<UnservedApply>()
+        .allow_stateful_kinds();
+    let manifest = read_json("tests/data/kinds.json")["CustomResourceDefinition"]
+        .to_string()
+        .replace("UNIQUE", name);
+    let crd: CustomResourceDefinitionApply = serde_json::from_str(&manifest).unwrap();
+    children.of(&parent).unwrap().apply(&crd).await.unwrap();
+    let pruned = children.of(&parent).unwrap().prune().await.unwrap();
+    assert_eq!([pruned.deleted.len(), pruned.kept.len()], [0, 1]);
+}
+
+#[derive(
+    kube::CustomResource,
+    ApplyConfiguration,
+    Clone,
+    Debug,
+    serde::Serialize,
+    serde::Deserialize,
+    schemars::JsonSchema,
+)]
+#[kube(
+    group = "unserved.example.com",
+    version = "v1",
+    kind = "Unserved",
+    namespaced
+)]
+pub struct UnservedSpec {}

@@ -1,0 +1,7 @@
+//! All that 0.2 adds.
+
+mod children;
+mod client;
+mod generated;
+mod generator;
+mod values;
