@@ -88,10 +88,7 @@ fn parse_yaml(bytes: &[u8]) -> Result<Value> {
         Failure::bad_request(format_args!("error decoding YAML: {error}"))
     };
     let text = str::from_utf8(bytes).map_err(|error| malformed(&error))?;
-    Err(Failure::not_modelled(format_args!(
-        "a body of {} bytes in YAML",
-        text.len()
-    )))
+    crate::yaml::from_str(text).map_err(|error| malformed(&error))
 }
 
 /// Writes `2.0` as `2`, as the server does, so that `==` on JSON is the server's equality.
