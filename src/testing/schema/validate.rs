@@ -110,7 +110,7 @@ impl Schema {
         }
     }
 
-    /// Reports repeated keys, and gives for each item the old one that has its key.
+    /// Reports bad and repeated keys, and gives for each item the old one that has its key.
     fn match_items<'v>(
         &self,
         items: &[Value],
@@ -121,6 +121,14 @@ impl Schema {
         let Some(keying) = Keying::of(Position::root(self)) else {
             return vec![None; items.len()];
         };
+        let is_keyed = self.list_keys.as_ref().is_some_and(|keys| !keys.is_empty());
+        let can_have_keys = |item: &Value| item.is_object() || item.is_null();
+        if is_keyed && let Some(index) = items.iter().position(|item| !can_have_keys(item)) {
+            let field = format!("{:#}", place.item(index));
+            let why = "must be an object for an array of list-type map";
+            causes.push(Cause::invalid(field, &items[index], why));
+            return vec![None; items.len()];
+        }
         let key_of = |item: &Value| {
             keying
                 .key_of(View::of_json(item))

@@ -1,4 +1,4 @@
-//! JSON patch, with the server's departures from its RFC.
+//! JSON patch and merge patch, with the server's departures from their RFCs.
 
 use http::StatusCode;
 use json_patch::{AddOperation, PatchOperation};
@@ -8,6 +8,35 @@ use serde_json::Value;
 use super::body;
 use crate::testing::failure::{Failure, Result, Subject};
 use crate::testing::json;
+
+pub(super) fn merge(object: &mut Value, mut patch: Value) {
+    clean_lists(&mut patch, object);
+    json_patch::merge(object, &patch);
+}
+
+/// The RFC takes a list as it is. The server does so only where the list replaces an object.
+fn clean_lists(patch: &mut Value, live: &Value) {
+    match patch {
+        Value::Object(entries) => {
+            for (name, entry) in entries {
+                clean_lists(entry, &live[name]);
+            }
+        }
+        list if !live.is_object() => drop_null_entries(list),
+        _ => {}
+    }
+}
+
+fn drop_null_entries(json: &mut Value) {
+    match json {
+        Value::Object(entries) => {
+            entries.retain(|_, entry| !entry.is_null());
+            entries.values_mut().for_each(drop_null_entries);
+        }
+        Value::Array(items) => items.iter_mut().for_each(drop_null_entries),
+        _ => {}
+    }
+}
 
 pub(super) fn run(object: &mut Value, operations: &Value) -> Result<()> {
     // The server does not say what failed.

@@ -40,7 +40,7 @@ impl Write<'_> {
             Verb::Create | Verb::Replace => self.update(live, body)?,
             Verb::MergePatch => {
                 let mut content = whole_live()?;
-                json_patch::merge(&mut content, &body);
+                patch::merge(&mut content, body);
                 self.update(live, content)?
             }
             Verb::JsonPatch => {
