@@ -12,7 +12,6 @@ use crate::schema::Kind;
 use crate::types::{ApplyConfiguration, Diff, Migration};
 
 /// An apply that is sent when it is awaited. Its options combine.
-
 #[must_use = "an apply is sent only when it is awaited"]
 pub struct Apply<'a, A: ApplyConfiguration> {
     applier: &'a Applier,

@@ -1,8 +1,7 @@
 //! The names of field managers.
 
 use super::ApplyError;
-
-const MAX_BYTES: usize = 128;
+use crate::fields::manager::{MAX_BYTES, is_printable};
 
 /// Refuses what the server would.
 pub(crate) fn validated(name: String) -> Result<String, ApplyError> {
@@ -17,15 +16,6 @@ pub(crate) fn validated(name: String) -> Result<String, ApplyError> {
     Err(ApplyError::bad_input(format!(
         "{name:?} cannot name a field manager: {cause}"
     )))
-}
-
-/// `escape_debug` has the same idea of printable as Go, once a letter stands before any combining mark.
-fn is_printable(char: char) -> bool {
-    !char.is_control()
-        && !format!("a{char}")
-            .escape_debug()
-            .to_string()
-            .contains("\\u{")
 }
 
 /// The manager that holds one finalizer and nothing else, so that no other apply can drop it.

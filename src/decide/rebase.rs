@@ -30,7 +30,10 @@ pub(super) fn leave_out_unowned(
         (Ok(typed), Value::Object(stored))
             if typed.is_object() && !typed.has_children() && !owned.has_children() =>
         {
-            stored.clear()
+            // Sent as `{}`, a struct that holds an unowned `[]` is deleted by the server.
+            if !stored.values().any(holds_empty_container) {
+                stored.clear();
+            }
         }
         (Ok(typed), Value::Object(stored)) => {
             for (text, stored) in stored {

@@ -3,6 +3,8 @@
 mod element;
 mod entry;
 mod key;
+#[cfg(feature = "client")]
+pub(crate) mod manager;
 mod ownership;
 pub(crate) mod path;
 mod path_set;

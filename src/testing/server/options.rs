@@ -3,10 +3,9 @@
 use http::Method;
 use http::header::USER_AGENT;
 
+use crate::fields::manager::{MAX_BYTES, is_printable};
 use crate::testing::Request;
 use crate::testing::failure::{Cause, Failure, Result, Subject};
-
-const MAX_MANAGER_BYTES: usize = 128;
 
 pub(super) struct WriteOptions {
     pub manager: String,
@@ -97,13 +96,12 @@ pub(super) fn number(request: &Request, name: &str) -> Result<Option<i64>> {
 }
 
 fn validate_manager(manager: &str) -> Option<Cause> {
-    if manager.len() > MAX_MANAGER_BYTES {
-        return Some(Cause::too_long("fieldManager", MAX_MANAGER_BYTES));
+    if manager.len() > MAX_BYTES {
+        return Some(Cause::too_long("fieldManager", MAX_BYTES));
     }
-    // Rust escapes what Go calls unprintable. It would escape a combining mark too, if that came first.
-    let (at, char) = manager.char_indices().find(|(_, char)| {
-        char.is_control() || (!char.is_ascii() && format!("a{char}").escape_debug().count() > 2)
-    })?;
+    let (at, char) = manager
+        .char_indices()
+        .find(|(_, char)| !is_printable(*char))?;
     let why = format!(
         "invalid character U+{:04X} (at position {at})",
         u32::from(char)
@@ -114,6 +112,6 @@ fn validate_manager(manager: &str) -> Option<Cause> {
 fn manager_of_agent(agent: &str) -> String {
     match agent.split('/').next() {
         None | Some("") => "unknown".to_owned(),
-        Some(product) => product.chars().take(MAX_MANAGER_BYTES).collect(),
+        Some(product) => product.chars().take(MAX_BYTES).collect(),
     }
 }
