@@ -66,6 +66,15 @@
 //! The Kubernetes release is the one that you choose on k8s-openapi, with a feature such as `v1_34`.
 //! Releases add fields, so end each struct literal of an apply type with `..Default::default()`.
 
+#![cfg_attr(
+    not(feature = "client"),
+    allow(
+        dead_code,
+        unused_imports,
+        reason = "parts of the lower layers serve only the client"
+    )
+)]
+
 #[cfg(feature = "client")]
 mod children;
 #[cfg(feature = "client")]

@@ -11,7 +11,7 @@ mod website;
 
 use std::error::Error;
 
-use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::config::Kubeconfig;
 use kube::{Client, Config, CustomResourceExt};
 use kube_apply::Applier;
 use kube_apply::prelude::*;
@@ -20,16 +20,12 @@ use kube_apply::prelude::*;
 async fn main() -> Result<(), Box<dyn Error>> {
     tracing_subscriber::fmt().init();
     // Named on purpose: an example should not install a CRD in whichever cluster happens to be current.
-    let kubeconfig = Kubeconfig::read_from(
-        std::env::args()
-            .nth(1)
-            .ok_or("usage: operator KUBECONFIG")?,
-    )?;
-    let client = Client::try_from(
-        Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await?,
-    )?;
-    Applier::new(client.clone(), "website-installer")?
-        .apply(&website::Website::crd().to_apply())
-        .await?;
+    let path = std::env::args()
+        .nth(1)
+        .ok_or("usage: operator KUBECONFIG")?;
+    let config = Config::from_custom_kubeconfig(Kubeconfig::read_from(path)?, &Default::default());
+    let client = Client::try_from(config.await?)?;
+    let installer = Applier::new(client.clone(), "website-installer")?;
+    installer.apply(&website::Website::crd().to_apply()).await?;
     Ok(controller::run(client).await?)
 }

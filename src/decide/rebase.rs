@@ -27,11 +27,10 @@ pub(super) fn leave_out_unowned(
     let schema = schema.of(typed);
     match (typed.view(), stored) {
         _ if matches!(schema, Schema::Atomic | Schema::Unknown) => {}
-        (Ok(typed), Value::Object(stored))
-            if typed.is_object() && !typed.has_children() && !owned.has_children() =>
-        {
+        (Ok(typed), Value::Object(stored)) if typed.is_object() && !typed.has_children() => {
             // Sent as `{}`, a struct that holds an unowned `[]` is deleted by the server.
-            if !stored.values().any(holds_empty_container) {
+            let is_kept = owned.has_children() || stored.values().any(holds_empty_container);
+            if !is_kept {
                 stored.clear();
             }
         }

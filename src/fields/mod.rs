@@ -3,7 +3,6 @@
 mod element;
 mod entry;
 mod key;
-#[cfg(feature = "client")]
 pub(crate) mod manager;
 mod ownership;
 pub(crate) mod path;

@@ -24,7 +24,6 @@ impl<'a> Path<'a> {
     }
 
     /// The fields on the path, as [`outline`] gives them.
-    #[cfg(feature = "client")]
     pub fn outline(&self) -> String {
         match self {
             Self::Root => String::new(),
@@ -38,7 +37,6 @@ impl<'a> Path<'a> {
 /// The fields on a path from a validation message: `spec.l[0].m[key]` gives `spec.l.m.key`.
 ///
 /// Such a path counts items in a list that the server never shows, so it cannot name one.
-#[cfg(feature = "client")]
 pub(crate) fn outline(path: &str) -> String {
     let mut parts = path.split('[');
     let mut outline = parts.next().unwrap_or_default().to_owned();

@@ -176,7 +176,6 @@ impl Migration {
         matches!(&self.from, Old::Managers(managers) if managers.iter().any(|old| old == manager))
     }
 
-    #[cfg(feature = "client")]
     pub(crate) fn is_client_side_apply(&self) -> bool {
         self.from == Old::ClientSideApply
     }
