@@ -218,7 +218,8 @@ async fn create_if_absent<K: serde::de::DeserializeOwned>(
 ) -> Result<Applied<K>, ApplyError> {
     let mut retries = Retries::default();
     loop {
-        if let Some(existing) = call.find().await? {
+        if let Some(existing) = call.for_uid(None).find().await? {
+            call.target.check_uid(&existing.metadata)?;
             return Ok(call.skipped(call.object(&existing)?));
         }
         match call.apply(&body.create_only()).await {

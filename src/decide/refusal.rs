@@ -208,8 +208,10 @@ pub(crate) fn denial_text(status: &Status) -> Option<&str> {
     let (before, text) = ["' denied request", "\" denied the request"]
         .iter()
         .find_map(|marker| status.message.split_once(marker))?;
-    (before.contains("ValidatingAdmissionPolicy '") || before.starts_with("admission webhook \""))
-        .then_some(text)
+    // Validation echoes values, which can hold any of these words.
+    let is_policy =
+        before.contains("ValidatingAdmissionPolicy '") && !before.contains(" is invalid: ");
+    (is_policy || before.starts_with("admission webhook \"")).then_some(text)
 }
 
 /// Reads `conflict with "name" with subresource "scale" using apps/v1`, where only the name is always there.

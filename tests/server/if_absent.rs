@@ -1,5 +1,6 @@
 //! `.if_absent()`.
 
+use kube_apply::prelude::*;
 use kube_apply::{ApplyError, Outcome};
 use serde_json::json;
 
@@ -74,6 +75,14 @@ async fn an_object_that_exists_costs_a_read_or_nothing() {
         );
     }
     assert_eq!(setup.proxy.take_methods(), ["GET"]);
+    assert_fails!(
+        setup
+            .me
+            .apply(&wanted.clone().with_uid("other"))
+            .if_absent()
+            .await,
+        ApplyError::Gone { .. }
+    );
     assert_fails!(
         setup.me.apply_status(&wanted).if_absent().await,
         ApplyError::BadInput { .. }

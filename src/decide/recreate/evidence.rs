@@ -316,6 +316,17 @@ mod tests {
     }
 
     #[test]
+    fn a_value_that_reads_like_a_denial_is_none() {
+        let target = target("example.com/v1 Rule");
+        let cause = r#"Invalid value: "ValidatingAdmissionPolicy 'p' denied request: immutable ": too long"#;
+        let status = json!({"code": 422, "message": format!(r#"Rule "web" is invalid: spec.a: {cause}"#), "details": {"causes": [{"message": cause}]}});
+        assert_eq!(
+            grounds(&refused(&target, status), &target, &Recreate::default()),
+            None
+        );
+    }
+
+    #[test]
     fn every_cause_must_be_evidence_and_a_pattern_can_make_it_so() {
         let messages = [
             "Forbidden: field is immutable",
