@@ -1,4 +1,4 @@
-//! Timing, and the rows of the table.
+//! Timing.
 
 use std::hint::black_box;
 use std::time::{Duration, Instant};
@@ -16,7 +16,8 @@ pub fn compare<const N: usize>(mut tasks: [Box<dyn FnMut() + '_>; N]) -> [f64; N
     let mut samples = [const { Vec::new() }; N];
     for _ in 0..ROUNDS {
         for (task, samples) in tasks.iter_mut().zip(&mut samples) {
-            let (started, mut runs) = (Instant::now(), 0_u32);
+            let started = Instant::now();
+            let mut runs = 0_u32;
             while started.elapsed() < ROUND {
                 // In growing batches, so that reading the clock is not what is measured.
                 let batch = runs / 4 + 1;
@@ -29,35 +30,14 @@ pub fn compare<const N: usize>(mut tasks: [Box<dyn FnMut() + '_>; N]) -> [f64; N
     samples.map(median)
 }
 
-pub fn median(mut samples: Vec<f64>) -> f64 {
+/// The microseconds of something that can happen only once, and its result.
+pub fn once<T>(work: impl FnOnce() -> T) -> (f64, T) {
+    let started = Instant::now();
+    let result = work();
+    (started.elapsed().as_secs_f64() * 1e6, result)
+}
+
+fn median(mut samples: Vec<f64>) -> f64 {
     samples.sort_by(f64::total_cmp);
     samples[samples.len() / 2]
-}
-
-pub fn faster(measure: &str, ours: f64, other: f64, target: Option<f64>) {
-    let target = target.map_or_else(String::new, |target| {
-        verdict(format!("at least {target}"), other / ours >= target)
-    });
-    println!(
-        "| {measure} | {ours:.2} µs | {other:.2} µs | {:.1} times faster | {target} |",
-        other / ours
-    );
-}
-
-pub fn within(measure: &str, ours: f64, other: f64, target: Option<f64>) {
-    let target = target.map_or_else(String::new, |target| {
-        verdict(format!("at most {target}"), ours / other <= target)
-    });
-    println!(
-        "| {measure} | {ours:.2} µs | {other:.2} µs | {:.2} times the time | {target} |",
-        ours / other
-    );
-}
-
-pub fn verdict(target: String, is_met: bool) -> String {
-    if is_met {
-        target
-    } else {
-        format!("{target}: **missed**")
-    }
 }

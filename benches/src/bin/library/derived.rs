@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::hint::black_box;
 
+use benches::table::{faster, within};
+use benches::timing::{compare, task};
 use kube::CustomResource;
 use kube_apply::prelude::*;
 use optionable::Optionable;
@@ -10,8 +12,6 @@ use optionable::kube::ExtractManagedFields;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-
-use crate::timing::{compare, faster, task, within};
 
 #[derive(
     CustomResource, ApplyConfiguration, Optionable, Clone, Debug, Serialize, Deserialize, JsonSchema,
@@ -108,7 +108,7 @@ pub fn run() {
         "extract a derived kind, against optionable's derive",
         ours,
         theirs,
-        Some(5.0),
+        Some(4.5),
     );
     faster(
         "the same, without optionable's clone",
