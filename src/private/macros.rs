@@ -69,7 +69,7 @@ macro_rules! __apply_struct {
             #[inline]
             fn set_fields(&self) -> u64 {
                 0 $(| $crate::__private::v1::field_bit($index, self.$field.is_some()))*
-                    $(| $crate::__private::v1::field_bit($rest_index, true))?
+                    $(| $crate::__private::v1::rest_bits(&self.$rest))?
             }
         }
 

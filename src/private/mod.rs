@@ -36,7 +36,7 @@ pub mod v1 {
         ApplyStruct, AsNode, Build, Enum, Error, Flatten, Flattened, InPlace, Node, Offer, Slot,
         Source, Struct, View, build_default, build_kind, build_serde, build_struct, build_variant,
         build_with, debug, decode, deserialize, encode, encode_with, equal, field_bit,
-        offer_variant, offer_whole, serialize,
+        offer_variant, offer_whole, rest_bits, serialize,
     };
     pub use crate::walk::Live;
     pub use crate::{

@@ -43,13 +43,12 @@ impl Kind<'static> {
         origin: TypeOrigin,
     ) -> Self {
         let (api_version, kind) = table.type_meta.unwrap_or_default();
-        let (namespaced, schema) = (scope == Scope::Namespaced, Schema::Struct(table));
         Self {
             api_version: api_version.into(),
             kind: kind.into(),
             plural: plural.into(),
-            namespaced,
-            schema,
+            namespaced: scope == Scope::Namespaced,
+            schema: Schema::Struct(table),
             origin,
             has_status: false,
         }
@@ -57,11 +56,10 @@ impl Kind<'static> {
 
     /// A kind that kube describes.
     pub fn derived<K: Resource<DynamicType = ()>>(namespaced: bool, schema: Schema) -> Self {
-        let (api_version, kind, plural) = (K::api_version(&()), K::kind(&()), K::plural(&()));
         Self {
-            api_version,
-            kind,
-            plural,
+            api_version: K::api_version(&()),
+            kind: K::kind(&()),
+            plural: K::plural(&()),
             namespaced,
             schema,
             origin: TypeOrigin::Derived,

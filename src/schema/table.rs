@@ -72,11 +72,18 @@ impl Table {
 
     /// The index of the field that has this name on the wire.
     pub(crate) fn position(&self, name: &str) -> Option<usize> {
-        let named = self
-            .fields
-            .iter()
-            .position(|field| field.name == name && !field.flatten);
-        named.or_else(|| {
+        self.position_from(0, name)
+    }
+
+    /// Like [`Self::position`], and quickest if the field is at `start` or soon after it.
+    #[inline]
+    pub(crate) fn position_from(&self, start: usize, name: &str) -> Option<usize> {
+        let is_named = |field: &Field| field.name == name && !field.flatten;
+        let (before, after) = self.fields.split_at(start);
+        if let Some(offset) = after.iter().position(is_named) {
+            return Some(start + offset);
+        }
+        before.iter().position(is_named).or_else(|| {
             self.fields
                 .iter()
                 .position(|field| field.aliases.contains(&name))

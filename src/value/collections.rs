@@ -1,6 +1,6 @@
 //! [`AsNode`] and [`Build`] for `Option`, `Box`, lists, sets, maps and JSON.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::hash::{BuildHasher, Hash};
@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::build::build_onto;
+use super::node::VisitItem;
 use super::{ApplyStruct, AsNode, Build, Error, List, Node, Object, Offer, Source, Struct, View};
 use crate::schema::Table;
 
@@ -91,6 +92,10 @@ macro_rules! ordered_lists {
             fn items(&self) -> Items<'_> {
                 Box::new(self.iter().map(read_item))
             }
+
+            fn for_each_item<'a>(&'a self, visit: &mut VisitItem<'a, '_>) -> Result<(), Error> {
+                self.iter().map(read_item).try_for_each(visit)
+            }
         }
     )*};
 }
@@ -147,8 +152,13 @@ fn parse_key<K: MapKey>(name: &str) -> Result<K, Error> {
     key.ok_or_else(Error::unknown_field)
 }
 
+fn text_of<K: MapKey>(key: &K) -> Option<&str> {
+    let text: &String = (key as &dyn Any).downcast_ref()?;
+    Some(text)
+}
+
 fn read_entry<'a, K: MapKey, V: AsNode>((key, value): (&'a K, &'a V)) -> (Cow<'a, str>, Node<'a>) {
-    if let Some(name) = (key as &dyn Any).downcast_ref::<String>() {
+    if let Some(name) = text_of(key) {
         return (name.into(), read_item(value));
     }
     let entry = serde_json::to_value(BTreeMap::from([(key, ())]));
@@ -168,8 +178,15 @@ impl<K: MapKey, V: AsNode> AsNode for BTreeMap<K, V> {
     }
 }
 
+/// Up to this many entries, reading every key costs less than making one to search with.
+const SMALL_MAP: usize = 16;
+
 impl<K: MapKey, V: AsNode> Object for BTreeMap<K, V> {
     fn get(&self, name: &str) -> Node<'_> {
+        if self.len() <= SMALL_MAP && TypeId::of::<K>() == TypeId::of::<String>() {
+            let found = self.iter().find(|(key, _)| text_of(*key) == Some(name));
+            return found.map_or(Node::ABSENT, |(_, value)| read_item(value));
+        }
         parse_key::<K>(name)
             .ok()
             .and_then(|key| self.get(&key))

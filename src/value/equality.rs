@@ -32,6 +32,8 @@ pub(crate) fn same(source: &Source<'_>, view: View<'_>) -> bool {
     };
     match (source.view, view) {
         (View::Str(left), View::Str(right)) => left == right,
+        (View::Int(left), View::Int(right)) => left == right,
+        (View::Bool(left), View::Bool(right)) => left == right,
         (View::Bytes(left), View::Bytes(right)) => left == right,
         // The normal form would round the largest of these, and make NaN equal to itself.
         (View::Uint(left), View::Uint(right)) => left == right,

@@ -36,7 +36,7 @@ pub use equality::equal;
 pub(crate) use equality::{hash, same};
 pub use error::Error;
 pub(crate) use error::Fault;
-pub use field_bits::field_bit;
+pub use field_bits::{field_bit, rest_bits};
 pub use flatten::{Flatten, Flattened, Offer, offer_variant, offer_whole};
 pub use int_or_string::IntOrString64;
 pub use node::{AsNode, Enum, List, Node, Object, Struct};

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::field_bits::ANY_FIELDS;
 use super::{Error, View};
 use crate::schema::{Schema, Table};
 
@@ -26,10 +27,12 @@ pub trait Struct {
     /// The field at this index of the table.
     fn field(&self, index: usize) -> Node<'_>;
 
-    /// The union of [`field_bit`](super::field_bit) over the fields that may be set. Most are not, and need no visit.
+    /// The union of [`field_bit`](super::field_bit) over the fields that are set. Most are not, and need no visit.
+    ///
+    /// All bits are set if that is not known, or if a flattened field has entries.
     #[inline]
     fn set_fields(&self) -> u64 {
-        u64::MAX
+        ANY_FIELDS
     }
 }
 
@@ -76,7 +79,14 @@ pub trait List {
     fn count(&self) -> usize;
     /// Every item, in order.
     fn items(&self) -> Box<dyn ExactSizeIterator<Item = Node<'_>> + '_>;
+
+    /// Like [`Self::items`], where a list can do it with no allocation.
+    fn for_each_item<'a>(&'a self, visit: &mut VisitItem<'a, '_>) -> Result<(), Error> {
+        self.items().try_for_each(visit)
+    }
 }
+
+pub(super) type VisitItem<'item, 'a> = dyn FnMut(Node<'item>) -> Result<(), Error> + 'a;
 
 /// A [`View`], or what must be kept alive to give one.
 pub enum Node<'a> {

@@ -118,11 +118,14 @@ impl<'a> Source<'a> {
         if let Selection::Part(part) = self.selection {
             return part.items(list, take);
         }
-        list.items().enumerate().try_for_each(|(index, node)| {
-            node.view()
-                .and_then(|view| take(&Source { view, ..*self }))
-                .map_err(|error| error.under(format_args!("[{index}]")))
-        })
+        let mut index = 0;
+        let walked = list.for_each_item(&mut |node| {
+            let view = node.view()?;
+            take(&Source { view, ..*self })?;
+            index += 1;
+            Ok(())
+        });
+        walked.map_err(|error| error.under(format_args!("[{index}]")))
     }
 
     /// How many items to make room for.

@@ -4,14 +4,16 @@ use k8s_openapi::ByteString;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{MicroTime, Time};
 use serde_json::Value;
 
-use super::field_bits::indexes_in;
+use super::field_bits::{exact_count, indexes_in};
 use super::node::Held;
 use super::{Error, List, Name, Node, Object, Struct};
-use crate::schema::{Field, FieldPlace};
+use crate::schema::{Field, FieldPlace, Table};
 
 /// What a value holds, borrowed.
 #[derive(Clone, Copy)]
 #[allow(missing_docs)]
+// With a tag of one byte, each copy is made of unaligned pieces, which stalls the processor.
+#[repr(u64)]
 pub enum View<'a> {
     Absent,
     Null,
@@ -33,6 +35,50 @@ pub enum View<'a> {
 pub(crate) struct Entry<'a> {
     pub node: Node<'a>,
     pub place: Option<FieldPlace>,
+}
+
+/// Finds the entries of one value. Names that come in the order of its table need almost no search,
+/// and both `fieldsV1` and generated tables are sorted as a rule.
+pub(crate) enum Finder<'a> {
+    Struct {
+        value: &'a dyn Struct,
+        table: &'static Table,
+        /// The index after the field that was last found.
+        next: usize,
+    },
+    Object(&'a dyn Object),
+    Leaf,
+}
+
+impl<'a> Finder<'a> {
+    /// See [`View::entry`].
+    #[inline]
+    pub fn find(&mut self, name: &str) -> Option<Entry<'a>> {
+        match self {
+            Self::Struct { value, table, next } => {
+                let Some(index) = table.position_from(*next, name) else {
+                    return flattened_entry(*value, name);
+                };
+                *next = index + 1;
+                Some(Entry {
+                    node: value.field(index),
+                    place: Some((table, index)),
+                })
+            }
+            Self::Object(value) => Some(Entry {
+                node: value.get(name),
+                place: None,
+            }),
+            Self::Leaf => None,
+        }
+    }
+}
+
+fn flattened_entry<'a>(value: &'a dyn Struct, name: &str) -> Option<Entry<'a>> {
+    value.table().flattened().find_map(|(index, _)| {
+        let entry = value.field(index).into_entry(name)?;
+        (entry.place.is_some() || !entry.node.is_absent()).then_some(entry)
+    })
 }
 
 impl<'a> View<'a> {
@@ -59,25 +105,20 @@ impl<'a> View<'a> {
 
     /// The entry of this name: `None` if the value has no place for it, absent if that place is unset.
     pub(crate) fn entry(self, name: &str) -> Option<Entry<'a>> {
+        self.finder().find(name)
+    }
+
+    /// For several look-ups in one value.
+    #[inline]
+    pub(crate) fn finder(self) -> Finder<'a> {
         match self {
-            Self::Struct(value) => {
-                let table = value.table();
-                match table.position(name) {
-                    Some(index) => Some(Entry {
-                        node: value.field(index),
-                        place: Some((table, index)),
-                    }),
-                    None => table.flattened().find_map(|(index, _)| {
-                        let entry = value.field(index).into_entry(name)?;
-                        (entry.place.is_some() || !entry.node.is_absent()).then_some(entry)
-                    }),
-                }
-            }
-            Self::Object(value) => Some(Entry {
-                node: value.get(name),
-                place: None,
-            }),
-            _ => None,
+            Self::Struct(value) => Finder::Struct {
+                value,
+                table: value.table(),
+                next: 0,
+            },
+            Self::Object(value) => Finder::Object(value),
+            _ => Finder::Leaf,
         }
     }
 
@@ -99,6 +140,11 @@ impl<'a> View<'a> {
 
     /// How many entries are set.
     pub(crate) fn entry_count(self) -> usize {
+        if let Self::Struct(value) = self
+            && let Some(count) = exact_count(value.set_fields(), value.table().fields.len())
+        {
+            return count;
+        }
         let mut count = 0;
         // An entry that cannot be read counts as one more.
         let walked = self.for_each_entry(drop, &mut |_, _, _| {
@@ -128,8 +174,8 @@ impl<'a> View<'a> {
             Self::Struct(value) => {
                 let table = value.table();
                 for index in indexes_in(value.set_fields(), table.fields.len()) {
-                    let (node, Field { name, flatten, .. }) =
-                        (value.field(index), &table.fields[index]);
+                    let node = value.field(index);
+                    let Field { name, flatten, .. } = &table.fields[index];
                     if *flatten {
                         match node.view().map_err(fail)? {
                             // serde flattens a unit variant to an entry that is `null`.

@@ -16,6 +16,7 @@ impl Owned<'_> {
     ) -> Result<(), Error> {
         let mut is_empty = true;
         let mut owned_keys = 0;
+        let mut finder = object.finder();
         for child in self.set.children() {
             let (key, set) = child?;
             let Some(name) = field_name(key) else {
@@ -25,9 +26,11 @@ impl Owned<'_> {
                 )));
             };
             is_empty &= !self
-                .entry(object, name, set, take)
+                .entry(finder.find(name), name, set, take)
                 .map_err(|error| error.in_field(name))?;
-            owned_keys += usize::from(self.keys.contains(&name));
+            if owned_keys < self.keys.len() && self.keys.contains(&name) {
+                owned_keys += 1;
+            }
         }
         if owned_keys < self.keys.len() {
             self.unowned_keys(object, is_empty, take)?;
@@ -36,19 +39,19 @@ impl Owned<'_> {
     }
 
     /// Tells whether there was a value to give.
+    #[inline]
     fn entry(
         &self,
-        object: View<'_>,
+        entry: Option<Entry<'_>>,
         name: &str,
         set: FieldSet<'_>,
         take: &mut TakeEntry<'_>,
     ) -> Result<bool, Error> {
-        let entry = object.entry(name);
         let place = entry
             .as_ref()
             .and_then(|entry| entry.place)
             .or_else(|| self.place_in_schema(name));
-        // Most owned fields are known scalars with one name, to which none of the rules below applies.
+        // Most owned fields are known scalars with one name, to which no other rule applies.
         if let Some(Entry {
             node: Node::Borrowed(view),
             ..
@@ -61,6 +64,18 @@ impl Owned<'_> {
         {
             return take(Name { text: name, place }, &Source::whole(view)).map(|()| true);
         }
+        self.entry_by_rules(entry, Name { text: name, place }, set, take)
+    }
+
+    // Kept apart, so that the loop over scalars stays small.
+    #[inline(never)]
+    fn entry_by_rules(
+        &self,
+        entry: Option<Entry<'_>>,
+        Name { text: name, place }: Name<'_>,
+        set: FieldSet<'_>,
+        take: &mut TakeEntry<'_>,
+    ) -> Result<bool, Error> {
         let is_present = entry.as_ref().is_some_and(|entry| !entry.node.is_absent());
         let schema = match (place, &entry) {
             (Some((table, index)), _) => Some(table.schema_of(&table.fields[index], self.schema)),

@@ -19,10 +19,8 @@ pub(super) fn match_all<'a>(
         let (key, set) = child.ok()?;
         unmatched.insert(key, Some((key, set)));
     }
-    let (mut matches, mut spelling) = (
-        Vec::with_capacity(unmatched.len()),
-        String::with_capacity(64),
-    );
+    let mut matches = Vec::with_capacity(unmatched.len());
+    let mut spelling = String::with_capacity(64);
     for node in list.items() {
         spell_item_key(node.view().ok()?, names, &mut spelling)?;
         if let Some(recorded) = unmatched.get_mut(spelling.as_str()) {
