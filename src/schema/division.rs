@@ -23,6 +23,7 @@ pub enum Schema {
 
 impl Schema {
     /// The schema of an entry or item that no table describes.
+    #[inline]
     pub(crate) fn element(self) -> Self {
         match self {
             Self::Map(element) | Self::Keyed(_, element) => *element,
@@ -41,6 +42,7 @@ impl Schema {
     }
 
     /// This schema, with a derived type's own markers filling in where it says nothing.
+    #[inline]
     pub(crate) fn or_declared(self, declared: Option<Self>) -> Self {
         match (self, declared) {
             (Self::Unknown, Some(Self::Keyed(keys, _))) => Self::Keyed(keys, &Self::Unknown),

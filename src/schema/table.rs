@@ -72,22 +72,22 @@ impl Table {
 
     /// The index of the field that has this name on the wire.
     pub(crate) fn position(&self, name: &str) -> Option<usize> {
-        self.position_from(0, name)
+        let named = self.fields.iter().position(|field| field.is_named(name));
+        named.or_else(|| {
+            self.fields
+                .iter()
+                .position(|field| field.aliases.contains(&name))
+        })
     }
 
     /// Like [`Self::position`], and quickest if the field is at `start` or soon after it.
     #[inline]
     pub(crate) fn position_from(&self, start: usize, name: &str) -> Option<usize> {
-        let is_named = |field: &Field| field.name == name && !field.flatten;
-        let (before, after) = self.fields.split_at(start);
-        if let Some(offset) = after.iter().position(is_named) {
-            return Some(start + offset);
+        let mut later = self.fields[start..].iter();
+        match later.position(|field| field.is_named(name)) {
+            Some(offset) => Some(start + offset),
+            None => self.position(name),
         }
-        before.iter().position(is_named).or_else(|| {
-            self.fields
-                .iter()
-                .position(|field| field.aliases.contains(&name))
-        })
     }
 
     pub(crate) fn field(&self, name: &str) -> Option<&'static Field> {
@@ -109,6 +109,7 @@ impl Table {
     }
 
     /// The schema of one of this table's fields, in a struct whose schema is `parent`.
+    #[inline]
     pub(crate) fn schema_of(&self, field: &Field, parent: Schema) -> Schema {
         // A custom resource that embeds a built-in type does not inherit its markers.
         let markers_hold = self.derived || matches!(parent, Schema::Struct(_));
@@ -227,6 +228,11 @@ impl Field {
     pub const fn omits_empty(mut self) -> Self {
         self.omits_empty = true;
         self
+    }
+
+    #[inline]
+    fn is_named(&self, name: &str) -> bool {
+        self.name == name && !self.flatten
     }
 
     /// The markers that a derived field's builder follows.

@@ -22,7 +22,16 @@ impl Node<'_> {
 }
 
 /// Whether what `source` selects is all of `view`. False if either cannot be read.
+#[inline]
 pub(crate) fn same(source: &Source<'_>, view: View<'_>) -> bool {
+    match (source.view, view) {
+        // Most values are strings, and need no call.
+        (View::Str(left), View::Str(right)) => left == right,
+        _ => same_non_string(source, view),
+    }
+}
+
+fn same_non_string(source: &Source<'_>, view: View<'_>) -> bool {
     let unless = |is_same: bool| {
         if is_same {
             Ok(())
@@ -31,7 +40,6 @@ pub(crate) fn same(source: &Source<'_>, view: View<'_>) -> bool {
         }
     };
     match (source.view, view) {
-        (View::Str(left), View::Str(right)) => left == right,
         (View::Int(left), View::Int(right)) => left == right,
         (View::Bool(left), View::Bool(right)) => left == right,
         (View::Bytes(left), View::Bytes(right)) => left == right,

@@ -199,6 +199,7 @@ impl<'a> Node<'a> {
     }
 
     /// The schema of this value, given what its parent says.
+    #[inline]
     pub(crate) fn schema(&self, inherited: Schema) -> Schema {
         match self {
             Self::Borrowed(View::Struct(value)) => {

@@ -11,6 +11,7 @@ pub fn serialize<S: Serializer>(value: &dyn AsNode, serializer: S) -> Result<S::
 }
 
 impl Serialize for Node<'_> {
+    #[inline]
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.view().map_err(S::Error::custom)?.serialize(serializer)
     }
@@ -35,6 +36,7 @@ impl Serialize for View<'_> {
                 self.for_each_entry(S::Error::custom, &mut |name, _, node| match node {
                     // Most values are strings, and need no second look.
                     Node::Borrowed(View::Str(text)) => map.serialize_entry(name, text),
+                    Node::Borrowed(view) => map.serialize_entry(name, view),
                     node => map.serialize_entry(name, node),
                 })?;
                 map.end()

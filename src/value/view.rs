@@ -52,7 +52,7 @@ pub(crate) enum Finder<'a> {
 
 impl<'a> Finder<'a> {
     /// See [`View::entry`].
-    #[inline]
+    #[inline(always)]
     pub fn find(&mut self, name: &str) -> Option<Entry<'a>> {
         match self {
             Self::Struct { value, table, next } => {
@@ -74,6 +74,7 @@ impl<'a> Finder<'a> {
     }
 }
 
+#[cold]
 fn flattened_entry<'a>(value: &'a dyn Struct, name: &str) -> Option<Entry<'a>> {
     value.table().flattened().find_map(|(index, _)| {
         let entry = value.field(index).into_entry(name)?;

@@ -25,6 +25,7 @@ impl Owned<'_> {
         self.items_by_parsed_key(list, &peers, take)
     }
 
+    #[inline(never)]
     fn items_by_parsed_key(
         &self,
         list: &dyn List,

@@ -135,6 +135,7 @@ impl Owned<'_> {
 
     /// An item needs its keys even when nobody owns them. Those that the server would default are
     /// left out, so as not to claim them, unless that leaves `{}`, which the server deletes.
+    #[inline(never)]
     fn unowned_keys(
         &self,
         item: View<'_>,

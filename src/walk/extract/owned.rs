@@ -122,6 +122,7 @@ impl<'a> Owned<'a> {
     }
 
     /// Gives `take` the part of a live value that this position selects.
+    #[inline]
     pub(super) fn select(mut self, node: &Node<'_>, take: &mut Take<'_>) -> Result<(), Error> {
         let view = node.view()?;
         self.schema = node.schema(self.schema);
@@ -132,6 +133,7 @@ impl<'a> Owned<'a> {
         }
     }
 
+    #[inline]
     fn is_granular(&self, view: View<'_>) -> Result<bool, Error> {
         let can_be_granular = match (view, self.schema) {
             (View::Struct(_) | View::Object(_), schema) => !matches!(schema, Schema::Atomic),
@@ -154,19 +156,26 @@ impl<'a> Owned<'a> {
         if fits_value && can_be_granular {
             return Ok(true);
         }
+        self.check_taken_whole(view, key, fits_value)?;
+        Ok(false)
+    }
+
+    /// The entry divides a value that cannot be divided so. `key` is that of its first child.
+    #[cold]
+    fn check_taken_whole(&self, view: View<'_>, key: &str, fits_value: bool) -> Result<(), Error> {
         self.walk.inexact();
         self.set.validate()?;
-        if !fits_value {
-            let element = Element::parse(key)?;
-            let checked = match (view, self.walk.kind.origin) {
-                (View::Null, _) | (_, TypeOrigin::Dynamic) => {
-                    self.walk.absent_path(self.set, self.schema)
-                }
-                _ => self.walk.unknown_path(false),
-            };
-            checked.map_err(|error| error.under(element))?;
+        if fits_value {
+            return Ok(());
         }
-        Ok(false)
+        let element = Element::parse(key)?;
+        let checked = match (view, self.walk.kind.origin) {
+            (View::Null, _) | (_, TypeOrigin::Dynamic) => {
+                self.walk.absent_path(self.set, self.schema)
+            }
+            _ => self.walk.unknown_path(false),
+        };
+        checked.map_err(|error| error.under(element))
     }
 
     /// `"f:x": {}` is all of an atomic value, and none of a granular one.
@@ -176,6 +185,11 @@ impl<'a> Owned<'a> {
         if schema_decides && !matches!(self.schema, Schema::Unknown) {
             return Ok(true);
         }
+        self.is_divided_by_peers(view)
+    }
+
+    #[cold]
+    fn is_divided_by_peers(&self, view: View<'_>) -> Result<bool, Error> {
         let peers = self.place.peers()?;
         let divided = peers
             .iter()
