@@ -33,10 +33,10 @@ pub fn of_a_crd(crd: &Path) -> Result<()> {
     let plain = Generator::new().input(crd).generate()?;
     let shared = Generator::new().input(crd).share(true).generate()?;
     let [all, kept] = [&plain, &shared].map(crds::struct_count);
-    println!(
-        "| structs of the largest CRD with `--share`, against without | {kept} | {all} | {} |",
-        cost::verdict(kept as f64 / all as f64, "structs", Some(1.0 / 6.0))
-    );
+    let measure = "structs of the largest CRD with `--share`, against without";
+    let ratio = kept as f64 / all as f64;
+    println!("| {measure} | {kept} | {all} | {ratio:.2} times the structs |");
+    cost::report_if_missed(measure, ratio, Some(1.0 / 6.0));
 
     let project = project()?;
     let cargo = |command| cargo(&project, command, "user", DebugInfo::On);

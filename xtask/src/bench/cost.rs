@@ -41,33 +41,26 @@ pub fn medians<const N: usize>(tasks: [&dyn Fn() -> Result<Cost>; N]) -> Result<
     }))
 }
 
-/// Prints two rows: the ratios of CPU time and of memory, each with its upper limit if it has one.
+/// Prints two rows: the ratios of CPU time and of memory. Each may have an upper limit.
 pub fn print_rows(measure: &str, ours: Cost, other: Cost, limits: [Option<f64>; 2]) {
     let [time_limit, memory_limit] = limits;
+    let time = ours.cpu_seconds / other.cpu_seconds;
     println!(
-        "| {measure} | {:.2} CPU s | {:.2} CPU s | {} |",
-        ours.cpu_seconds,
-        other.cpu_seconds,
-        verdict(ours.cpu_seconds / other.cpu_seconds, "time", time_limit),
+        "| {measure} | {:.2} CPU s | {:.2} CPU s | {time:.2} times the time |",
+        ours.cpu_seconds, other.cpu_seconds,
     );
+    report_if_missed(measure, time, time_limit);
+
+    let memory = ours.peak_mebibytes / other.peak_mebibytes;
     println!(
-        "| the same, peak memory | {:.0} MiB | {:.0} MiB | {} |",
-        ours.peak_mebibytes,
-        other.peak_mebibytes,
-        verdict(
-            ours.peak_mebibytes / other.peak_mebibytes,
-            "memory",
-            memory_limit
-        ),
+        "| the same, peak memory | {:.0} MiB | {:.0} MiB | {memory:.2} times the memory |",
+        ours.peak_mebibytes, other.peak_mebibytes,
     );
+    report_if_missed(&format!("{measure}, peak memory"), memory, memory_limit);
 }
 
-/// The last two cells of a row: the ratio and its target.
-pub fn verdict(ratio: f64, quantity: &str, limit: Option<f64>) -> String {
-    let target = match limit {
-        Some(limit) if ratio <= limit => format!("at most {limit:.2}"),
-        Some(limit) => format!("at most {limit:.2}: **missed**"),
-        None => String::new(),
-    };
-    format!("{ratio:.2} times the {quantity} | {target}")
+pub fn report_if_missed(measure: &str, ratio: f64, limit: Option<f64>) {
+    if let Some(limit) = limit.filter(|limit| ratio > *limit) {
+        eprintln!("missed: {measure}: {ratio:.2}, and should be at most {limit:.2}");
+    }
 }

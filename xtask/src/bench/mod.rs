@@ -1,4 +1,5 @@
 //! Runs the benchmarks, and prints one table. `docs/performance.md` explains its rows.
+//! A missed target goes to standard error.
 
 mod builds;
 mod cost;
@@ -23,10 +24,12 @@ pub struct Arguments {
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Part {
-    /// Extracting, building and serializing
+    /// Extracting, skipping, building, merging and serializing
     Library,
-    /// `if_changed` and the example operator, on a throwaway server
+    /// `FakeCluster`, `if_changed` and an operator, on a throwaway server
     Server,
+    /// An applier with 200,000 settled objects
+    Memory,
     /// The debug build of the crate
     Build,
     /// The debug build of a CRD's code. Installs kopium into target/
@@ -45,15 +48,15 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         })
         .transpose()?;
 
-    println!("| measure | kube-apply | against | ratio | target |\n|---|---|---|---|---|");
-    for (_, name) in [(Part::Library, "library"), (Part::Server, "server")]
-        .iter()
-        .filter(|(part, _)| is_wanted(*part))
-    {
-        let mut benches = shell::cargo(
-            "run --quiet --release --manifest-path benches/Cargo.toml --target-dir target",
-        );
-        benches.arg(name).env_remove(KUBECONFIG_VARIABLE).run()?;
+    println!("| measure | kube-apply | against | ratio |\n|---|---|---|---|");
+    for (part, program) in [
+        (Part::Library, "library"),
+        (Part::Server, "server"),
+        (Part::Memory, "memory"),
+    ] {
+        if is_wanted(part) {
+            run_program(program)?;
+        }
     }
     if is_wanted(Part::Build) {
         builds::of_the_crate()?;
@@ -63,6 +66,19 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
     crd.filter(|_| is_wanted(Part::Generator))
         .map_or(Ok(()), |crd| scaling::run(&crd))
+}
+
+/// Runs one of the programs in `benches/`.
+fn run_program(name: &str) -> Result<()> {
+    shell::cargo(
+        "run --quiet --release --manifest-path benches/Cargo.toml --target-dir target --bin",
+    )
+    .arg(name)
+    .env_remove(KUBECONFIG_VARIABLE)
+    // Otherwise glibc returns a long list's memory after each run, and page faults are what is timed.
+    .env("MALLOC_MMAP_THRESHOLD_", (32 << 20).to_string())
+    .env("MALLOC_TRIM_THRESHOLD_", (1 << 30).to_string())
+    .run()
 }
 
 fn largest_crd(arguments: &Arguments) -> Result<PathBuf> {

@@ -17,50 +17,37 @@ const LENGTHS: [usize; 2] = [10_000, 1_000];
 /// only the shorter list fits the processor's cache.
 const SLACK: f64 = 1.3;
 
-type Work = for<'a> fn(&'a Subject) -> Box<dyn FnMut() + 'a>;
-
 pub fn run() {
     unowned();
 
     let [longer, long] = &LENGTHS.map(Subject::new);
-    let floor = |measure: &str, clone: Work| {
-        let [of_longer, of_long] = compare([clone(longer), clone(long)]);
-        within(measure, of_longer, of_long, None);
-        SLACK * of_longer / of_long
-    };
-    let growth = |measure: &str, work: Work, at_most: f64| {
-        let [of_longer, of_long] = compare([work(longer), work(long)]);
-        within(measure, of_longer, of_long, Some(at_most));
-    };
-
-    let at_most = floor(
+    let [of_longer, of_long] = compare([longer.cloning(), long.cloning()]);
+    within(
         "the floor: clone a keyed list of 10,000, against 1,000",
-        Subject::cloning,
+        of_longer,
+        of_long,
+        None,
     );
+    let at_most = Some(SLACK * of_longer / of_long);
+    let growth = |measure: &str, work: for<'a> fn(&'a Subject) -> Box<dyn FnMut() + 'a>| {
+        let [of_longer, of_long] = compare([work(longer), work(long)]);
+        within(measure, of_longer, of_long, at_most);
+    };
     growth(
         "extract that list of 10,000, against 1,000",
         Subject::extracting,
-        at_most,
     );
     growth(
         "`with_env` of one item on 10,000, against 1,000",
         Subject::setting_one,
-        at_most,
     );
     growth(
         "`with_env` of all 10,000 items, against 1,000",
         Subject::setting_all,
-        at_most,
-    );
-
-    let at_most = floor(
-        "the floor: clone two such lists and their union, against 1,000",
-        Subject::cloning_all_of_a_merge,
     );
     growth(
         "`merge` two lists of 10,000, against 1,000",
         Subject::merging,
-        at_most,
     );
 }
 
@@ -125,23 +112,14 @@ impl Subject {
         task(move || container = take(&mut container).with_env(self.variables.clone()))
     }
 
-    /// A base, an overlay that shares half of its items, and their union.
-    fn lists_of_a_merge(&self) -> [ContainerApply; 3] {
+    /// Half of the overlay's items are in the base too.
+    fn merging(&self) -> Box<dyn FnMut() + '_> {
         let length = self.variables.len();
         let added = (length / 2..length * 3 / 2).map(|index| variable(index, "other"));
+        let base = self.container();
         let overlay = ContainerApply::default().with_env(added.clone());
-        [self.container(), overlay, self.container().with_env(added)]
-    }
-
-    fn cloning_all_of_a_merge(&self) -> Box<dyn FnMut() + '_> {
-        let lists = self.lists_of_a_merge();
-        task(move || lists.clone())
-    }
-
-    fn merging(&self) -> Box<dyn FnMut() + '_> {
-        let [base, overlay, union] = self.lists_of_a_merge();
         let merge = move || base.clone().merge(overlay.clone());
-        assert_eq!(merge(), union);
+        assert_eq!(merge(), self.container().with_env(added));
         task(merge)
     }
 }
