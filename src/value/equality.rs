@@ -1,5 +1,5 @@
-//! The one equality and the one hash. Two values are equal when the server would take them for the
-//! same, whatever their Rust types: leaves compare by their [`Canonical`] form.
+//! The one equality and the one hash. Two values are the same when the server would take them for the
+//! same, whatever their Rust types: leaves compare by their [`Canonical`] form. Only `==` is stricter.
 
 use std::convert::identity;
 use std::hash::{Hash, Hasher};
@@ -8,14 +8,26 @@ use super::{AsNode, Canonical, Error, Node, Source, View};
 
 /// `PartialEq` for every apply type, even one that holds a value with no `PartialEq` of its own.
 pub fn equal(left: &dyn AsNode, right: &dyn AsNode) -> bool {
-    left.as_node().same_as(&right.as_node())
+    left.as_node().matches(&right.as_node(), Leaves::Exact)
+}
+
+/// How two leaves are compared.
+#[derive(Clone, Copy)]
+enum Leaves {
+    /// As a derived `PartialEq` would: `1` is not `1.0`, and a time keeps its fraction of a second.
+    Exact,
+    Canonical,
 }
 
 impl Node<'_> {
     /// False if either cannot be read.
     pub(crate) fn same_as(&self, other: &Node<'_>) -> bool {
+        self.matches(other, Leaves::Canonical)
+    }
+
+    fn matches(&self, other: &Node<'_>, leaves: Leaves) -> bool {
         match (self.view(), other.view()) {
-            (Ok(left), Ok(right)) => same(&Source::whole(left), right),
+            (Ok(left), Ok(right)) => matches(&Source::whole(left), right, leaves),
             _ => false,
         }
     }
@@ -24,14 +36,19 @@ impl Node<'_> {
 /// Whether what `source` selects is all of `view`. False if either cannot be read.
 #[inline]
 pub(crate) fn same(source: &Source<'_>, view: View<'_>) -> bool {
+    matches(source, view, Leaves::Canonical)
+}
+
+#[inline]
+fn matches(source: &Source<'_>, view: View<'_>, leaves: Leaves) -> bool {
     match (source.view, view) {
         // Most values are strings, and need no call.
         (View::Str(left), View::Str(right)) => left == right,
-        _ => same_non_string(source, view),
+        _ => non_string_matches(source, view, leaves),
     }
 }
 
-fn same_non_string(source: &Source<'_>, view: View<'_>) -> bool {
+fn non_string_matches(source: &Source<'_>, view: View<'_>, leaves: Leaves) -> bool {
     let unless = |is_same: bool| {
         if is_same {
             Ok(())
@@ -51,7 +68,7 @@ fn same_non_string(source: &Source<'_>, view: View<'_>) -> bool {
         (View::List(_), View::List(list)) => {
             let mut items = list.items();
             let walked = source.items(&mut |item| match items.next() {
-                Some(other) => unless(same(item, other.view()?)),
+                Some(other) => unless(matches(item, other.view()?, leaves)),
                 None => unless(false),
             });
             walked.is_ok() && items.next().is_none()
@@ -60,14 +77,27 @@ fn same_non_string(source: &Source<'_>, view: View<'_>) -> bool {
             let mut count = 0;
             let walked = source.entries(&mut |name, value| {
                 count += 1;
-                unless(same(value, right.entry_at(name).view()?))
+                unless(matches(value, right.entry_at(name).view()?, leaves))
             });
             walked.is_ok() && right.entry_count() == count
         }
-        (left, right) if left.is_scalar() && right.is_scalar() => {
-            matches!((Canonical::of(left), Canonical::of(right)), (Ok(left), Ok(right)) if left == right)
-        }
+        (left, right) if left.is_scalar() && right.is_scalar() => leaves.agree(left, right),
         _ => false,
+    }
+}
+
+impl Leaves {
+    fn agree(self, left: View<'_>, right: View<'_>) -> bool {
+        match (self, left, right) {
+            (Self::Canonical, ..) => match (Canonical::of(left), Canonical::of(right)) {
+                (Ok(left), Ok(right)) => left == right,
+                _ => false,
+            },
+            (Self::Exact, View::Null, View::Null) => true,
+            (Self::Exact, View::Time(left), View::Time(right)) => left == right,
+            (Self::Exact, View::MicroTime(left), View::MicroTime(right)) => left == right,
+            (Self::Exact, ..) => false,
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use kube::core::ApiResource;
 use kube::core::discovery::Scope;
 use kube_apply::DynamicApply;
 use kube_apply::api::apps::v1::{ControllerRevisionApply, DeploymentApply, DeploymentSpecApply};
-use kube_apply::api::core::v1::{PodSpecApply, SecretApply};
+use kube_apply::api::core::v1::{PodConditionApply, PodSpecApply, SecretApply};
 use kube_apply::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaPropsApply;
 use serde_json::{Value, json};
 
@@ -126,4 +126,17 @@ fn a_dynamic_manifest_is_checked_and_kept_whole() {
         new(json!(1)).unwrap_err(),
         "invalid manifest: expected an object, found an integer"
     );
+}
+
+#[test]
+fn equality_is_exact_where_the_server_would_see_no_difference() {
+    let revision = |data: Value| parse::<ControllerRevisionApply>(json!({"data": data}));
+    let (whole, fraction) = (json!([1, null]), json!([1.0, null]));
+    assert_eq!(revision(whole.clone()), revision(whole.clone()));
+    assert_ne!(revision(whole), revision(fraction));
+
+    let probed = |time: &str| parse::<PodConditionApply>(json!({"lastProbeTime": time}));
+    let (second, later) = ("2025-01-01T00:00:00Z", "2025-01-01T00:00:00.5Z");
+    assert_eq!(probed(later), probed(later));
+    assert_ne!(probed(second), probed(later));
 }
