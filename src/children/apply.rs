@@ -92,11 +92,13 @@ impl<A: ApplyConfiguration> ApplyChild<'_, A> {
             children, parent, ..
         } = self.round;
         let kind = self.configuration.__kind();
-        let declared = children.declared(&kind).ok_or_else(|| {
-            let name = &kind.kind;
-let version = &kind.api_version;
-            ApplyError::bad_input(format!("the kind {name} of {version} was not declared with `Children::kind`, so it could not be pruned"))
-        })?;
+        let Some(declared) = children.declared(&kind) else {
+            return Err(ApplyError::bad_input(format!(
+                "the kind {} of {} was not declared with `Children::kind`, \
+                 so it could not be pruned",
+                kind.kind, kind.api_version,
+            )));
+        };
         let mut child = self.configuration.clone();
         parent.claim(child.metadata_mut(), &kind, &children.label)?;
         let call = Call {

@@ -28,8 +28,15 @@ pub fn live(
     mut fields: Value,
     entries: &[(&str, &str, Value)],
 ) -> DynamicObject {
-    let entry = |(manager, operation, fields): &(&str, &str, Value)| json!({"manager": manager, "operation": operation, "apiVersion": target.kind.api_version, "fieldsV1": fields});
-    fields["metadata"]["managedFields"] = entries.iter().map(entry).collect();
+    let entries = entries.iter().map(|(manager, operation, fields)| {
+        json!({
+            "manager": manager,
+            "operation": operation,
+            "apiVersion": target.kind.api_version,
+            "fieldsV1": fields,
+        })
+    });
+    fields["metadata"]["managedFields"] = entries.collect();
     for (name, value) in [
         ("name", "web"),
         ("namespace", "shop"),
@@ -52,9 +59,9 @@ pub fn refused(target: &Target<'_>, status: Value) -> ApplyError {
 
 /// A 422 with these reasons, fields and messages.
 pub fn invalid(target: &Target<'_>, causes: &[(&str, &str, &str)]) -> ApplyError {
-    let cause = |(reason, field, message): &(&str, &str, &str)| json!({"reason": reason, "field": field, "message": message});
-    refused(
-        target,
-        json!({"code": 422, "details": {"causes": causes.iter().map(cause).collect::<Value>()}}),
-    )
+    let causes: Value = causes
+        .iter()
+        .map(|(reason, field, message)| json!({"reason": reason, "field": field, "message": message}))
+        .collect();
+    refused(target, json!({"code": 422, "details": {"causes": causes}}))
 }

@@ -228,8 +228,11 @@ fn agree(typed: View<'_>, stored: View<'_>) -> bool {
             Node::from(typed).same_as(&stored.into())
         }
         (View::List(typed), View::List(stored)) => {
-            let agrees = |(typed, stored): (Node<'_>, Node<'_>)| matches!((typed.view(), stored.view()), (Ok(typed), Ok(stored)) if agree(typed, stored));
-            typed.items().zip(stored.items()).all(agrees)
+            let mut pairs = typed.items().zip(stored.items());
+            pairs.all(|(typed, stored)| match (typed.view(), stored.view()) {
+                (Ok(typed), Ok(stored)) => agree(typed, stored),
+                _ => false,
+            })
         }
         _ => typed
             .for_each_entry(

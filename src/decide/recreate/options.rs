@@ -101,7 +101,8 @@ pub enum RecreateRefusal {
     StatefulKind,
     /// The configuration is only a part of the object.
     #[error(
-        "{manager:?} {} {field}, which the configuration lacks; to give that up, use Recreate::allow_partial", if *operation == Operation::Apply { "applied" } else { "wrote" }
+        "{manager:?} {} {field}, which the configuration lacks; to give that up, use Recreate::allow_partial",
+        if *operation == Operation::Apply { "applied" } else { "wrote" }
     )]
     #[non_exhaustive]
     Partial {
@@ -128,7 +129,8 @@ pub enum RecreateRefusal {
     TooLarge,
     /// Admission changed the object when it was created, and would do so again.
     #[error(
-        "the new object would be just like this one: the server changes the configuration when it creates the object, and then refuses it as an update"
+        "the new object would be just like this one: the server changes the configuration when it \
+         creates the object, and then refuses it as an update"
     )]
     Unchanged,
     /// The object is being deleted. The same call creates the new one once it is gone.
