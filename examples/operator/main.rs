@@ -23,8 +23,9 @@ async fn main() -> Result<(), Box<dyn Error>> {
     let path = std::env::args()
         .nth(1)
         .ok_or("usage: operator KUBECONFIG")?;
-    let config = Config::from_custom_kubeconfig(Kubeconfig::read_from(path)?, &Default::default());
-    let client = Client::try_from(config.await?)?;
+    let kubeconfig = Kubeconfig::read_from(path)?;
+    let config = Config::from_custom_kubeconfig(kubeconfig, &Default::default()).await?;
+    let client = Client::try_from(config)?;
     let installer = Applier::new(client.clone(), "website-installer")?;
     installer.apply(&website::Website::crd().to_apply()).await?;
     Ok(controller::run(client).await?)
