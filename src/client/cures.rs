@@ -45,9 +45,9 @@ impl Cures<'_> {
         self,
         call: &Call<'_>,
         configuration: &A,
-        body: Body,
+        mut body: Body,
     ) -> Result<Applied<A::Object>, ApplyError> {
-        let applied = call.applied(self.apply(call, body.clone()).await?)?;
+        let applied = call.applied(self.apply(call, &mut body).await?)?;
         if !call.dry_run {
             call.snapshot::<A>(&applied.object).remember(
                 configuration,
@@ -59,13 +59,13 @@ impl Cures<'_> {
     }
 
     /// Migration comes first: it can make a change possible in place.
-    pub(super) async fn apply(self, call: &Call<'_>, mut body: Body) -> Result<Reply, ApplyError> {
-        match (self.apply_in_place(call, &mut body).await, self.recreate) {
+    pub(super) async fn apply(self, call: &Call<'_>, body: &mut Body) -> Result<Reply, ApplyError> {
+        match (self.apply_in_place(call, body).await, self.recreate) {
             (Err(refusal), Some(options)) => {
                 Box::pin(
                     Recreation {
                         call,
-                        body: &body,
+                        body,
                         cures: self,
                         options,
                     }

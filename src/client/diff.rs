@@ -17,7 +17,7 @@ pub(super) async fn run(
         if if_absent && live.is_some() {
             return Ok(Diff::default());
         }
-        let answer = cures.apply(call, body.clone()).await?;
+        let answer = cures.apply(call, &mut body.clone()).await?;
         // A dry run answers with the version that it saw. Against another, others' writes would show.
         let seen =
             (answer.outcome != Outcome::Created).then_some(&answer.metadata.resource_version);

@@ -182,7 +182,7 @@ impl<'a, A: ApplyConfiguration> Editing<'a, '_, A> {
                 migration,
                 ..Cures::default()
             }
-            .apply(call, body.pinned_to(metadata))
+            .apply(call, &mut body.pinned_to(metadata))
             .await
         };
 
