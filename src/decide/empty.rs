@@ -7,15 +7,15 @@
 //! | any other that was empty or absent | is stored |
 //! | any other whose last entry the apply removes | becomes `null` or goes; see [`super::emptied`] |
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::{Body, Target};
 use crate::fields::{Path, PathSet};
 use crate::generated::apimachinery::pkg::apis::meta::v1::OBJECT_META;
 use crate::schema::{Kind, Schema};
-use crate::value::{Error, View, holds_empty_container, is_empty_container};
+use crate::value::{View, holds_empty_container, is_empty_container};
 use crate::walk::{RecordedItems, Shape};
 
 const NEVER_STORED_EMPTY: [&str; 4] = ["labels", "annotations", "finalizers", "ownerReferences"];
@@ -194,48 +194,6 @@ fn put_back_below(sent: &Value, stored: &mut Value, owned: &PathSet) -> bool {
         _ => {}
     }
     is_changed
-}
-
-/// Whether the same body could change the object once more: an apply deletes a built-in struct that
-/// it empties, and the next one puts `{}` back. A list item that is `{}` comes and goes by turns.
-///
-/// `extracted` is what the manager owns after the apply, unless that created the object.
-pub(super) fn may_take_two_applies(body: &Body, extracted: Option<&Value>) -> bool {
-    let has_empty_item = |json: &Value| {
-        json.as_array()
-            .is_some_and(|items| items.contains(&Map::new().into()))
-    };
-    let is_lost = |path: &Vec<&str>, extracted| {
-        count_at(View::of_json(extracted), path).ok() < count_at(View::of_json(&body.0), path).ok()
-    };
-    let empty_objects = paths_to(&body.0, &|json| json.as_object().is_some_and(Map::is_empty));
-    extracted.is_some_and(|extracted| empty_objects.iter().any(|path| is_lost(path, extracted)))
-        || !paths_to(&body.0, &has_empty_item).is_empty()
-}
-
-/// The names that lead to each matching value. The items of a list share one path.
-fn paths_to<'a>(json: &'a Value, matches: &dyn Fn(&Value) -> bool) -> BTreeSet<Vec<&'a str>> {
-    let mut paths = BTreeSet::from_iter(matches(json).then(Vec::new));
-    for item in json.as_array().into_iter().flatten() {
-        paths.extend(paths_to(item, matches));
-    }
-    for (name, value) in json.as_object().into_iter().flatten() {
-        paths.extend(
-            paths_to(value, matches)
-                .iter()
-                .map(|path| [&[name.as_str()], &path[..]].concat()),
-        );
-    }
-    paths
-}
-
-/// How many values there are at such a path.
-fn count_at(view: View<'_>, path: &[&str]) -> Result<usize, Error> {
-    match (view, path) {
-        (_, []) => Ok((!view.is_unset()).into()),
-        (View::List(list), _) => list.items().map(|item| count_at(item.view()?, path)).sum(),
-        (_, [name, below @ ..]) => count_at(view.get(name).view()?, below),
-    }
 }
 
 #[cfg(test)]

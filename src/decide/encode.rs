@@ -55,6 +55,9 @@ impl Formatter for YamlSafe {
         writer: &mut W,
         fragment: &str,
     ) -> io::Result<()> {
+        if fragment.bytes().all(|byte| byte < 0x7f) {
+            return writer.write_all(fragment.as_bytes());
+        }
         let is_unsafe = |char| {
             matches!(
                 char,

@@ -19,6 +19,7 @@ mod secrets;
 pub(crate) mod skip;
 pub(crate) mod target;
 pub(crate) mod trust;
+mod twice;
 pub(crate) mod warnings;
 
 pub(crate) use body::Body;

@@ -13,9 +13,10 @@ use serde_json::Value;
 
 use super::diff::Layout;
 use super::memory::Proof;
-use super::{Body, Memory, Target, empty};
+use super::twice::may_take_two_applies;
+use super::{Body, Memory, Target};
 use crate::types::Diff;
-use crate::value::{AsNode, Build, Error, Source, View, hash, holds_empty_container, same};
+use crate::value::{AsNode, Build, Error, Source, View, hash, same};
 use crate::walk::{ExtractError, ExtractErrorKind, Live};
 
 const TYPE_AND_METADATA: [&str; 3] = ["apiVersion", "kind", "metadata"];
@@ -145,19 +146,11 @@ impl Snapshot<'_> {
         };
         let is_repeat =
             self.memory.has(self.target, doubted) || self.memory.has(self.target, proof);
-        let is_certain = is_repeat || !self.may_take_two_applies(body, is_new);
+        let extraction = self.target.extraction(self.live, self.metadata);
+        let is_certain =
+            is_repeat || !may_take_two_applies(body, is_new, |take| extraction.walk(take).is_ok());
         self.memory
             .replace(self.target, if is_certain { proof } else { doubted });
-    }
-
-    fn may_take_two_applies(&self, body: &Body, is_new: bool) -> bool {
-        holds_empty_container(&body.0)
-            && match self.target.extraction(self.live, self.metadata).run() {
-                Ok(extracted) => {
-                    empty::may_take_two_applies(body, Some(&extracted).filter(|_| !is_new))
-                }
-                Err(_) => true,
-            }
     }
 
     /// The first proof, in one walk that makes no value.
