@@ -59,6 +59,10 @@ fn compare_at<'s, S: Shape<'s>>(
     if let (true, Some(before), Some(after)) = (has_children, as_list(before), as_list(after))
         && let Some(keying) = Keying::of(shape)
     {
+        // Most lists are unchanged, and finding that out costs far less than matching their items.
+        if old.same_as(new) {
+            return Ok(());
+        }
         let before = Groups::of(before.items().collect(), &keying)?;
         let after = Groups::of(after.items().collect(), &keying)?;
         if !before.shared_keys(&after).eq(after.shared_keys(&before)) {

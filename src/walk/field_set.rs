@@ -67,11 +67,12 @@ fn paths_of_items<'s>(
     let mut by_key = HashMap::with_capacity(list.count());
     for item in list.items() {
         let key = keying.key_of(item.view()?)?.rounded().into_owned();
-        let mut child = only_itself();
         // Items that share a key count as one leaf.
-        if !by_key.contains_key(&key) {
-            child.union(paths_of(item.view()?, shape, containers)?);
-        }
+        let mut child = match by_key.contains_key(&key) {
+            true => PathSet::default(),
+            false => paths_of(item.view()?, shape, containers)?,
+        };
+        child.insert(&Path::Root);
         by_key.insert(key, child);
     }
     let mut set = PathSet::default();
