@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::{self, Formatter, Write};
 
 use serde::de::{self, MapAccess, SeqAccess, Visitor};
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 
 use super::{ItemKey, KeyFields};
 use crate::value::{Canonical, EXACT_IN_F64, Error, View};
@@ -38,22 +38,26 @@ impl<'a> Element<'a> {
             .map_err(|error| invalid(&error))
     }
 
-    /// The key that [`Self::parse`] reads.
-    pub fn to_key(&self) -> String {
-        match self {
-            Self::Field(name) => field_key(name),
-            Self::Index(index) => format!("i:{index}"),
-            Self::Item(key @ ItemKey::Value(_)) => format!("v:{}", key.to_json()),
-            Self::Item(key) => format!("k:{}", key.to_json()),
-        }
-    }
-
     pub fn into_owned(self) -> Element<'static> {
         match self {
             Self::Field(name) => Element::Field(name.into_owned().into()),
             Self::Item(key) => Element::Item(key.into_owned()),
             Self::Index(index) => Element::Index(index),
         }
+    }
+}
+
+/// As the key that [`Element::parse`] reads.
+impl Serialize for Element<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (prefix, key) = match self {
+            Self::Field(name) => return serializer.collect_str(&format_args!("f:{name}")),
+            Self::Index(index) => return serializer.collect_str(&format_args!("i:{index}")),
+            Self::Item(key @ ItemKey::Value(_)) => ("v:", key),
+            Self::Item(key) => ("k:", key),
+        };
+        let json = serde_json::to_string(key).map_err(ser::Error::custom)?;
+        serializer.collect_str(&format_args!("{prefix}{json}"))
     }
 }
 

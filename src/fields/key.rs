@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
 
-use serde_json::Value;
+use serde::{Serialize, Serializer};
 
 use crate::value::Canonical;
 
@@ -42,24 +42,23 @@ impl<'a> ItemKey<'a> {
         self
     }
 
-    /// An object of the key fields, or the item of a set.
-    pub fn to_json(&self) -> Value {
-        match self {
-            Self::Value(value) => value.to_json(),
-            Self::Fields(fields) => {
-                let fields = fields.as_slice().iter();
-                fields
-                    .map(|(name, value)| (name.as_ref(), value.to_json()))
-                    .collect()
-            }
-        }
-    }
-
     /// The key fields. The item of a set has none.
     pub fn fields(&self) -> &[KeyField<'a>] {
         match self {
             Self::Fields(fields) => fields.as_slice(),
             Self::Value(_) => &[],
+        }
+    }
+}
+
+/// As an object of the key fields, or the item of a set.
+impl Serialize for ItemKey<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Value(value) => value.serialize(serializer),
+            Self::Fields(fields) => {
+                serializer.collect_map(fields.as_slice().iter().map(|(name, value)| (name, value)))
+            }
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
+use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
@@ -196,13 +197,15 @@ impl PathSet {
 /// As `fieldsV1`.
 impl Serialize for PathSet {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
         // A member is written as `{}` only while it has no children.
-        let marker =
-            (self.is_member && self.has_children()).then(|| (SELF_MARKER.to_owned(), Self::EMPTY));
-        let children = self
-            .children()
-            .map(|(element, child)| (element.to_key(), child));
-        serializer.collect_map(marker.into_iter().chain(children))
+        if self.is_member && self.has_children() {
+            map.serialize_entry(SELF_MARKER, Self::EMPTY)?;
+        }
+        for (element, child) in self.children() {
+            map.serialize_entry(element, child)?;
+        }
+        map.end()
     }
 }
 

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::convert::identity;
 
+use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use super::{Error, Node, View};
@@ -67,21 +68,6 @@ impl<'a> Canonical<'a> {
             .map(Canonical::into_owned)
     }
 
-    pub fn to_json(&self) -> Value {
-        match self {
-            Self::Null => Value::Null,
-            Self::Bool(flag) => (*flag).into(),
-            Self::Int(number) => (*number).into(),
-            Self::Float(bits) => f64::from_bits(*bits).into(),
-            Self::Str(text) => text.as_ref().into(),
-            Self::List(items) => items.iter().map(Self::to_json).collect(),
-            Self::Object(entries) => entries
-                .iter()
-                .map(|(name, value)| (name.as_str(), value.to_json()))
-                .collect(),
-        }
-    }
-
     /// Whether this is what Go has for a field that was left out.
     pub fn is_zero(&self) -> bool {
         matches!(self, Self::Int(0) | Self::Bool(false) | Self::Null)
@@ -122,6 +108,22 @@ impl<'a> Canonical<'a> {
                     .map(|(name, value)| (name, value.into_owned()))
                     .collect(),
             ),
+        }
+    }
+}
+
+impl Serialize for Canonical<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Null => serializer.serialize_unit(),
+            Self::Bool(flag) => serializer.serialize_bool(*flag),
+            Self::Int(number) => serializer.serialize_i64(*number),
+            Self::Float(bits) => serializer.serialize_f64(f64::from_bits(*bits)),
+            Self::Str(text) => serializer.serialize_str(text),
+            Self::List(items) => items.serialize(serializer),
+            Self::Object(entries) => {
+                serializer.collect_map(entries.iter().map(|(name, value)| (name, value)))
+            }
         }
     }
 }

@@ -148,7 +148,7 @@ impl Schema {
             let count = counts.entry(key.clone()).or_insert(0);
             *count += 1;
             if let (2, Some(key)) = (*count, key) {
-                let message = format!("Duplicate value: {}", key.to_json());
+                let message = format!("Duplicate value: {}", serde_json::json!(key));
                 let field = format!("{:#}", place.item(index));
                 causes.push(Cause::new("FieldValueDuplicate", field, message));
             }

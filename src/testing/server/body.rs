@@ -2,7 +2,7 @@
 
 use http::header::CONTENT_TYPE;
 use http::{Method, StatusCode};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::testing::Request;
 use crate::testing::catalog::Resource;
@@ -108,7 +108,7 @@ fn normalize_at(json: &mut Value, depth: usize) -> Result<()> {
             .iter_mut()
             .try_for_each(|item| normalize_at(item, depth + 1)),
         Value::Number(number) => {
-            *json = Canonical::of(View::of_number(number))?.to_json();
+            *json = json!(Canonical::of(View::of_number(number))?);
             Ok(())
         }
         _ => Ok(()),
