@@ -1,5 +1,6 @@
 //! Reading and editing JSON of any shape, without the panics of indexing.
 
+use serde::Serialize;
 use serde_json::{Map, Value};
 
 /// The names of the fields that lead to a value.
@@ -35,6 +36,11 @@ pub(super) fn copy(from: &Value, to: &mut Value, path: &[&str]) {
         Some(value) => set(to, path, value.clone()),
         None => drop(take(to, path)),
     }
+}
+
+/// Compact JSON.
+pub(super) fn to_text(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("the fake's maps have strings as keys")
 }
 
 /// The fields of a path such as `.spec.replicas`.

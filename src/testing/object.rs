@@ -6,6 +6,7 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use super::entry::Entry;
+use super::failure::{Failure, Result};
 use super::json::{self, text};
 
 #[derive(Clone, PartialEq)]
@@ -69,6 +70,28 @@ impl Object {
 
     pub fn shown(&self, form: Form) -> Shown<'_> {
         Shown(self, form)
+    }
+}
+
+/// An object that is seldom read. As text it takes about a fifteenth of the memory.
+pub(super) struct Packed {
+    content: Box<str>,
+    entries: Vec<Entry>,
+}
+
+impl Packed {
+    pub fn new(object: &Object) -> Self {
+        Self {
+            content: json::to_text(&object.content).into(),
+            entries: object.entries.clone(),
+        }
+    }
+
+    pub fn unpack(&self) -> Result<Object> {
+        Ok(Object {
+            content: serde_json::from_str(&self.content).map_err(Failure::unclassified)?,
+            entries: self.entries.clone(),
+        })
     }
 }
 

@@ -1,5 +1,6 @@
 //! The stored objects, and their recent history.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
@@ -7,7 +8,7 @@ use http::StatusCode;
 use tokio::sync::watch;
 
 use super::failure::{Failure, Result};
-use super::object::Object;
+use super::object::{Object, Packed};
 
 /// How many writes to one kind a watch or a page can go back. This bounds the memory of a long test.
 const REMEMBERED_EVENTS: usize = 10_000;
@@ -21,17 +22,23 @@ pub(super) struct Store {
 /// The objects of one kind, at all of its versions.
 #[derive(Default)]
 struct Collection {
-    objects: BTreeMap<String, Arc<Object>>,
+    objects: BTreeMap<String, Current>,
     events: VecDeque<Event>,
     /// The revision of the last event that was dropped.
     forgotten: u64,
 }
 
+struct Current {
+    object: Arc<Object>,
+    /// The same, for the event that replaces it.
+    packed: Arc<Packed>,
+}
+
 pub(super) struct Event {
     pub revision: u64,
     key: String,
-    pub old: Option<Arc<Object>>,
-    pub new: Option<Arc<Object>>,
+    pub old: Option<Arc<Packed>>,
+    pub new: Option<Arc<Packed>>,
 }
 
 /// Lists are in the order of these.
@@ -60,7 +67,7 @@ impl Store {
 
     pub fn get(&self, collection: &str, namespace: &str, name: &str) -> Option<Arc<Object>> {
         let objects = &self.collections.get(collection)?.objects;
-        objects.get(&key(namespace, name)).cloned()
+        Some(Arc::clone(&objects.get(&key(namespace, name))?.object))
     }
 
     pub fn objects(&self, collection: &str) -> impl Iterator<Item = &Arc<Object>> + use<'_> {
@@ -68,22 +75,31 @@ impl Store {
         collection
             .into_iter()
             .flat_map(|found| found.objects.values())
+            .map(|current| &current.object)
     }
 
     /// The objects as they were at a revision, by key.
-    pub fn snapshot(&self, collection: &str, revision: u64) -> Result<BTreeMap<&str, &Object>> {
+    pub fn snapshot(
+        &self,
+        collection: &str,
+        revision: u64,
+    ) -> Result<BTreeMap<&str, Cow<'_, Object>>> {
         let current = self
             .collections
             .get(collection)
             .into_iter()
             .flat_map(|found| &found.objects);
         let mut objects: BTreeMap<_, _> = current
-            .map(|(key, object)| (key.as_str(), &**object))
+            .map(|(key, current)| (key.as_str(), Cow::Borrowed(&*current.object)))
             .collect();
-        for event in self.events_after(collection, revision)?.into_iter().rev() {
-            match &event.old {
-                Some(old) => objects.insert(&event.key, old),
-                None => objects.remove(event.key.as_str()),
+        let mut before = BTreeMap::new();
+        for event in self.events_after(collection, revision)? {
+            before.entry(event.key.as_str()).or_insert(&event.old);
+        }
+        for (key, old) in before {
+            match old {
+                Some(old) => objects.insert(key, Cow::Owned(old.unpack()?)),
+                None => objects.remove(key),
             };
         }
         Ok(objects)
@@ -117,11 +133,16 @@ impl Store {
         self.record(collection, key(object.namespace(), object.name()), None);
     }
 
-    fn record(&mut self, collection: &str, key: String, new: Option<Arc<Object>>) {
+    fn record(&mut self, collection: &str, key: String, object: Option<Arc<Object>>) {
         self.revision += 1;
         let collection = self.collections.entry(collection.to_owned()).or_default();
-        let old = match &new {
-            Some(new) => collection.objects.insert(key.clone(), Arc::clone(new)),
+        let current = object.map(|object| Current {
+            packed: Arc::new(Packed::new(&object)),
+            object,
+        });
+        let new = current.as_ref().map(|current| Arc::clone(&current.packed));
+        let replaced = match current {
+            Some(current) => collection.objects.insert(key.clone(), current),
             None => collection.objects.remove(&key),
         };
         if collection.events.len() == REMEMBERED_EVENTS
@@ -132,7 +153,7 @@ impl Store {
         collection.events.push_back(Event {
             revision: self.revision,
             key,
-            old,
+            old: replaced.map(|replaced| replaced.packed),
             new,
         });
         self.writes.send_replace(());

@@ -26,6 +26,7 @@ pub(super) use self::watch::Watch;
 use super::Request;
 use super::catalog::Catalog;
 use super::failure::{Failure, Result};
+use super::json::to_text;
 use super::object::Object;
 use super::store::Store;
 
@@ -55,8 +56,7 @@ pub(super) enum Content {
 
 impl Answer {
     pub fn new(code: StatusCode, body: impl Serialize) -> Self {
-        let json = serde_json::to_vec(&body).expect("an answer's keys are strings");
-        Self::of(code, Content::Json(json))
+        Self::of(code, Content::Json(to_text(&body).into()))
     }
 
     fn of(code: StatusCode, content: Content) -> Self {

@@ -12,7 +12,8 @@ use super::route::Target;
 use super::{Answer, Content, Server, options};
 use crate::testing::Request;
 use crate::testing::failure::{Cause, Result};
-use crate::testing::object::Object;
+use crate::testing::json::to_text;
+use crate::testing::object::{Object, Packed};
 use crate::testing::selector::Selector;
 use crate::testing::store::Event;
 
@@ -26,6 +27,13 @@ pub(in crate::testing) struct Watch {
     /// The events that the client has yet to get, one to a line.
     lines: Vec<u8>,
     is_over: bool,
+}
+
+#[derive(Serialize)]
+struct Line<'a, T> {
+    #[serde(rename = "type")]
+    event_type: &'a str,
+    object: T,
 }
 
 impl Server {
@@ -91,10 +99,9 @@ impl Watch {
 
     /// An object that enters or leaves the selection is added or deleted.
     fn report(&mut self, event: &Event) -> Result<()> {
-        match (
-            self.select(event.old.as_ref())?,
-            self.select(event.new.as_ref())?,
-        ) {
+        let old = event.old.as_deref().map(Packed::unpack).transpose()?;
+        let new = event.new.as_deref().map(Packed::unpack).transpose()?;
+        match (self.select(old.as_ref())?, self.select(new.as_ref())?) {
             (None, None) => {}
             (None, Some(new)) => self.send_object("ADDED", &new),
             (Some(_), Some(new)) => self.send_object("MODIFIED", &new),
@@ -107,7 +114,7 @@ impl Watch {
         Ok(())
     }
 
-    fn select<'a>(&self, stored: Option<&'a Arc<Object>>) -> Result<Option<Cow<'a, Object>>> {
+    fn select<'a>(&self, stored: Option<&'a Object>) -> Result<Option<Cow<'a, Object>>> {
         stored.map_or(Ok(None), |stored| {
             self.selector.select(&self.target.resource, stored)
         })
@@ -134,7 +141,7 @@ impl Watch {
     }
 
     fn send(&mut self, event_type: &str, object: impl Serialize) {
-        let event = json!({"type": event_type, "object": object});
-        self.lines.extend(event.to_string().bytes().chain([b'\n']));
+        let line = to_text(&Line { event_type, object });
+        self.lines.extend(line.bytes().chain([b'\n']));
     }
 }
