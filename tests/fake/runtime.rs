@@ -95,8 +95,10 @@ async fn the_pages_of_a_list_show_one_moment() {
     let second = put(&cluster, "b", "red").await;
     let params = ListParams::default().limit(1);
     let page = api(&cluster).list(&params).await.unwrap();
-    put(&cluster, "b", "blue").await;
-    put(&cluster, "c", "blue").await;
+    for color in ["blue", "green"] {
+        put(&cluster, "b", color).await;
+        put(&cluster, "c", color).await;
+    }
 
     let params = params.continue_token(&page.metadata.continue_.unwrap());
     let page = api(&cluster).list(&params).await.unwrap();

@@ -255,6 +255,14 @@ impl Pair {
         self.ask_about(step, Value::clone).await
     }
 
+    /// The real server's answer and the fake's, as they are.
+    pub async fn send(&self, step: &Step) -> [(u16, Value); 2] {
+        [
+            step.send(&self.real.client).await,
+            step.send(&self.fake.client).await,
+        ]
+    }
+
     /// Compares only a part of a successful answer.
     pub async fn ask_about(&mut self, step: Step, part: impl Fn(&Value) -> Value) -> (u16, Value) {
         let real = self.real.ask(&step).await;

@@ -1,8 +1,9 @@
-//! A schema's limits on a number, and on the size of a string, list or object.
+//! A schema's limits on a number, on the size of a string, list or object, and on a string's pattern.
 
-use serde_json::Value;
+use serde_json::{Number, Value};
 
-use crate::testing::failure::Cause;
+use super::pattern::Pattern;
+use crate::testing::failure::{Cause, Failure, Result};
 use crate::testing::json::Place;
 
 #[derive(Default)]
@@ -11,37 +12,105 @@ pub(super) struct Bounds {
     maximum: Option<f64>,
     excludes_minimum: bool,
     excludes_maximum: bool,
-    min_size: Option<u64>,
-    max_size: Option<u64>,
+    multiple_of: Option<f64>,
+    length: Size,
+    items: Size,
+    properties: Size,
+    pattern: Option<Pattern>,
+}
+
+#[derive(Default)]
+struct Size {
+    min: Option<u64>,
+    max: Option<u64>,
 }
 
 impl Bounds {
     pub fn parse(schema: &Value) -> Self {
-        let [min_size, max_size] = match schema["type"].as_str() {
-            Some("array") => ["minItems", "maxItems"],
-            Some("object") => ["minProperties", "maxProperties"],
-            _ => ["minLength", "maxLength"],
+        let size = |min: &str, max: &str| Size {
+            min: schema[min].as_u64(),
+            max: schema[max].as_u64(),
         };
         Self {
             minimum: schema["minimum"].as_f64(),
             maximum: schema["maximum"].as_f64(),
             excludes_minimum: schema["exclusiveMinimum"] == true,
             excludes_maximum: schema["exclusiveMaximum"] == true,
-            min_size: schema[min_size].as_u64(),
-            max_size: schema[max_size].as_u64(),
+            multiple_of: schema["multipleOf"].as_f64(),
+            length: size("minLength", "maxLength"),
+            items: size("minItems", "maxItems"),
+            properties: size("minProperties", "maxProperties"),
+            pattern: schema["pattern"]
+                .as_str()
+                .map(str::to_owned)
+                .map(Pattern::new),
         }
     }
 
-    pub fn violation(&self, value: &Value, place: &Place<'_>) -> Option<Cause> {
-        let (size, unit) = match value {
-            Value::Number(number) => return self.violation_by_number(number.as_f64()?, place),
-            Value::String(text) => (text.chars().count() as u64, "chars"),
-            Value::Array(items) => (items.len() as u64, "items"),
-            Value::Object(entries) => (entries.len() as u64, "properties"),
-            Value::Null | Value::Bool(_) => return None,
+    pub fn violation(&self, value: &Value, place: &Place<'_>) -> Result<Option<Cause>> {
+        let found = match value {
+            Value::Number(number) => self.violation_of_range(number, place),
+            Value::String(text) => self.length.violation(text.chars().count(), "chars", place),
+            Value::Array(items) => self.items.violation(items.len(), "items", place),
+            Value::Object(entries) => self
+                .properties
+                .violation(entries.len(), "properties", place),
+            Value::Null | Value::Bool(_) => None,
         };
-        match (self.min_size, self.max_size) {
-            (_, Some(max)) if size > max && value.is_string() => Some(Cause::too_long(place, max)),
+        match value {
+            Value::Number(number) if found.is_none() => self.violation_of_factor(number, place),
+            Value::String(text) if found.is_none() => self.violation_of_pattern(text, place),
+            _ => Ok(found),
+        }
+    }
+
+    fn violation_of_range(&self, number: &Number, place: &Place<'_>) -> Option<Cause> {
+        let float = number.as_f64()?;
+        let (relation, bound) = match (self.minimum, self.maximum) {
+            (Some(min), _) if self.excludes_minimum && float <= min => ("greater than", min),
+            (Some(min), _) if float < min => ("greater than or equal to", min),
+            (_, Some(max)) if self.excludes_maximum && float >= max => ("less than", max),
+            (_, Some(max)) if float > max => ("less than or equal to", max),
+            _ => return None,
+        };
+        let why = format!("{place} in body should be {relation} {bound}");
+        Some(Cause::invalid(place, number, why))
+    }
+
+    fn violation_of_factor(&self, number: &Number, place: &Place<'_>) -> Result<Option<Cause>> {
+        let Some(factor) = self.multiple_of else {
+            return Ok(None);
+        };
+        // The server rounds fractions in ways of its own.
+        let Some(whole) = number
+            .as_i64()
+            .filter(|_| factor >= 1.0 && factor.fract() == 0.0)
+        else {
+            return Err(Failure::not_modelled(format_args!(
+                "`multipleOf` with a fraction, at {place}"
+            )));
+        };
+        let why = || format!("{place} in body should be a multiple of {factor}");
+        Ok((whole % factor as i64 != 0).then(|| Cause::invalid(place, number, why())))
+    }
+
+    fn violation_of_pattern(&self, text: &str, place: &Place<'_>) -> Result<Option<Cause>> {
+        let Some(pattern @ Pattern { source, .. }) = &self.pattern else {
+            return Ok(None);
+        };
+        let is_found = pattern.is_found_in(text).ok_or_else(|| {
+            Failure::not_modelled(format_args!("the pattern '{source}' of {place}"))
+        })?;
+        let why = || format!("{place} in body should match '{source}'");
+        Ok((!is_found).then(|| Cause::invalid(place, text, why())))
+    }
+}
+
+impl Size {
+    fn violation(&self, size: usize, unit: &str, place: &Place<'_>) -> Option<Cause> {
+        let size = size as u64;
+        match (self.min, self.max) {
+            (_, Some(max)) if size > max && unit == "chars" => Some(Cause::too_long(place, max)),
             (_, Some(max)) if size > max => {
                 let message = format!("Too many: {size}: must have at most {max} items");
                 Some(Cause::new("FieldValueTooMany", place, message))
@@ -52,18 +121,5 @@ impl Bounds {
             }
             _ => None,
         }
-    }
-
-    fn violation_by_number(&self, number: f64, place: &Place<'_>) -> Option<Cause> {
-        let (relation, bound) = match (self.minimum, self.maximum) {
-            (Some(min), _) if self.excludes_minimum && number <= min => ("greater than", min),
-            (Some(min), _) if number < min => ("greater than or equal to", min),
-            (_, Some(max)) if self.excludes_maximum && number >= max => ("less than", max),
-            (_, Some(max)) if number > max => ("less than or equal to", max),
-            _ => return None,
-        };
-        let message =
-            format!("Invalid value: {number}: {place} in body should be {relation} {bound}");
-        Some(Cause::new("FieldValueInvalid", place, message))
     }
 }

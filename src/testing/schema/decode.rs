@@ -89,7 +89,7 @@ impl Schema {
     }
 
     /// True for a format that is not known here.
-    pub(super) fn has_format(&self, leaf: &Value) -> bool {
+    fn has_format(&self, leaf: &Value) -> bool {
         match (self.format.as_str(), leaf) {
             ("int32", Value::Number(number)) => number
                 .as_i64()

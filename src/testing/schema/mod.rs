@@ -1,8 +1,11 @@
 //! A schema that is read at run time, and what the server does to a value because of it.
 
+mod alternatives;
 mod bounds;
 mod clean;
 mod decode;
+mod formats;
+mod pattern;
 mod position;
 mod typed;
 mod validate;
@@ -13,6 +16,7 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::{Map, Value, json};
 
+use self::alternatives::Alternatives;
 use self::bounds::Bounds;
 pub(super) use self::position::Position;
 pub(super) use self::typed::Duplicates;
@@ -39,6 +43,7 @@ pub(super) struct Schema {
     required: Vec<String>,
     allowed: Vec<Value>,
     bounds: Bounds,
+    alternatives: Alternatives,
     /// The fields of a built-in struct that Go writes even when they are empty.
     never_omitted: Vec<String>,
 }
@@ -123,6 +128,7 @@ impl Schema {
             required: texts(&json["required"]),
             allowed: items(&json["enum"]).to_vec(),
             bounds: Bounds::parse(json),
+            alternatives: Alternatives::parse(json),
             never_omitted: texts(&json["x-never-omitted"]),
         };
         if json["x-kubernetes-embedded-resource"] == true {

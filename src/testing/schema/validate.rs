@@ -3,9 +3,9 @@
 use foldhash::{HashMap, HashMapExt};
 use serde_json::{Map, Value};
 
-use super::{Link, Position, Schema};
+use super::{Link, Position, Schema, formats};
 use crate::fields::ItemKey;
-use crate::testing::failure::Cause;
+use crate::testing::failure::{Cause, Failure, Result};
 use crate::testing::json::{self, Place, text, type_name};
 use crate::testing::metadata;
 use crate::value::View;
@@ -13,49 +13,63 @@ use crate::walk::Keying;
 
 impl Schema {
     /// What is wrong with an object. What is as it was in `old` passes, so that a schema can grow stricter.
-    pub fn validate(&self, object: &Value, old: Option<&Value>) -> Vec<Cause> {
-        let mut causes = Vec::new();
-        self.validate_at(object, old, &Place::Root, &mut causes);
-        causes
+    ///
+    /// It fails with a 501 where the server's verdict is not known.
+    pub fn validate(&self, object: &Value, old: Option<&Value>) -> Result<Vec<Cause>> {
+        self.faults_at(object, old, &Place::Root)
     }
 
-    fn validate_at(
+    fn faults_at(
         &self,
         value: &Value,
         old: Option<&Value>,
         place: &Place<'_>,
-        causes: &mut Vec<Cause>,
-    ) {
+    ) -> Result<Vec<Cause>> {
+        let mut causes = Vec::new();
         if old == Some(value) {
-            return;
+            return Ok(causes);
         }
-        let mut mistyped = |expected: &str, found: &str| {
-            let message = format!(
-                "Invalid value: {found:?}: {place} in body must be of type {expected}: {found:?}"
-            );
-            causes.push(Cause::new("FieldValueTypeInvalid", place, message));
-        };
-        if !(self.json_type.admits(value) || (value.is_null() && self.is_nullable)) {
-            mistyped(self.json_type.name(), type_name(value));
-        } else if value.is_string() && self.format != "quantity" && !self.has_format(value) {
-            mistyped(&self.format, text(value));
-        } else {
-            causes.extend(self.bounds.violation(value, place));
+        causes.extend(self.violation_of_type(value, place)?);
+        if !value.is_null() {
+            // In these, even an unchanged part of the value must pass.
+            let faults_in = |schema: &Self| schema.faults_at(value, None, place);
+            causes.extend(self.alternatives.violations(place, &faults_in)?);
         }
+        causes.extend(self.bounds.violation(value, place)?);
         // The server finds `null` in no enum, not even in one that lists it.
         if !self.allowed.is_empty() && (value.is_null() || !self.allowed.contains(value)) {
             causes.push(Cause::unsupported(place, value, &self.allowed));
         }
         match (value, &self.items) {
-            (Value::Object(entries), _) => self.validate_entries(entries, old, place, causes),
+            (Value::Object(entries), _) => {
+                self.validate_entries(entries, old, place, &mut causes)?
+            }
             (Value::Array(items), Some(schema)) => {
-                let twins = self.match_items(items, old, place, causes);
+                let twins = self.match_items(items, old, place, &mut causes);
                 for (index, (item, old)) in items.iter().zip(twins).enumerate() {
-                    schema.validate_at(item, old, &place.item(index), causes);
+                    causes.extend(schema.faults_at(item, old, &place.item(index))?);
                 }
             }
             _ => {}
         }
+        Ok(causes)
+    }
+
+    fn violation_of_type(&self, value: &Value, place: &Place<'_>) -> Result<Option<Cause>> {
+        let format = self.format.as_str();
+        let unknown =
+            || Failure::not_modelled(format_args!("whether {place} is in the format {format}"));
+        let (expected, found) = match value {
+            Value::Null if self.is_nullable => return Ok(None),
+            _ if !self.json_type.admits(value) => (self.json_type.name(), type_name(value)),
+            Value::String(text) if !formats::admits(format, text).ok_or_else(unknown)? => {
+                (format, text.as_str())
+            }
+            _ => return Ok(None),
+        };
+        let why = format!("{place} in body must be of type {expected}: {found:?}");
+        let message = format!("Invalid value: {found:?}: {why}");
+        Ok(Some(Cause::new("FieldValueTypeInvalid", place, message)))
     }
 
     fn validate_entries(
@@ -64,7 +78,7 @@ impl Schema {
         old: Option<&Value>,
         place: &Place<'_>,
         causes: &mut Vec<Cause>,
-    ) {
+    ) -> Result<()> {
         if self.is_resource {
             self.validate_resource(entries, place, causes);
         }
@@ -79,9 +93,10 @@ impl Schema {
                     Some(_) => Place::Key(place, name),
                     None => place.field(name),
                 };
-                schema.validate_at(entry, old, &place, causes);
+                causes.extend(schema.faults_at(entry, old, &place)?);
             }
         }
+        Ok(())
     }
 
     fn validate_resource(

@@ -60,7 +60,7 @@ impl Server {
                 && old.is_some_and(has_no_status)
                 && has_no_status(&new.content);
             if !stays_empty {
-                causes.extend(resource.schema.validate(&new.content, old));
+                causes.extend(resource.schema.validate(&new.content, old)?);
             }
             causes.extend(
                 resource

@@ -1,80 +1,10 @@
 //! Requests about custom resources.
 
 use serde_json::{Value, json};
-use testbed::Cluster;
 
+use super::things::Things;
 use super::{agree, scalings};
-use crate::wire::{APPLY, MERGE, Pair, Step};
-
-/// A CRD of two versions, in a group that is the test's own.
-fn crd(group: &str, spec: &Value) -> Value {
-    let status = json!({"type": "object", "properties": {"ready": {"type": "integer"}}});
-    let version = |name: &str| {
-        json!({
-            "name": name,
-            "served": true,
-            "storage": name == "v1",
-            "schema": {"openAPIV3Schema": {
-                "type": "object",
-                "properties": {"spec": {"type": "object", "properties": spec}, "status": status},
-            }},
-            "subresources": {
-                "status": {},
-                "scale": {"specReplicasPath": ".spec.size", "statusReplicasPath": ".status.ready"},
-            },
-            "selectableFields": [{"jsonPath": ".spec.size"}],
-        })
-    };
-    json!({
-        "apiVersion": "apiextensions.k8s.io/v1",
-        "kind": "CustomResourceDefinition",
-        "metadata": {"name": format!("things.{group}")},
-        "spec": {
-            "group": group,
-            "scope": "Namespaced",
-            "names": {"kind": "Thing", "plural": "things"},
-            "versions": [version("v1"), version("v2")],
-        },
-    })
-}
-
-struct Things {
-    pair: Pair,
-    group: String,
-    namespace: String,
-}
-
-impl Things {
-    async fn new(mut spec: Value) -> Self {
-        let real = Cluster::new().await;
-        let group = format!("{}.example.com", real.namespace);
-        spec["size"] = json!({"type": "integer"});
-        let crd = crd(&group, &spec);
-        real.install(&crd).await;
-        Self {
-            pair: Pair::new(&real, Some(&crd)).await,
-            group,
-            namespace: real.namespace,
-        }
-    }
-
-    fn path(&self, version: &str, rest: &str) -> String {
-        format!(
-            "/apis/{}/{version}/namespaces/{}/things{rest}",
-            self.group, self.namespace
-        )
-    }
-
-    fn body(&self, version: &str, spec: Value) -> Value {
-        let api_version = format!("{}/{version}", self.group);
-        json!({"apiVersion": api_version, "kind": "Thing", "metadata": {"name": "x"}, "spec": spec})
-    }
-
-    fn apply(&self, version: &str, manager: &str, spec: Value) -> Step {
-        let path = self.path(version, &format!("/x?fieldManager={manager}"));
-        Step::patch(path, APPLY, self.body(version, spec))
-    }
-}
+use crate::wire::{APPLY, MERGE, Step};
 
 #[tokio::test]
 async fn scaling_a_custom_resource() {
@@ -113,43 +43,6 @@ async fn the_versions_of_a_crd_share_their_objects() {
             json!({"propagationPolicy": "Foreground"}),
         ),
     ];
-    agree(&mut things.pair, steps).await;
-}
-
-#[tokio::test]
-async fn a_custom_resource_is_validated() {
-    let mut things = Things::new(json!({
-        "mode": {"type": "string", "enum": ["on", "off"]},
-        "maybe": {"type": "string", "enum": ["on", null], "nullable": true},
-        "count": {"type": "integer", "minimum": 0, "maximum": 9, "exclusiveMaximum": true},
-        "small": {"type": "integer", "format": "int32"},
-        "word": {"type": "string", "minLength": 2, "maxLength": 3},
-        "few": {"type": "array", "items": {"type": "string"}, "minItems": 1, "maxItems": 2},
-        "when": {"type": "string", "format": "date-time"},
-        "open": {"type": "object", "additionalProperties": true},
-        "keyed": {
-            "type": "array",
-            "x-kubernetes-list-type": "map",
-            "x-kubernetes-list-map-keys": ["name"],
-            "items": {"type": "object", "properties": {"name": {"type": "string", "default": ""}, "a": {"type": "integer"}}},
-        },
-    }))
-    .await;
-    let specs = [
-        json!({"mode": "on", "count": 0, "word": "éé", "few": ["a"], "when": "2020-01-01T00:00:00Z"}),
-        json!({"mode": "dim"}),
-        json!({"mode": null}),
-        json!({"maybe": null}),
-        json!({"count": -1, "word": "a", "few": []}),
-        json!({"count": 9, "word": "abcd", "few": ["a", "b", "c"]}),
-        json!({"size": 1.5}),
-        json!({"small": 1_u64 << 40}),
-        json!({"when": "noon"}),
-        json!({"open": {"a": 1, "b": {"c": 1}, "d": null}}),
-        json!({"keyed": [{"a": 1}]}),
-        json!({"keyed": [{"a": 2}]}),
-    ];
-    let steps = specs.map(|spec| things.apply("v1", "a", spec));
     agree(&mut things.pair, steps).await;
 }
 

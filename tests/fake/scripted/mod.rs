@@ -2,6 +2,8 @@
 
 mod built_in;
 mod custom;
+mod things;
+mod validation;
 
 use serde_json::{Value, json};
 

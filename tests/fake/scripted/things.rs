@@ -1,0 +1,83 @@
+//! A custom kind with the fields that a test wants, on both servers.
+
+use serde_json::{Value, json};
+use testbed::Cluster;
+
+use crate::wire::{APPLY, Pair, Step};
+
+/// A CRD of two versions, in a group that is the test's own.
+fn crd(group: &str, v1: Value, v2: Value) -> Value {
+    let status = json!({"type": "object", "properties": {"ready": {"type": "integer"}}});
+    // The server refuses one list of selectable fields for two different schemas.
+    let is_selectable = v1 == v2;
+    let version = |name: &str, mut spec: Value| {
+        spec["size"] = json!({"type": "integer"});
+        json!({
+            "name": name,
+            "served": true,
+            "storage": name == "v1",
+            "schema": {"openAPIV3Schema": {
+                "type": "object",
+                "properties": {"spec": {"type": "object", "properties": spec}, "status": status},
+            }},
+            "subresources": {
+                "status": {},
+                "scale": {"specReplicasPath": ".spec.size", "statusReplicasPath": ".status.ready"},
+            },
+
+            "selectableFields": is_selectable.then(|| json!([{"jsonPath": ".spec.size"}])),
+        })
+    };
+    json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": format!("things.{group}")},
+        "spec": {
+            "group": group,
+            "scope": "Namespaced",
+            "names": {"kind": "Thing", "plural": "things"},
+            "versions": [version("v1", v1), version("v2", v2)],
+        },
+    })
+}
+
+pub struct Things {
+    pub pair: Pair,
+    group: String,
+    pub namespace: String,
+}
+
+impl Things {
+    pub async fn new(fields: Value) -> Self {
+        Self::with_versions(fields.clone(), fields).await
+    }
+
+    pub async fn with_versions(v1: Value, v2: Value) -> Self {
+        let real = Cluster::new().await;
+        let group = format!("{}.example.com", real.namespace);
+        let crd = crd(&group, v1, v2);
+        real.install(&crd).await;
+        Self {
+            pair: Pair::new(&real, Some(&crd)).await,
+            group,
+            namespace: real.namespace,
+        }
+    }
+
+    pub fn path(&self, version: &str, rest: &str) -> String {
+        format!(
+            "/apis/{}/{version}/namespaces/{}/things{rest}",
+            self.group, self.namespace
+        )
+    }
+
+    pub fn body(&self, version: &str, spec: Value) -> Value {
+        let api_version = format!("{}/{version}", self.group);
+        json!({"apiVersion": api_version, "kind": "Thing", "metadata": {"name": "x"}, "spec": spec})
+    }
+
+    pub fn apply(&self, version: &str, manager: &str, spec: Value) -> Step {
+        let path = self.path(version, &format!("/x?fieldManager={manager}"));
+        Step::patch(path, APPLY, self.body(version, spec))
+    }
+}
