@@ -46,10 +46,17 @@ fn write_yaml_object(entries: &Map<String, Value>, out: &mut Vec<u8>) -> serde_j
     Ok(())
 }
 
+/// YAML refuses some of these characters, and folds others into a space as line breaks.
+pub(crate) fn is_unsafe_in_yaml(char: char) -> bool {
+    matches!(
+        char,
+        '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'
+    )
+}
+
 struct YamlSafe;
 
 impl Formatter for YamlSafe {
-    /// YAML refuses some of these characters, and folds others into a space as line breaks.
     fn write_string_fragment<W: Write + ?Sized>(
         &mut self,
         writer: &mut W,
@@ -58,16 +65,9 @@ impl Formatter for YamlSafe {
         if fragment.bytes().all(|byte| byte < 0x7f) {
             return writer.write_all(fragment.as_bytes());
         }
-        let is_unsafe = |char| {
-            matches!(
-                char,
-                '\u{7f}'
-                    ..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'
-            )
-        };
-        for piece in fragment.split_inclusive(is_unsafe) {
+        for piece in fragment.split_inclusive(is_unsafe_in_yaml) {
             match piece.char_indices().next_back() {
-                Some((at, last)) if is_unsafe(last) => {
+                Some((at, last)) if is_unsafe_in_yaml(last) => {
                     write!(writer, "{}\\u{:04x}", &piece[..at], u32::from(last))?
                 }
                 _ => writer.write_all(piece.as_bytes())?,

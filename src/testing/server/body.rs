@@ -4,6 +4,8 @@ use http::header::CONTENT_TYPE;
 use http::{Method, StatusCode};
 use serde_json::{Value, json};
 
+use super::options::OnUnknownField;
+use super::spelling;
 use crate::testing::Request;
 use crate::testing::catalog::Resource;
 use crate::testing::failure::{Failure, Result};
@@ -54,7 +56,7 @@ fn media_type(request: &Request) -> &str {
 }
 
 /// An object, or the list of a JSON patch.
-pub(super) fn parse(request: &Request) -> Result<Value> {
+pub(super) fn parse(request: &Request, on_unknown_field: OnUnknownField) -> Result<Value> {
     let bytes = request.body();
     if bytes.len() > MAX_BYTES {
         let message = format!("Request entity too large: limit is {MAX_BYTES}");
@@ -66,7 +68,7 @@ pub(super) fn parse(request: &Request) -> Result<Value> {
         ));
     }
     let mut body: Value = match serde_json::from_slice(bytes) {
-        Ok(json) => json,
+        Ok(json) => check_spelling(request, &json, on_unknown_field).map(|()| json)?,
         Err(_) if media_type(request).ends_with("yaml") => parse_yaml(bytes)?,
         Err(error) => {
             return Err(Failure::bad_request(format_args!(
@@ -81,6 +83,21 @@ pub(super) fn parse(request: &Request) -> Result<Value> {
         (_, false) => Err(Failure::bad_request("the body must be an object")),
         (_, true) => Err(Failure::bad_request("a JSON patch must be a list")),
     }
+}
+
+fn check_spelling(request: &Request, json: &Value, on_unknown_field: OnUnknownField) -> Result<()> {
+    let text = String::from_utf8_lossy(request.body());
+    if media_type(request).ends_with("yaml") && spelling::differs_as_yaml(&text) {
+        return Err(Failure::not_modelled(
+            "an apply whose JSON is read otherwise as YAML, such as one with U+0085 or a very long key",
+        ));
+    }
+    if on_unknown_field == OnUnknownField::Refuse && spelling::repeats_a_key(&text, json) {
+        return Err(Failure::not_modelled(
+            "a repeated key under strict field validation",
+        ));
+    }
+    Ok(())
 }
 
 fn parse_yaml(bytes: &[u8]) -> Result<Value> {

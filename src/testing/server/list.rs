@@ -50,6 +50,7 @@ impl Server {
     pub(super) fn list(&self, request: &Request, target: &Target) -> Result<Answer> {
         let resource = &target.resource;
         let selector = Selector::of(request, resource, &target.namespace)?;
+        options::number(request, "timeoutSeconds")?;
         let limit = options::number(request, "limit")?;
         let limit = limit
             .and_then(|limit| usize::try_from(limit).ok())

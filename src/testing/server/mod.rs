@@ -11,6 +11,7 @@ mod patch;
 mod propose;
 mod route;
 mod scale;
+mod spelling;
 mod watch;
 mod write;
 

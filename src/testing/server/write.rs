@@ -19,7 +19,8 @@ impl Server {
     pub(super) fn write(&mut self, request: &Request, target: &Target) -> Result<Answer> {
         let verb = Verb::of(request, &target.resource)?;
         let options = WriteOptions::of(request, verb == Verb::Apply)?;
-        self.write_body(target, verb, options, body::parse(request)?)
+        let body = body::parse(request, options.on_unknown_field)?;
+        self.write_body(target, verb, options, body)
     }
 
     /// Applies a CRD, by force.

@@ -112,6 +112,7 @@ async fn malformed_requests_get_the_servers_errors() {
         Step::get(format!("{all}?labelSelector=a%20in%20b")),
         Step::get(format!("{all}?fieldSelector=a")),
         Step::get(format!("{all}?limit=many")),
+        Step::get(format!("{all}?timeoutSeconds=long")),
         Step::get(format!("{all}?continue=bogus")),
         Step::get(format!("{all}?resourceVersion=new")),
         Step::get(format!("{all}?resourceVersionMatch=Exact")),
@@ -190,4 +191,34 @@ async fn selecting_and_deleting() {
         pair.ask_about(step, deletion).await;
     }
     pair.assert_same();
+}
+
+#[tokio::test]
+async fn json_whose_spelling_matters_gets_a_501() {
+    let real = Cluster::new().await;
+    let pair = Pair::new(&real, None).await;
+    let object = format!("/api/v1/namespaces/{}/configmaps/x", real.namespace);
+
+    for (data, matters) in [
+        (
+            r#""k": "a\\/b\u00e9\\ud83d", "l" : "\": ""#.to_owned(),
+            false,
+        ),
+        (r#""k": "a\/b""#.to_owned(), true),
+        (r#""k": "\ud83d\ude00""#.to_owned(), true),
+        ("\"k\": \"a\u{7f}b\"".to_owned(), true),
+        (r#""k": "a", "k": "b""#.to_owned(), true),
+        (format!(r#""{}": """#, "k".repeat(1023)), true),
+    ] {
+        let body = format!(
+            r#"{{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {{"name": "x"}}, "data": {{{data}}}}}"#
+        );
+        let path = format!("{object}?fieldManager=a&fieldValidation=Strict&dryRun=All");
+        let [(real, _), (fake, _)] = pair.send(&Step::patch(path, APPLY, body.into())).await;
+        assert_eq!(
+            (real, fake),
+            if matters { (400, 501) } else { (201, 201) },
+            "{data}"
+        );
+    }
 }
