@@ -1,5 +1,7 @@
 //! The server's validation of `ObjectMeta`, which is the same for every kind.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 use super::failure::Cause;
@@ -7,6 +9,8 @@ use super::json::{Place, entries, items, text};
 use super::object::Object;
 
 const MAX_ANNOTATION_BYTES: usize = 256 * 1024;
+/// The finalizers that stand for a propagation policy.
+const POLICIES: [&str; 2] = ["orphan", "foregroundDeletion"];
 
 /// What a kind asks of its objects' names.
 #[derive(Clone, Copy)]
@@ -67,6 +71,37 @@ pub(super) fn validate_name(object: &Object, rule: NameRule) -> Option<Cause> {
     }
 }
 
+/// A prefix must be the start of a valid name, and may end in a dash.
+pub(super) fn validate_prefix(object: &Object, rule: NameRule) -> Option<Cause> {
+    let prefix = text(object.meta("generateName"));
+    let why = match prefix.strip_suffix('-') {
+        _ if prefix.is_empty() => None,
+        Some(start) => rule.violation(&format!("{start}a")),
+        None => rule.violation(prefix),
+    };
+    Some(Cause::invalid("metadata.generateName", prefix, why?))
+}
+
+pub(super) fn validate_finalizer_domains(object: &Object) -> impl Iterator<Item = Cause> {
+    let is_known =
+        |name: &str| name.contains('/') || name == "kubernetes" || POLICIES.contains(&name);
+    let finalizers = object.finalizers().iter().enumerate();
+    finalizers
+        .filter(move |(_, name)| !is_known(text(name)))
+        .map(|(index, name)| {
+            let why = "name is neither a standard finalizer name nor is it fully qualified";
+            Cause::invalid(format_args!("metadata.finalizers[{index}]"), name, why)
+        })
+}
+
+/// The server keeps one of several owner references that are the same in every field.
+pub(super) fn drop_repeated_owners(content: &mut Value) {
+    if let Some(Value::Array(references)) = content.pointer_mut("/metadata/ownerReferences") {
+        let mut seen = HashSet::new();
+        references.retain(|reference| seen.insert(reference.clone()));
+    }
+}
+
 /// What is wrong with the fields that a client may write.
 pub(super) fn validate(metadata: &Value, place: &Place<'_>) -> Vec<Cause> {
     const WORD: &str =
@@ -97,8 +132,20 @@ pub(super) fn validate(metadata: &Value, place: &Place<'_>) -> Vec<Cause> {
             MAX_ANNOTATION_BYTES,
         ));
     }
-    for finalizer in items(&metadata["finalizers"]) {
+    let finalizers = items(&metadata["finalizers"]);
+    for finalizer in finalizers {
         causes.extend(unqualified("finalizers", text(finalizer)));
+    }
+    if POLICIES
+        .iter()
+        .all(|policy| finalizers.iter().any(|name| name == policy))
+    {
+        let why = "finalizer orphan and foregroundDeletion cannot be both set";
+        causes.push(Cause::invalid(place.field("finalizers"), finalizers, why));
+    }
+    if let Some(generation @ ..0) = metadata["generation"].as_i64() {
+        let why = "must be greater than or equal to 0";
+        causes.push(Cause::invalid(place.field("generation"), generation, why));
     }
     validate_owners(
         &metadata["ownerReferences"],
@@ -110,11 +157,19 @@ pub(super) fn validate(metadata: &Value, place: &Place<'_>) -> Vec<Cause> {
 
 fn validate_owners(references: &Value, place: &Place<'_>, causes: &mut Vec<Cause>) {
     for reference in items(references) {
+        let version = match Vec::from_iter(text(&reference["apiVersion"]).split('/'))[..] {
+            [version] | [_, version] => version,
+            _ => "",
+        };
         for name in ["apiVersion", "kind", "name", "uid"] {
-            if text(&reference[name]).is_empty() {
+            if text(&reference[name]).is_empty() || (name == "apiVersion" && version.is_empty()) {
                 let field = place.field(name);
-                causes.push(Cause::invalid(field, "", "must not be empty"));
+                causes.push(Cause::invalid(field, &reference[name], "must not be empty"));
             }
+        }
+        if reference["apiVersion"] == "v1" && reference["kind"] == "Event" {
+            let why = "/v1, Kind=Event is disallowed from being an owner";
+            causes.push(Cause::invalid(place, reference, why));
         }
     }
     let controllers = items(references)

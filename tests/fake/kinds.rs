@@ -7,6 +7,16 @@ use testbed::Cluster;
 
 use crate::wire::{APPLY, MERGE, Pair, Step, data, read_json};
 
+/// What these demand of a name is part of their validation, which the fake lacks.
+const NAMED_BY_OWN_RULES: [&str; 6] = [
+    "APIService",
+    "ClusterTrustBundle",
+    "CustomResourceDefinition",
+    "IPAddress",
+    "LeaseCandidate",
+    "StorageVersion",
+];
+
 fn outline(answer: &Value) -> Value {
     let metadata = &answer["metadata"];
     json!({
@@ -30,9 +40,22 @@ async fn live_through(pair: &mut Pair, collection: &str, has_status: bool, manif
         outline,
     )
     .await;
+    let has_own_names = NAMED_BY_OWN_RULES
+        .iter()
+        .any(|kind| manifest["kind"] == *kind);
+    for prefix in ["a.b-", "A", "a:b"].into_iter().filter(|_| !has_own_names) {
+        let mut prefixed = manifest.clone();
+        prefixed["metadata"]["generateName"] = prefix.into();
+        let create = Step::post(format!("{collection}?dryRun=All"), prefixed);
+        pair.ask_about(create, outline).await;
+    }
     let owned = |answer: &Value| json!([outline(answer), answer["metadata"]["managedFields"][0]]);
     pair.ask_about(apply, owned).await;
     pair.ask_about(Step::patch(&object, MERGE, marks("main")), outline)
+        .await;
+    let unqualified = json!({"metadata": {"finalizers": ["plain"]}});
+    let dry_run = format!("{object}?dryRun=All");
+    pair.ask_about(Step::patch(dry_run, MERGE, unqualified), outline)
         .await;
     let unversioned = json!({"metadata": {"resourceVersion": null}});
     pair.ask_about(Step::patch(&object, MERGE, unversioned), outline)

@@ -272,10 +272,11 @@ impl Pair {
         }
         let fake = self.fake.ask(&step).await;
         let [expected, found] = [&real, &fake].map(|(code, answer)| match code {
-            ..300 => format!("{code} {}", part(answer)),
-            _ => format!("{code} {answer}"),
+            ..300 => (*code, part(answer)),
+            _ => (*code, answer.clone()),
         });
         if expected != found {
+            let [expected, found] = [expected, found].map(|(code, json)| format!("{code} {json}"));
             self.differences
                 .push(format!("{step}\n  real: {expected}\n  fake: {found}"));
         }

@@ -11,13 +11,39 @@ impl Resource {
     }
 
     pub fn name_rule(&self) -> NameRule {
-        if self.is_among(&["Namespace", "Service"]) {
+        let is_lax = self.is_among(&[
+            "certificates.k8s.io",
+            "rbac.authorization.k8s.io",
+            "APIService",
+            "IPAddress",
+            "LeaseCandidate",
+            "PodDisruptionBudget",
+        ]);
+        if self.is_among(&["Namespace", "Service", "StatefulSet"]) {
             NameRule::Label
-        } else if self.is_custom() || (self.is_among(&["", "apps", "batch"]) && !self.is("Event")) {
-            NameRule::Subdomain
-        } else {
+        } else if is_lax || self.is_core_event() {
             NameRule::PathSegment
+        } else {
+            NameRule::Subdomain
         }
+    }
+
+    /// Whether a finalizer that is not the server's own must have a domain, as in `example.com/name`.
+    pub fn needs_qualified_finalizers(&self) -> bool {
+        let is_lax = self.is_among(&[
+            "admissionregistration.k8s.io",
+            "coordination.k8s.io",
+            "APIService",
+            "CustomResourceDefinition",
+            "PodDisruptionBudget",
+            "RuntimeClass",
+            "StorageVersion",
+        ]);
+        !(is_lax || self.is_custom() || self.is_core_event())
+    }
+
+    fn is_core_event(&self) -> bool {
+        self.is("Event") && self.group.is_empty()
     }
 
     pub fn has_generation(&self) -> bool {

@@ -53,6 +53,13 @@ impl Server {
             &new.content["metadata"],
             &Place::Root.field("metadata"),
         ));
+        // A custom resource's name is checked only when it is created.
+        if live.is_none() || !resource.is_custom() {
+            causes.extend(metadata::validate_prefix(new, resource.name_rule()));
+        }
+        if resource.needs_qualified_finalizers() {
+            causes.extend(metadata::validate_finalizer_domains(new));
+        }
         if resource.is_custom() {
             // On its own endpoint, a status of `null` counts as unchanged from none.
             let has_no_status = |object: &Value| object["status"].is_null();

@@ -129,13 +129,7 @@ impl Server {
         self.uids += 1;
         object.set_meta("uid", format!("00000000-0000-4000-8000-{:012x}", self.uids));
         object.set_meta("creationTimestamp", time_text(self.now));
-        for field in [
-            "deletionTimestamp",
-            "deletionGracePeriodSeconds",
-            "selfLink",
-        ] {
-            object.remove_meta(field);
-        }
+        object.remove_meta("selfLink");
         let prefix: String = text(object.meta("generateName")).chars().take(58).collect();
         if object.name().is_empty() && !prefix.is_empty() {
             object.set_meta("name", format!("{prefix}{:05x}", self.uids));

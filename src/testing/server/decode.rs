@@ -70,7 +70,7 @@ impl Write<'_> {
         ))
     }
 
-    fn is_patch(&self) -> bool {
+    pub(super) fn is_patch(&self) -> bool {
         matches!(self.verb, Verb::MergePatch | Verb::JsonPatch)
     }
 }

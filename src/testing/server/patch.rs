@@ -1,6 +1,7 @@
 //! JSON patch and merge patch, with the server's departures from their RFCs.
 
 use http::StatusCode;
+use json_patch::jsonptr::Pointer;
 use json_patch::{AddOperation, PatchOperation};
 use serde::Deserialize;
 use serde_json::Value;
@@ -50,13 +51,17 @@ pub(super) fn run(object: &mut Value, operations: &Value) -> Result<()> {
         ));
     }
     for operation in json::items(operations) {
+        let mut operation = operation.clone();
+
+        if operation.get("value").is_none() {
+            json::set(&mut operation, &["value"], Value::Null);
+        }
         let operation = PatchOperation::deserialize(operation).map_err(|_| rejected())?;
         let parent = operation
             .path()
             .parent()
             .and_then(|parent| parent.resolve(&*object).ok());
-        let is_missing_field =
-            parent.is_some_and(Value::is_object) && operation.path().resolve(&*object).is_err();
+        let is_missing_field = is_missing(object, operation.path());
         let last_step = operation
             .path()
             .last()
@@ -73,6 +78,12 @@ pub(super) fn run(object: &mut Value, operations: &Value) -> Result<()> {
                     value: replace.value,
                 })
             }
+            PatchOperation::Copy(copy) if is_missing(object, &copy.from) => {
+                PatchOperation::Add(AddOperation {
+                    path: copy.path,
+                    value: Value::Null,
+                })
+            }
             other => other,
         };
         json_patch::patch(object, &[operation]).map_err(|_| rejected())?;
@@ -82,4 +93,12 @@ pub(super) fn run(object: &mut Value, operations: &Value) -> Result<()> {
         Value::Object(_) => Ok(()),
         _ => Err(rejected()),
     }
+}
+
+/// Whether a pointer names a field that its object lacks.
+fn is_missing(json: &Value, pointer: &Pointer) -> bool {
+    let parent = pointer
+        .parent()
+        .and_then(|parent| parent.resolve(json).ok());
+    parent.is_some_and(Value::is_object) && pointer.resolve(json).is_err()
 }

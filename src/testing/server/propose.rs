@@ -13,6 +13,7 @@ use crate::testing::entry::Entry;
 use crate::testing::failure::{Failure, Result};
 use crate::testing::json::{self, text};
 use crate::testing::manager::FieldManager;
+use crate::testing::metadata;
 use crate::testing::object::{Form, Object};
 use crate::testing::schema::{Duplicates, Position};
 
@@ -49,6 +50,7 @@ impl Write<'_> {
                 self.update(live, content)?
             }
         };
+        metadata::drop_repeated_owners(&mut object.content);
         let creates = self.verb == Verb::Apply
             || (self.verb == Verb::Replace && self.resource.creates_on_replace());
         if creates && live.is_none() && !object.uid().is_empty() {
@@ -148,6 +150,15 @@ impl Write<'_> {
         let clears_entries =
             sent == Some(&json!([{}])) || (sent == Some(&json!([])) && !self.resource.is_custom());
         self.decode(&mut content)?;
+        // A patch has been recorded by the time that the server tidies its result.
+        if !self.is_patch() {
+            metadata::drop_repeated_owners(&mut content);
+        }
+        // Only an apply can create an object that is being deleted.
+        if live.is_none() {
+            json::take(&mut content, &["metadata", "deletionTimestamp"]);
+            json::take(&mut content, &["metadata", "deletionGracePeriodSeconds"]);
+        }
 
         let sent = json::take(&mut content, MANAGED_FIELDS).unwrap_or_default();
         let stored = || live.map(|live| live.entries.clone()).unwrap_or_default();

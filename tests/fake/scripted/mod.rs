@@ -2,6 +2,7 @@
 
 mod built_in;
 mod custom;
+mod metadata;
 mod things;
 mod validation;
 
