@@ -1,12 +1,14 @@
 //! The server's validation of `ObjectMeta`, which is the same for every kind.
 
 use std::collections::HashSet;
+use std::fmt::Display;
 
 use serde_json::Value;
 
 use super::failure::Cause;
 use super::json::{Place, entries, items, text};
 use super::object::Object;
+use crate::fields::manager::{MAX_BYTES, is_printable};
 
 const MAX_ANNOTATION_BYTES: usize = 256 * 1024;
 /// The finalizers that stand for a propagation policy.
@@ -82,6 +84,20 @@ pub(super) fn validate_prefix(object: &Object, rule: NameRule) -> Option<Cause> 
     Some(Cause::invalid("metadata.generateName", prefix, why?))
 }
 
+pub(super) fn validate_manager(field: impl Display, manager: &str) -> Option<Cause> {
+    if manager.len() > MAX_BYTES {
+        return Some(Cause::too_long(field, MAX_BYTES));
+    }
+    let (at, char) = manager
+        .char_indices()
+        .find(|(_, char)| !is_printable(*char))?;
+    let why = format!(
+        "invalid character U+{:04X} (at position {at})",
+        u32::from(char)
+    );
+    Some(Cause::invalid(field, manager, why))
+}
+
 pub(super) fn validate_finalizer_domains(object: &Object) -> impl Iterator<Item = Cause> {
     let is_known =
         |name: &str| name.contains('/') || name == "kubernetes" || POLICIES.contains(&name);
@@ -152,6 +168,21 @@ pub(super) fn validate(metadata: &Value, place: &Place<'_>) -> Vec<Cause> {
         &place.field("ownerReferences"),
         &mut causes,
     );
+    causes
+}
+
+/// The same for a resource inside a custom one, which need not have a name.
+pub(super) fn validate_embedded(metadata: &Value, place: &Place<'_>) -> Vec<Cause> {
+    let mut causes = validate(metadata, place);
+    for (field, rule) in [
+        ("name", NameRule::PathSegment),
+        ("generateName", NameRule::PathSegment),
+        ("namespace", NameRule::Label),
+    ] {
+        let name = text(&metadata[field]);
+        let why = rule.violation(name).filter(|_| !name.is_empty());
+        causes.extend(why.map(|why| Cause::invalid(place.field(field), name, why)));
+    }
     causes
 }
 

@@ -7,7 +7,7 @@ use super::{Link, Position, Schema, formats};
 use crate::fields::ItemKey;
 use crate::testing::failure::{Cause, Failure, Result};
 use crate::testing::json::{self, Place, text, type_name};
-use crate::testing::metadata;
+use crate::testing::metadata::{self, NameRule};
 use crate::value::View;
 use crate::walk::Keying;
 
@@ -109,7 +109,9 @@ impl Schema {
             match entries.get(name).map(text) {
                 None => causes.push(Cause::required(place.field(name))),
                 Some("") => causes.push(Cause::invalid(place.field(name), "", "must not be empty")),
-                Some(_) => {}
+                Some(text) => causes.extend(
+                    type_fault(name, text).map(|why| Cause::invalid(place.field(name), text, why)),
+                ),
             }
         }
         let (Some(schema), Some(sent)) = (self.entry("metadata"), entries.get("metadata")) else {
@@ -121,7 +123,7 @@ impl Schema {
             Err(why) => causes.push(Cause::invalid(at, sent, why)),
             // The object's own is checked as that of any kind is.
             Ok(()) if matches!(place, Place::Root) => {}
-            Ok(()) => causes.extend(metadata::validate(sent, &at)),
+            Ok(()) => causes.extend(metadata::validate_embedded(sent, &at)),
         }
     }
 
@@ -169,5 +171,13 @@ impl Schema {
             }
         }
         twins
+    }
+}
+
+/// Why a text cannot be a resource's `apiVersion` or `kind`.
+fn type_fault(field: &str, text: &str) -> Option<&'static str> {
+    match field {
+        "kind" => NameRule::Label.violation(&text.to_lowercase()),
+        _ => (text.matches('/').count() > 1).then_some("may have only one '/'"),
     }
 }

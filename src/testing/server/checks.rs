@@ -53,6 +53,10 @@ impl Server {
             &new.content["metadata"],
             &Place::Root.field("metadata"),
         ));
+        for (index, entry) in new.entries.iter().enumerate() {
+            let field = format_args!("metadata.managedFields[{index}].manager");
+            causes.extend(metadata::validate_manager(field, &entry.manager));
+        }
         // A custom resource's name is checked only when it is created.
         if live.is_none() || !resource.is_custom() {
             causes.extend(metadata::validate_prefix(new, resource.name_rule()));

@@ -3,9 +3,10 @@
 use http::Method;
 use http::header::USER_AGENT;
 
-use crate::fields::manager::{MAX_BYTES, is_printable};
+use crate::fields::manager::MAX_BYTES;
 use crate::testing::Request;
 use crate::testing::failure::{Cause, Failure, Result, Subject};
+use crate::testing::metadata::validate_manager;
 
 pub(super) struct WriteOptions {
     pub manager: String,
@@ -26,7 +27,7 @@ impl WriteOptions {
         let mut causes = Vec::new();
         let manager = request.parameter("fieldManager");
         match &manager {
-            Some(manager) => causes.extend(validate_manager(manager)),
+            Some(manager) => causes.extend(validate_manager("fieldManager", manager)),
             None if is_apply => {
                 let message = "Required value: is required for apply patch";
                 causes.push(Cause::new("FieldValueRequired", "fieldManager", message));
@@ -93,20 +94,6 @@ pub(super) fn is_dry_run(request: &Request, causes: &mut Vec<Cause>) -> bool {
 pub(super) fn number(request: &Request, name: &str) -> Result<Option<i64>> {
     let parsed = request.parameter(name).map(|text| text.parse()).transpose();
     parsed.map_err(|error| Failure::bad_request(format_args!("invalid {name}: {error}")))
-}
-
-fn validate_manager(manager: &str) -> Option<Cause> {
-    if manager.len() > MAX_BYTES {
-        return Some(Cause::too_long("fieldManager", MAX_BYTES));
-    }
-    let (at, char) = manager
-        .char_indices()
-        .find(|(_, char)| !is_printable(*char))?;
-    let why = format!(
-        "invalid character U+{:04X} (at position {at})",
-        u32::from(char)
-    );
-    Some(Cause::invalid("fieldManager", manager, why))
 }
 
 fn manager_of_agent(agent: &str) -> String {

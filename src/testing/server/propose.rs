@@ -128,20 +128,25 @@ impl Write<'_> {
                 "how the manager `kubectl` takes over from client-side apply",
             ));
         }
-        for Entry { api_version, .. } in &live.entries {
-            if self
-                .resource
-                .custom
-                .as_ref()
-                .is_some_and(|custom| !custom.schemas.contains_key(api_version))
-            {
-                return Err(Failure::unclassified(format_args!(
-                    "request to convert CR to an invalid group/version: {api_version}"
-                )));
-            }
-            self.resource.check_convertible(api_version)?;
+        match self.lost_version(&live.entries)? {
+            Some(api_version) => Err(Failure::unclassified(format_args!(
+                "request to convert CR to an invalid group/version: {api_version}"
+            ))),
+            None => Ok(()),
         }
-        Ok(())
+    }
+
+    /// The version of an entry that the CRD no longer has. Fails on any other that cannot be converted.
+    fn lost_version<'e>(&self, entries: &'e [Entry]) -> Result<Option<&'e str>> {
+        let resource = self.resource;
+        for Entry { api_version, .. } in entries {
+            let custom = resource.custom.as_ref();
+            if custom.is_some_and(|custom| !custom.schemas.contains_key(api_version)) {
+                return Ok(Some(api_version));
+            }
+            resource.check_convertible(api_version)?;
+        }
+        Ok(None)
     }
 
     fn update(&mut self, live: Option<&Object>, mut content: Value) -> Result<Object> {
@@ -169,7 +174,11 @@ impl Write<'_> {
             sent => Entry::parse_all(sent).unwrap_or_else(stored),
         };
         let live = live.map(|live| &live.content);
-        let entries = self.field_manager().update(live, &content, entries)?;
+        let entries = match self.lost_version(&entries)? {
+            // The server gives up on all entries, and lets the write pass.
+            Some(_) => Vec::new(),
+            None => self.field_manager().update(live, &content, entries)?,
+        };
         Ok(Object { content, entries })
     }
 

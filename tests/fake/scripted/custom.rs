@@ -47,6 +47,29 @@ async fn the_versions_of_a_crd_share_their_objects() {
 }
 
 #[tokio::test]
+async fn entries_at_a_version_that_the_crd_has_lost() {
+    let mut things = Things::new(json!({"color": {"type": "string"}})).await;
+    let steps = [
+        things.apply("v2", "a", json!({"size": 1})),
+        things.apply("v1", "b", json!({"color": "red"})),
+    ];
+    agree(&mut things.pair, steps).await;
+    things.remove_v2().await;
+    let object = things.path("v1", "/x");
+    let steps = [
+        things.apply("v1", "b", json!({"color": "blue"})),
+        Step::patch(
+            format!("{object}/status"),
+            MERGE,
+            json!({"status": {"ready": 1}}),
+        ),
+        Step::patch(&object, MERGE, json!({"spec": {"size": 2}})),
+        things.apply("v1", "b", json!({"color": "blue"})),
+    ];
+    agree(&mut things.pair, steps).await;
+}
+
+#[tokio::test]
 async fn replacing_an_object_that_has_gone() {
     let mut things = Things::new(json!({})).await;
     let core = format!("/api/v1/namespaces/{}", things.namespace);
@@ -100,6 +123,16 @@ async fn odd_metadata_and_types_of_a_custom_resource() {
         ),
         with("/metadata", json!({"name": "x", "finalizers": ["a b"]})),
         with("/spec/inner/kind", json!("")),
+        with("/spec/inner/kind", json!("Two words")),
+        with("/spec/inner/apiVersion", json!("a/b/c")),
+        with(
+            "/spec/inner/metadata",
+            json!({"name": "a/b", "generateName": "%"}),
+        ),
+        with(
+            "/spec/inner/metadata",
+            json!({"name": "A_b", "namespace": "A_b"}),
+        ),
         with("/spec/inner/metadata", json!({"creationTimestamp": "noon"})),
         with(
             "/spec/inner/metadata",

@@ -77,6 +77,25 @@ async fn odd_metadata_is_refused_or_tidied() {
 }
 
 #[tokio::test]
+async fn a_written_entry_needs_a_valid_manager() {
+    agree_on_both_kinds(|all, object| {
+        let labelled = object(json!({"labels": {"a": "b"}}));
+        let rename = |manager: &str| {
+            let operation =
+                json!({"op": "add", "path": "/metadata/managedFields/0/manager", "value": manager});
+            Step::patch(format!("{all}/x"), JSON_PATCH, json!([operation]))
+        };
+        vec![
+            Step::post(all, labelled),
+            rename("a\nb"),
+            rename(&"m".repeat(129)),
+            rename("m"),
+        ]
+    })
+    .await;
+}
+
+#[tokio::test]
 async fn a_json_patch_takes_what_is_missing_for_null() {
     agree_on_both_kinds(|all, object| {
         let marks = json!({"labels": {"a": "b"}, "annotations": {"a": "b"}});

@@ -1,9 +1,12 @@
 //! A custom kind with the fields that a test wants, on both servers.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 use testbed::Cluster;
+use tokio::time::timeout;
 
-use crate::wire::{APPLY, Pair, Step};
+use crate::wire::{APPLY, JSON_PATCH, Pair, Step};
 
 /// A CRD of two versions, in a group that is the test's own.
 fn crd(group: &str, v1: Value, v2: Value) -> Value {
@@ -62,6 +65,20 @@ impl Things {
             group,
             namespace: real.namespace,
         }
+    }
+
+    /// Takes `v2` out of the CRD, and waits until an apply to an object with an entry at `v2` fails.
+    pub async fn remove_v2(&self) {
+        let crd = format!(
+            "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/things.{}",
+            self.group
+        );
+        let removal = json!([{"op": "remove", "path": "/spec/versions/1"}]);
+        let answers = self.pair.send(&Step::patch(crd, JSON_PATCH, removal)).await;
+        assert_eq!(answers.map(|(code, _)| code), [200; 2]);
+        let apply = self.apply("v1", "z&dryRun=All", json!({"size": 0}));
+        let refused = async { while self.pair.send(&apply).await[0].0 != 500 {} };
+        timeout(Duration::from_secs(60), refused).await.unwrap();
     }
 
     pub fn path(&self, version: &str, rest: &str) -> String {
