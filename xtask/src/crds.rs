@@ -1,13 +1,12 @@
 //! Shows that a folder of real CRDs generates, and compiles with no warning, with and without `--share`.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use kube_apply_codegen::{Generated, Generator};
 
 use crate::project::{self, Project, SERVER_RELEASE};
-use crate::shell::CommandExt;
+use crate::shell::{self, CommandExt};
 
 pub fn run(folder: &Path) -> Result<()> {
     let project = Project::new(
@@ -87,18 +86,7 @@ pub fn struct_count(generated: &Generated) -> usize {
 
 /// The YAML and JSON files of a folder, sorted.
 pub fn files(folder: &Path) -> Result<Vec<PathBuf>> {
-    let entries =
-        fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
-    let mut files = entries
-        .map(|entry| Ok(entry?.path()))
-        .collect::<Result<Vec<_>>>()?;
-    files.retain(|file| {
-        ["yaml", "yml", "json"]
-            .iter()
-            .any(|known| file.extension() == Some(known.as_ref()))
-    });
-    files.sort();
-    Ok(files)
+    shell::files_in(folder, &["yaml", "yml", "json"])
 }
 
 fn is_template(file: &Path) -> bool {

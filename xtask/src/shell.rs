@@ -1,6 +1,6 @@
-//! Running other programs.
+//! Running other programs, and reading files.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
@@ -65,6 +65,22 @@ fn shown(command: &Command) -> String {
         .map(|word| word.to_string_lossy())
         .collect::<Vec<_>>()
         .join(" ")
+}
+
+/// The files of a folder that have one of these extensions, sorted.
+pub fn files_in(folder: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>> {
+    let entries =
+        fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
+    let mut files = entries
+        .map(|entry| Ok(entry?.path()))
+        .collect::<Result<Vec<_>>>()?;
+    files.retain(|file| {
+        extensions
+            .iter()
+            .any(|known| file.extension() == Some(known.as_ref()))
+    });
+    files.sort();
+    Ok(files)
 }
 
 pub fn read_json(path: &Path) -> Result<Value> {

@@ -3,7 +3,6 @@
 mod definitions;
 mod facts;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -114,18 +113,8 @@ fn from_server(kubeconfig: &Path, release: &str) -> Result<(Facts, String)> {
 }
 
 fn from_folder(folder: &Path) -> Result<Facts> {
-    let entries =
-        fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
-    let mut files = entries
-        .map(|entry| Ok(entry?.path()))
-        .collect::<Result<Vec<_>>>()?;
-    files.retain(|file| {
-        file.extension()
-            .is_some_and(|extension| extension == "json")
-    });
-    files.sort();
     let mut facts = Facts::default();
-    for file in files {
+    for file in shell::files_in(folder, &["json"])? {
         facts.add(&shell::read_json(&file)?);
     }
     Ok(facts)
@@ -155,6 +144,8 @@ fn entries(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     #[test]
