@@ -11,6 +11,7 @@ use super::object::Object;
 use crate::fields::manager::{MAX_BYTES, is_printable};
 
 const MAX_ANNOTATION_BYTES: usize = 256 * 1024;
+const MAX_SUBRESOURCE_BYTES: usize = 256;
 /// The finalizers that stand for a propagation policy.
 const POLICIES: [&str; 2] = ["orphan", "foregroundDeletion"];
 
@@ -98,6 +99,19 @@ pub(super) fn validate_manager(field: impl Display, manager: &str) -> Option<Cau
     Some(Cause::invalid(field, manager, why))
 }
 
+/// What is wrong with the owner of an entry of `managedFields`.
+pub(super) fn validate_entry(
+    manager: &str,
+    subresource: &str,
+    place: &Place<'_>,
+) -> impl Iterator<Item = Cause> + use<> {
+    let too_long = (subresource.len() > MAX_SUBRESOURCE_BYTES)
+        .then(|| Cause::too_long(place.field("subresource"), MAX_SUBRESOURCE_BYTES));
+    validate_manager(place.field("manager"), manager)
+        .into_iter()
+        .chain(too_long)
+}
+
 pub(super) fn validate_finalizer_domains(object: &Object) -> impl Iterator<Item = Cause> {
     let is_known =
         |name: &str| name.contains('/') || name == "kubernetes" || POLICIES.contains(&name);
@@ -182,6 +196,28 @@ pub(super) fn validate_embedded(metadata: &Value, place: &Place<'_>) -> Vec<Caus
         let name = text(&metadata[field]);
         let why = rule.violation(name).filter(|_| !name.is_empty());
         causes.extend(why.map(|why| Cause::invalid(place.field(field), name, why)));
+    }
+    let list = place.field("managedFields");
+    for (index, entry) in items(&metadata["managedFields"]).iter().enumerate() {
+        let place = list.item(index);
+        for (field, allowed, why) in [
+            (
+                "operation",
+                ["Apply", "Update"],
+                "must be `Apply` or `Update`",
+            ),
+            ("fieldsType", ["", "FieldsV1"], "must be `FieldsV1`"),
+        ] {
+            let value = text(&entry[field]);
+            if !allowed.contains(&value) {
+                causes.push(Cause::invalid(place.field(field), value, why));
+            }
+        }
+        causes.extend(validate_entry(
+            text(&entry["manager"]),
+            text(&entry["subresource"]),
+            &place,
+        ));
     }
     causes
 }

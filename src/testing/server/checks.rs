@@ -49,13 +49,15 @@ impl Server {
     ) -> Result<()> {
         let resource = &target.resource;
         let old = live.map(|live| &live.content);
-        causes.extend(metadata::validate(
-            &new.content["metadata"],
-            &Place::Root.field("metadata"),
-        ));
+        let place = Place::Root.field("metadata");
+        causes.extend(metadata::validate(&new.content["metadata"], &place));
+        let list = place.field("managedFields");
         for (index, entry) in new.entries.iter().enumerate() {
-            let field = format_args!("metadata.managedFields[{index}].manager");
-            causes.extend(metadata::validate_manager(field, &entry.manager));
+            causes.extend(metadata::validate_entry(
+                &entry.manager,
+                &entry.subresource,
+                &list.item(index),
+            ));
         }
         // A custom resource's name is checked only when it is created.
         if live.is_none() || !resource.is_custom() {

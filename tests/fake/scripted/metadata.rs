@@ -77,22 +77,44 @@ async fn odd_metadata_is_refused_or_tidied() {
 }
 
 #[tokio::test]
-async fn a_written_entry_needs_a_valid_manager() {
+async fn a_written_entry_needs_a_valid_owner() {
     agree_on_both_kinds(|all, object| {
         let labelled = object(json!({"labels": {"a": "b"}}));
-        let rename = |manager: &str| {
-            let operation =
-                json!({"op": "add", "path": "/metadata/managedFields/0/manager", "value": manager});
+        let set = |field: &str, value: &str| {
+            let path = format!("/metadata/managedFields/0/{field}");
+            let operation = json!({"op": "add", "path": path, "value": value});
             Step::patch(format!("{all}/x"), JSON_PATCH, json!([operation]))
         };
         vec![
             Step::post(all, labelled),
-            rename("a\nb"),
-            rename(&"m".repeat(129)),
-            rename("m"),
+            set("manager", "a\nb"),
+            set("manager", &"m".repeat(129)),
+            set("manager", "m"),
+            set("subresource", &"s".repeat(257)),
         ]
     })
     .await;
+}
+
+#[tokio::test]
+async fn the_entries_of_an_embedded_resource_are_checked() {
+    let schema = json!({"type": "object", "x-kubernetes-embedded-resource": true, "x-kubernetes-preserve-unknown-fields": true});
+    let mut things = Things::new(json!({"inner": schema})).await;
+    let entries = [
+        json!({}),
+        json!({"operation": "Other", "fieldsType": "Other"}),
+        json!({"operation": "Apply", "manager": "a\nb", "subresource": "s".repeat(257)}),
+        json!({"operation": "Update", "manager": "m"}),
+    ];
+    let steps = entries.map(|entry| {
+        let inner =
+            json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"managedFields": [entry]}});
+        Step::post(
+            things.path("v1", ""),
+            things.body("v1", json!({"inner": inner})),
+        )
+    });
+    agree(&mut things.pair, steps).await;
 }
 
 #[tokio::test]
