@@ -157,6 +157,23 @@ async fn what_is_not_modelled_gets_a_501_that_names_it() {
     }
 }
 
+#[tokio::test]
+async fn a_bound_that_overflows_in_go_gets_a_501() {
+    let cluster = FakeCluster::new();
+    let mut crd = widget_crd();
+    let spec = &mut crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"];
+    spec["properties"]["size"]["maximum"] = i64::MAX.into();
+    install(&cluster, &crd);
+    let (code, status) = apply_widget("a", &[], json!({"size": 1}))
+        .send(&cluster.client())
+        .await;
+    assert_eq!(code, 501);
+    assert!(
+        status["message"].as_str().unwrap().contains("spec.size"),
+        "{status}"
+    );
+}
+
 #[test]
 fn an_invalid_crd_is_refused_with_the_field_at_fault() {
     for (pointer, value, field) in [

@@ -1,5 +1,7 @@
 //! A schema's limits on a number, on the size of a string, list or object, and on a string's pattern.
 
+use std::fmt::Display;
+
 use serde_json::{Number, Value};
 
 use super::pattern::Pattern;
@@ -49,7 +51,7 @@ impl Bounds {
 
     pub fn violation(&self, value: &Value, place: &Place<'_>) -> Result<Option<Cause>> {
         let found = match value {
-            Value::Number(number) => self.violation_of_range(number, place),
+            Value::Number(number) => self.violation_of_range(number, place)?,
             Value::String(text) => self.length.violation(text.chars().count(), "chars", place),
             Value::Array(items) => self.items.violation(items.len(), "items", place),
             Value::Object(entries) => self
@@ -64,17 +66,48 @@ impl Bounds {
         }
     }
 
-    fn violation_of_range(&self, number: &Number, place: &Place<'_>) -> Option<Cause> {
-        let float = number.as_f64()?;
-        let (relation, bound) = match (self.minimum, self.maximum) {
-            (Some(min), _) if self.excludes_minimum && float <= min => ("greater than", min),
-            (Some(min), _) if float < min => ("greater than or equal to", min),
-            (_, Some(max)) if self.excludes_maximum && float >= max => ("less than", max),
-            (_, Some(max)) if float > max => ("less than or equal to", max),
+    fn violation_of_range(&self, number: &Number, place: &Place<'_>) -> Result<Option<Cause>> {
+        let bounds = [self.minimum, self.maximum];
+        let fault = match number.as_i64() {
+            None => number
+                .as_f64()
+                .and_then(|float| self.fault_in_range(float, bounds)),
+            // What Go makes of such a bound depends on the processor.
+            Some(_)
+                if bounds
+                    .iter()
+                    .flatten()
+                    .any(|bound| *bound >= i64::MAX as f64) =>
+            {
+                return Err(Failure::not_modelled(format_args!(
+                    "a bound of 2^63 or more, at {place}"
+                )));
+            }
+            // For a whole number the server cuts off the bounds' fractions, so 0 passes a minimum of 0.5.
+            Some(whole) => self.fault_in_range(whole, bounds.map(|bound| Some(bound? as i64))),
+        };
+        Ok(fault.map(|fault| {
+            Cause::invalid(
+                place,
+                number,
+                format_args!("{place} in body should be {fault}"),
+            )
+        }))
+    }
+
+    fn fault_in_range<N: PartialOrd + Display>(
+        &self,
+        number: N,
+        bounds: [Option<N>; 2],
+    ) -> Option<String> {
+        let (relation, bound) = match bounds {
+            [Some(min), _] if self.excludes_minimum && number <= min => ("greater than", min),
+            [Some(min), _] if number < min => ("greater than or equal to", min),
+            [_, Some(max)] if self.excludes_maximum && number >= max => ("less than", max),
+            [_, Some(max)] if number > max => ("less than or equal to", max),
             _ => return None,
         };
-        let why = format!("{place} in body should be {relation} {bound}");
-        Some(Cause::invalid(place, number, why))
+        Some(format!("{relation} {bound}"))
     }
 
     fn violation_of_factor(&self, number: &Number, place: &Place<'_>) -> Result<Option<Cause>> {

@@ -44,6 +44,31 @@ async fn a_custom_resource_is_validated() {
 }
 
 #[tokio::test]
+async fn a_whole_number_is_held_to_whole_bounds() {
+    const LAST_EXACT_FLOAT: i64 = 1 << 53;
+    let mut things = Things::new(json!({
+        "open": {"type": "integer", "minimum": -1.5, "maximum": 1.5, "exclusiveMaximum": true},
+        "share": {"type": "number", "minimum": 0.5, "maximum": 1.5},
+        "wide": {"type": "integer", "minimum": -LAST_EXACT_FLOAT, "maximum": LAST_EXACT_FLOAT},
+        "low": {"type": "integer", "minimum": i64::MIN},
+    }))
+    .await;
+    let small = (-2..=2).map(|number| json!({"open": number, "share": number, "low": number}));
+    let specs = small
+        .chain([0.25, 0.75, 1.75].map(|number| json!({"share": number})))
+        .chain(
+            [
+                LAST_EXACT_FLOAT,
+                LAST_EXACT_FLOAT + 1,
+                -LAST_EXACT_FLOAT - 1,
+            ]
+            .map(|number| json!({"wide": number})),
+        );
+    let steps: Vec<_> = specs.map(|spec| things.apply("v1", "a", spec)).collect();
+    agree(&mut things.pair, steps).await;
+}
+
+#[tokio::test]
 async fn patterns_and_factors_are_checked() {
     let mut things = Things::new(json!({
         "word": {"type": "string", "pattern": r"^\w+\d$", "maxLength": 4},
