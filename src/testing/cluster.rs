@@ -140,17 +140,21 @@ impl FakeCluster {
             Some(failure) => Err(failure),
             None => lock(&self.0.server).answer(&request),
         };
-        let answer = outcome.unwrap_or_else(|failure| Answer::new(failure.code, failure.to_json()));
+        let answer = outcome.unwrap_or_else(Answer::from);
 
-        let chunks = match answer.content {
-            Content::Json(json) => stream::iter([json]).boxed(),
-            Content::Watch(watch) => self.events(*watch),
+        let (content_type, chunks) = match answer.content {
+            Content::Json(json) => ("application/json", stream::iter([json]).boxed()),
+            Content::Text(text) => (
+                "text/plain; charset=utf-8",
+                stream::iter([text.into()]).boxed(),
+            ),
+            Content::Watch(watch) => ("application/json", self.events(*watch)),
         };
         let frames = chunks.map(|chunk| Ok(Frame::data(chunk.into())));
         let mut response = Response::new(StreamBody::new(frames.boxed()));
         *response.status_mut() = answer.code;
         let headers = response.headers_mut();
-        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        headers.insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
         for warning in answer.warnings {
             if let Ok(value) = format!("299 - {warning:?}").try_into() {
                 headers.append(WARNING, value);

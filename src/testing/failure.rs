@@ -15,6 +15,7 @@ pub(super) struct Failure {
     reason: &'static str,
     message: String,
     details: Option<Box<Value>>,
+    is_plain_text: bool,
 }
 
 /// What an error is about.
@@ -63,6 +64,7 @@ impl Failure {
             reason,
             message: message.to_string(),
             details: None,
+            is_plain_text: false,
         }
     }
 
@@ -89,6 +91,14 @@ impl Failure {
     pub fn no_such_resource() -> Self {
         let message = "the server could not find the requested resource";
         Self::new(StatusCode::NOT_FOUND, message).with_details(Subject::default())
+    }
+
+    /// What Go's router answers where no built-in group has the path, as for a CRD that is not installed.
+    pub fn no_such_page() -> Self {
+        Self {
+            is_plain_text: true,
+            ..Self::new(StatusCode::NOT_FOUND, "404 page not found")
+        }
     }
 
     pub fn method_not_allowed() -> Self {
@@ -152,6 +162,11 @@ impl Failure {
     pub fn with_causes(mut self, causes: &[Cause]) -> Self {
         self.details.get_or_insert_default()["causes"] = json!(causes);
         self
+    }
+
+    /// `Some` if the server sends no `Status`.
+    pub fn as_plain_text(&self) -> Option<&str> {
+        self.is_plain_text.then_some(&self.message)
     }
 
     pub fn to_json(&self) -> Value {

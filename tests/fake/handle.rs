@@ -143,6 +143,7 @@ async fn what_is_not_modelled_gets_a_501_that_names_it() {
         ),
         (Step::get(scalers("v1")), "conversion"),
         (Step::get("/openapi/v3"), "/openapi/v3"),
+        (Step::new("HEAD", pod, "", json!(null)), "HEAD"),
         (
             Step::post("/apis/authentication.k8s.io/v1/tokenreviews", json!({})),
             "authentication.k8s.io",

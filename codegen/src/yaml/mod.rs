@@ -38,6 +38,20 @@ pub fn read(text: &str, non_finite: NonFinite) -> Result<Vec<Document>, Error> {
     Ok(documents)
 }
 
+/// All that the API server reads of a body.
+pub struct FirstDocument {
+    /// `null` if it is empty.
+    pub value: serde_json::Value,
+    /// Whether a mapping has a key twice, by a merge or as it is written.
+    pub repeats_a_key: bool,
+}
+
+/// Reads to the end of the first document, and passes over whatever follows.
+pub fn first_document(text: &str) -> Result<FirstDocument, Error> {
+    limits::check_size(text.len())?;
+    tree::first_document(text.trim_start_matches('\u{feff}'))
+}
+
 /// Like kubectl, tries JSON first on what looks like JSON.
 fn parse(text: &str, non_finite: NonFinite) -> Result<Vec<Document>, Error> {
     let as_yaml = || tree::documents(text, non_finite).map_err(|error| error.or_hint(text));

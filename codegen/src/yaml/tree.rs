@@ -10,16 +10,10 @@ use serde_json::{Map, Value};
 
 use super::limits::{self, Expansion, MAX_DEPTH};
 use super::scalar::{BAD_KEY, Scalar};
-use super::{Document, Error, NonFinite};
+use super::{Document, Error, FirstDocument, NonFinite};
 
 pub(super) fn documents(text: &str, non_finite: NonFinite) -> Result<Vec<Document>, Error> {
-    let mut reader = Reader {
-        parser: Parser::new_from_str(text),
-        line: 1,
-        anchors: HashMap::new(),
-        expansion: Expansion::default(),
-        non_finite,
-    };
+    let mut reader = Reader::new(text, non_finite);
     let mut documents = Vec::new();
     loop {
         match reader.next_event()? {
@@ -31,6 +25,18 @@ pub(super) fn documents(text: &str, non_finite: NonFinite) -> Result<Vec<Documen
             _ => reader.anchors.clear(),
         }
     }
+}
+
+pub(super) fn first_document(text: &str) -> Result<FirstDocument, Error> {
+    let mut reader = Reader::new(text, NonFinite::Refuse);
+    let value = match reader.next_event()? {
+        event if event.is_node() => reader.value(event, 0)?,
+        _ => Value::Null,
+    };
+    Ok(FirstDocument {
+        value,
+        repeats_a_key: reader.has_repeated_a_key,
+    })
 }
 
 /// A scalar stays one until it is known to be a key or a value.
@@ -46,9 +52,21 @@ struct Reader<'a> {
     anchors: HashMap<usize, Node>,
     expansion: Expansion,
     non_finite: NonFinite,
+    has_repeated_a_key: bool,
 }
 
 impl<'a> Reader<'a> {
+    fn new(text: &'a str, non_finite: NonFinite) -> Self {
+        Self {
+            parser: Parser::new_from_str(text),
+            line: 1,
+            anchors: HashMap::new(),
+            expansion: Expansion::default(),
+            non_finite,
+            has_repeated_a_key: false,
+        }
+    }
+
     /// The next event that is more than a comment.
     fn next_event(&mut self) -> Result<Event<'a>, Error> {
         while let Some(next) = self.parser.next_event() {
@@ -135,10 +153,15 @@ impl<'a> Reader<'a> {
                 Node::Scalar(key) => {
                     let key = key.into_key().map_err(|cause| self.error(cause))?;
                     let event = self.next_event()?;
-                    entries.insert(key, self.value(event, depth)?);
+                    let value = self.value(event, depth)?;
+                    self.insert(&mut entries, key, value);
                 }
             }
         }
+    }
+
+    fn insert(&mut self, entries: &mut Map<String, Value>, key: String, value: Value) {
+        self.has_repeated_a_key |= entries.insert(key, value).is_some();
     }
 
     fn merge_into(&mut self, entries: &mut Map<String, Value>, depth: usize) -> Result<(), Error> {
@@ -155,7 +178,9 @@ impl<'a> Reader<'a> {
                 let cause = "`<<` takes a mapping, or a list of mappings written in place";
                 return Err(Error::at(line, cause));
             };
-            entries.extend(source);
+            for (key, value) in source {
+                self.insert(entries, key, value);
+            }
         }
         Ok(())
     }

@@ -53,10 +53,7 @@ impl Resource {
         Self {
             group: group.to_owned(),
             version: version.to_owned(),
-            api_version: match group {
-                "" => version.to_owned(),
-                _ => format!("{group}/{version}"),
-            },
+            api_version: super::api_version(group, version),
             kind: kind.to_owned(),
             plural: plural.to_owned(),
             // Without the group, because the two kinds named Event are one to the server.

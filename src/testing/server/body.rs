@@ -2,6 +2,7 @@
 
 use http::header::CONTENT_TYPE;
 use http::{Method, StatusCode};
+use kube_apply_codegen::yaml;
 use serde_json::{Value, json};
 
 use super::options::OnUnknownField;
@@ -69,7 +70,7 @@ pub(super) fn parse(request: &Request, on_unknown_field: OnUnknownField) -> Resu
     }
     let mut body: Value = match serde_json::from_slice(bytes) {
         Ok(json) => check_spelling(request, &json, on_unknown_field).map(|()| json)?,
-        Err(_) if media_type(request).ends_with("yaml") => parse_yaml(bytes)?,
+        Err(_) if media_type(request).ends_with("yaml") => parse_yaml(bytes, on_unknown_field)?,
         Err(error) => {
             return Err(Failure::bad_request(format_args!(
                 "error decoding JSON: {error}"
@@ -79,6 +80,8 @@ pub(super) fn parse(request: &Request, on_unknown_field: OnUnknownField) -> Resu
     let is_json_patch =
         request.method() == Method::PATCH && media_type(request).contains("json-patch");
     match (&body, is_json_patch) {
+        (Value::Null, false) if request.method() != Method::PATCH => Ok(json!({})),
+        (Value::Null, true) => Ok(json!([])),
         (Value::Object(_), false) | (Value::Array(_), true) => normalize(&mut body).map(|()| body),
         (_, false) => Err(Failure::bad_request("the body must be an object")),
         (_, true) => Err(Failure::bad_request("a JSON patch must be a list")),
@@ -92,7 +95,11 @@ fn check_spelling(request: &Request, json: &Value, on_unknown_field: OnUnknownFi
             "an apply whose JSON is read otherwise as YAML, such as one with U+0085 or a very long key",
         ));
     }
-    if on_unknown_field == OnUnknownField::Refuse && spelling::repeats_a_key(&text, json) {
+    check_keys(on_unknown_field, || spelling::repeats_a_key(&text, json))
+}
+
+fn check_keys(on_unknown_field: OnUnknownField, repeats_a_key: impl Fn() -> bool) -> Result<()> {
+    if on_unknown_field == OnUnknownField::Refuse && repeats_a_key() {
         return Err(Failure::not_modelled(
             "a repeated key under strict field validation",
         ));
@@ -100,12 +107,14 @@ fn check_spelling(request: &Request, json: &Value, on_unknown_field: OnUnknownFi
     Ok(())
 }
 
-fn parse_yaml(bytes: &[u8]) -> Result<Value> {
+fn parse_yaml(bytes: &[u8], on_unknown_field: OnUnknownField) -> Result<Value> {
     let malformed = |error: &dyn std::fmt::Display| {
         Failure::bad_request(format_args!("error decoding YAML: {error}"))
     };
     let text = str::from_utf8(bytes).map_err(|error| malformed(&error))?;
-    crate::yaml::from_str(text).map_err(|error| malformed(&error))
+    let document = yaml::first_document(text).map_err(|error| malformed(&error))?;
+    check_keys(on_unknown_field, || document.repeats_a_key)?;
+    Ok(document.value)
 }
 
 /// Writes `2.0` as `2`, as the server does, so that `==` on JSON is the server's equality.

@@ -189,7 +189,9 @@ fn options_of(request: &Request) -> Result<DeleteOptions> {
             propagation_policy: request.parameter("propagationPolicy"),
             ..DeleteOptions::default()
         },
-        body => serde_json::from_slice(body).map_err(Failure::unclassified)?,
+        body => serde_json::from_slice::<Option<_>>(body)
+            .map_err(Failure::unclassified)?
+            .unwrap_or_default(),
     };
     if options.orphan_dependents.is_some() {
         return Err(Failure::not_modelled(

@@ -17,7 +17,7 @@ mod write;
 
 use std::sync::Arc;
 
-use http::{Method, StatusCode};
+use http::StatusCode;
 use k8s_openapi::jiff::Timestamp;
 use serde::Serialize;
 use serde_json::json;
@@ -52,11 +52,12 @@ pub(super) struct Answer {
 
 pub(super) enum Content {
     Json(Vec<u8>),
+    Text(String),
     Watch(Box<Watch>),
 }
 
 impl Answer {
-    pub fn new(code: StatusCode, body: impl Serialize) -> Self {
+    fn new(code: StatusCode, body: impl Serialize) -> Self {
         Self::of(code, Content::Json(to_text(&body).into()))
     }
 
@@ -70,6 +71,15 @@ impl Answer {
 
     fn ok(body: impl Serialize) -> Self {
         Self::new(StatusCode::OK, body)
+    }
+}
+
+impl From<Failure> for Answer {
+    fn from(failure: Failure) -> Self {
+        match failure.as_plain_text() {
+            Some(text) => Self::of(failure.code, Content::Text(format!("{text}\n"))),
+            None => Self::new(failure.code, failure.to_json()),
+        }
     }
 }
 
@@ -100,25 +110,37 @@ impl Server {
     }
 
     pub fn answer(&mut self, request: &Request) -> Result<Answer> {
+        let method = request.method().as_str();
+        if !matches!(method, "GET" | "POST" | "PUT" | "PATCH" | "DELETE") {
+            return Err(Failure::not_modelled(format_args!("the method {method}")));
+        }
         let target = match route::of(request, &self.catalog)? {
             Route::Objects(target) => target,
-            Route::Document(json) if request.method() == Method::GET => {
+            Route::Document(json) if method == "GET" => {
                 return Ok(Answer::ok(json));
             }
-            Route::Document(_) => return Err(Failure::method_not_allowed()),
+            Route::Document(_) => return Err(Failure::not_modelled("a write to discovery")),
         };
         let is_collection = target.name.is_empty();
         let is_scoped = !target.resource.is_namespaced || !target.namespace.is_empty();
-        match (request.method().as_str(), is_collection) {
+        let is_custom = target.resource.is_custom();
+        match (method, is_collection) {
             ("GET", true) if request.flag("watch") == Some(true) => self.watch(request, target),
             ("GET", true) => self.list(request, &target),
             ("GET", false) => self.get(request, &target),
+            _ if !is_scoped && is_custom => Err(Failure::no_such_page()),
             _ if !is_scoped => Err(Failure::method_not_allowed()),
             ("POST", true) | ("PUT" | "PATCH", false) => self.write(request, &target),
             ("DELETE", true) if !target.resource.is("Namespace") => {
                 self.delete_collection(request, &target)
             }
             ("DELETE", false) if target.subresource.is_empty() => self.delete(request, &target),
+            ("PUT" | "PATCH", true) if is_custom => {
+                Err(Failure::bad_request("name must be provided"))
+            }
+            ("POST", false) if is_custom && target.subresource.is_empty() => {
+                Err(Failure::not_modelled("a create at an object's own path"))
+            }
             _ => Err(Failure::method_not_allowed()),
         }
     }

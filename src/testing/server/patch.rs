@@ -45,14 +45,14 @@ pub(super) fn run(object: &mut Value, operations: &Value) -> Result<()> {
         let message = "the server rejected our request due to an error in our request";
         Failure::new(StatusCode::UNPROCESSABLE_ENTITY, message).with_details(Subject::default())
     };
-    if !json::items(operations).iter().all(Value::is_object) {
+    let can_be_operation = |item: &Value| item.is_object() || item.is_null();
+    if !json::items(operations).iter().all(can_be_operation) {
         return Err(Failure::bad_request(
             "each operation of a JSON patch must be an object",
         ));
     }
     for operation in json::items(operations) {
         let mut operation = operation.clone();
-
         if operation.get("value").is_none() {
             json::set(&mut operation, &["value"], Value::Null);
         }

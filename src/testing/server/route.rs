@@ -7,7 +7,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use crate::testing::Request;
-use crate::testing::catalog::{Catalog, Resource, ScalePaths, discovery};
+use crate::testing::catalog::{self, Catalog, Resource, ScalePaths, discovery};
 use crate::testing::failure::{Failure, Result};
 use crate::testing::object::Form;
 
@@ -73,44 +73,56 @@ pub(super) fn of(request: &Request, catalog: &Catalog) -> Result<Route> {
         }
         ["apis", group] => catalog.group(group),
         ["api", version] => catalog.resource_list(version),
-        ["apis", group, version] => catalog.resource_list(&format!("{group}/{version}")),
-        ["api", version, rest @ ..] => return objects(request, catalog, version, rest),
+        ["apis", group, version] => catalog.resource_list(&catalog::api_version(group, version)),
+        ["api", version, rest @ ..] => return objects(request, catalog, "", version, rest),
         ["apis", group, version, rest @ ..] => {
-            return objects(request, catalog, &format!("{group}/{version}"), rest);
+            return objects(request, catalog, group, version, rest);
         }
         _ => return Err(Failure::not_modelled(format_args!("the path {path}"))),
     };
     document
         .map(Route::Document)
-        .ok_or_else(Failure::no_such_resource)
+        .ok_or_else(|| match segments[..] {
+            ["apis", group, ..] => unserved_in(group),
+            _ => unserved_in(""),
+        })
+}
+
+fn unserved_in(group: &str) -> Failure {
+    match catalog::is_built_in_group(group) {
+        true => Failure::no_such_resource(),
+        false => Failure::no_such_page(),
+    }
 }
 
 fn objects(
     request: &Request,
     catalog: &Catalog,
-    api_version: &str,
+    group: &str,
+    version: &str,
     segments: &[&str],
 ) -> Result<Route> {
+    let api_version = &catalog::api_version(group, version);
     let (namespace, plural, rest) = match segments {
         ["watch", ..] => return Err(Failure::not_modelled("the deprecated paths below /watch")),
         ["namespaces", _, "status" | "finalize"] => ("", "namespaces", &segments[1..]),
         ["namespaces", namespace, plural, rest @ ..] => (*namespace, *plural, rest),
         [plural, rest @ ..] => ("", *plural, rest),
-        [] => return Err(Failure::no_such_resource()),
+        [] => return Err(unserved_in(group)),
     };
     if api_version == "v1" && UNMODELLED_CORE.contains(&plural) {
         return Err(Failure::not_modelled(plural));
     }
     let resource = catalog
         .find(api_version, plural)
-        .ok_or_else(Failure::no_such_resource)?;
+        .ok_or_else(|| unserved_in(group))?;
     let name = rest.first().copied().unwrap_or_default();
     let fits_scope = match resource.is_namespaced {
         true => !namespace.is_empty() || name.is_empty(),
         false => namespace.is_empty(),
     };
     let subresource = match rest {
-        _ if !fits_scope || segments.contains(&"") => return Err(Failure::no_such_resource()),
+        _ if !fits_scope || segments.contains(&"") => return Err(unserved_in(group)),
         [] | [_] => "",
         [_, "status"] if resource.has_status => "status",
         [_, "scale"] if resource.scale.is_some() => "scale",

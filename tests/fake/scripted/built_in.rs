@@ -194,7 +194,7 @@ async fn selecting_and_deleting() {
 }
 
 #[tokio::test]
-async fn json_whose_spelling_matters_gets_a_501() {
+async fn a_body_whose_spelling_matters_gets_a_501() {
     let real = Cluster::new().await;
     let pair = Pair::new(&real, None).await;
     let object = format!("/api/v1/namespaces/{}/configmaps/x", real.namespace);
@@ -208,6 +208,9 @@ async fn json_whose_spelling_matters_gets_a_501() {
         (r#""k": "\ud83d\ude00""#.to_owned(), true),
         ("\"k\": \"a\u{7f}b\"".to_owned(), true),
         (r#""k": "a", "k": "b""#.to_owned(), true),
+        ("k: a, k: b".to_owned(), true),
+        ("<<: {k: a}, k: b".to_owned(), true),
+        ("<<: {k: a}, l: b".to_owned(), false),
         (format!(r#""{}": """#, "k".repeat(1023)), true),
     ] {
         let body = format!(

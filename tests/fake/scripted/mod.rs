@@ -3,6 +3,7 @@
 mod built_in;
 mod custom;
 mod metadata;
+mod requests;
 mod things;
 mod validation;
 
