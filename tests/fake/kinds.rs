@@ -136,3 +136,32 @@ async fn every_built_in_kind_lives_as_on_the_real_server() {
     }
     pair.assert_same();
 }
+
+#[tokio::test]
+async fn discovery_describes_every_built_in_kind_as_the_real_server_does() {
+    let real = Cluster::new().await.client;
+    let fake = FakeCluster::new().client();
+    let groups = fake.list_api_groups().await.unwrap().groups;
+    let versions = groups.into_iter().flat_map(|group| group.versions);
+    let paths = versions.map(|version| format!("/apis/{}", version.group_version));
+    let mut compared = 0;
+    for step in paths.chain(["/api/v1".to_owned()]).map(Step::get) {
+        let (_, mut expected) = step.send(&real).await;
+        let (_, found) = step.send(&fake).await;
+        let expected = expected["resources"].as_array_mut().unwrap();
+        for resource in expected.iter_mut() {
+            resource
+                .as_object_mut()
+                .unwrap()
+                .remove("storageVersionHash");
+        }
+        for resource in found["resources"].as_array().unwrap() {
+            let twin = expected
+                .iter()
+                .find(|twin| twin["name"] == resource["name"]);
+            assert_eq!(Some(resource), twin, "{step}");
+            compared += 1;
+        }
+    }
+    assert!(compared >= 100);
+}

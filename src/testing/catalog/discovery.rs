@@ -163,13 +163,12 @@ impl Resource {
         ];
         verbs.retain(|verb| *verb != "deletecollection" || !self.is("Namespace"));
         description["verbs"] = verbs.into();
-        for field in ["shortNames", "categories"] {
-            if let Some(names) = self
-                .custom
-                .as_ref()
-                .and_then(|custom| custom.names.get(field))
-            {
-                description[field] = names.clone();
+        for (field, names) in [
+            ("shortNames", self.short_names()),
+            ("categories", self.categories()),
+        ] {
+            if !names.is_empty() {
+                description[field] = names.into();
             }
         }
         description

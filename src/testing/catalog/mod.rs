@@ -1,5 +1,6 @@
 //! The kinds that a cluster serves, and how each behaves.
 
+mod aliases;
 pub(super) mod definition;
 pub(super) mod discovery;
 mod resource;

@@ -6,7 +6,7 @@ use crate::testing::metadata::NameRule;
 
 impl Resource {
     /// Whether this is a built-in kind whose name or group is listed.
-    fn is_among(&self, names: &[&str]) -> bool {
+    pub(super) fn is_among(&self, names: &[&str]) -> bool {
         !self.is_custom() && (names.contains(&&*self.kind) || names.contains(&&*self.group))
     }
 
