@@ -34,15 +34,8 @@ pub(super) static SCALE: LazyLock<Resource> = LazyLock::new(|| {
     ))
 });
 
-pub(super) fn api_version(group: &str, version: &str) -> String {
-    match group {
-        "" => version.to_owned(),
-        _ => format!("{group}/{version}"),
-    }
-}
-
-pub(super) fn is_built_in_group(group: &str) -> bool {
-    BUILT_IN.iter().any(|resource| resource.group == group)
+pub(super) fn is_named_built_in_group(group: &str) -> bool {
+    !group.is_empty() && BUILT_IN.iter().any(|resource| resource.group == group)
 }
 
 #[derive(Default)]

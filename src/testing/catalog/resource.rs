@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use kube::core::GroupVersion;
 use serde_json::{Map, Value};
 
 use crate::testing::failure::{Failure, Result, Subject};
@@ -53,7 +54,7 @@ impl Resource {
         Self {
             group: group.to_owned(),
             version: version.to_owned(),
-            api_version: super::api_version(group, version),
+            api_version: GroupVersion::gv(group, version).api_version(),
             kind: kind.to_owned(),
             plural: plural.to_owned(),
             // Without the group, because the two kinds named Event are one to the server.

@@ -62,6 +62,7 @@ pub(super) fn of(request: &Request, catalog: &Catalog) -> Result<Route> {
     let path = percent_decode_str(request.uri().path()).decode_utf8_lossy();
     let segments: Vec<_> = path.trim_matches('/').split('/').collect();
     let is_aggregated = request.header(ACCEPT).contains("as=APIGroupDiscoveryList");
+    let unserved = || unserved(&segments);
     let document = match segments.as_slice() {
         ["version"] => Some(discovery::version()),
         ["api"] if is_aggregated => Some(catalog.aggregated(&[""])),
@@ -73,56 +74,49 @@ pub(super) fn of(request: &Request, catalog: &Catalog) -> Result<Route> {
         }
         ["apis", group] => catalog.group(group),
         ["api", version] => catalog.resource_list(version),
-        ["apis", group, version] => catalog.resource_list(&catalog::api_version(group, version)),
-        ["api", version, rest @ ..] => return objects(request, catalog, "", version, rest),
+        ["apis", group, version] => catalog.resource_list(&format!("{group}/{version}")),
+        ["api", version, rest @ ..] => return objects(request, catalog, version, rest, unserved),
         ["apis", group, version, rest @ ..] => {
-            return objects(request, catalog, group, version, rest);
+            let api_version = format!("{group}/{version}");
+            return objects(request, catalog, &api_version, rest, unserved);
         }
         _ => return Err(Failure::not_modelled(format_args!("the path {path}"))),
     };
-    document
-        .map(Route::Document)
-        .ok_or_else(|| match segments[..] {
-            ["apis", group, ..] => unserved_in(group),
-            _ => unserved_in(""),
-        })
+    document.map(Route::Document).ok_or_else(unserved)
 }
 
-fn unserved_in(group: &str) -> Failure {
-    match catalog::is_built_in_group(group) {
-        true => Failure::no_such_resource(),
-        false => Failure::no_such_page(),
+fn unserved(segments: &[&str]) -> Failure {
+    match segments {
+        ["apis", group, ..] if !catalog::is_named_built_in_group(group) => Failure::no_such_page(),
+        _ => Failure::no_such_resource(),
     }
 }
 
 fn objects(
     request: &Request,
     catalog: &Catalog,
-    group: &str,
-    version: &str,
+    api_version: &str,
     segments: &[&str],
+    unserved: impl Fn() -> Failure,
 ) -> Result<Route> {
-    let api_version = &catalog::api_version(group, version);
     let (namespace, plural, rest) = match segments {
         ["watch", ..] => return Err(Failure::not_modelled("the deprecated paths below /watch")),
         ["namespaces", _, "status" | "finalize"] => ("", "namespaces", &segments[1..]),
         ["namespaces", namespace, plural, rest @ ..] => (*namespace, *plural, rest),
         [plural, rest @ ..] => ("", *plural, rest),
-        [] => return Err(unserved_in(group)),
+        [] => return Err(unserved()),
     };
     if api_version == "v1" && UNMODELLED_CORE.contains(&plural) {
         return Err(Failure::not_modelled(plural));
     }
-    let resource = catalog
-        .find(api_version, plural)
-        .ok_or_else(|| unserved_in(group))?;
+    let resource = catalog.find(api_version, plural).ok_or_else(&unserved)?;
     let name = rest.first().copied().unwrap_or_default();
     let fits_scope = match resource.is_namespaced {
         true => !namespace.is_empty() || name.is_empty(),
         false => namespace.is_empty(),
     };
     let subresource = match rest {
-        _ if !fits_scope || segments.contains(&"") => return Err(unserved_in(group)),
+        _ if !fits_scope || segments.contains(&"") => return Err(unserved()),
         [] | [_] => "",
         [_, "status"] if resource.has_status => "status",
         [_, "scale"] if resource.scale.is_some() => "scale",

@@ -123,6 +123,8 @@ async fn only_a_built_in_group_explains_a_404_with_a_status() {
     let paths = [
         "/api/v2",
         "/api/v2/pods",
+        "/apis//v1",
+        "/apis//v1/namespaces/default/configmaps",
         "/apis/apps/v9",
         "/apis/apps/v9/deployments",
         "/apis/apps/v1/others",
