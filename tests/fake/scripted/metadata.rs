@@ -9,14 +9,7 @@ use crate::wire::{APPLY, JSON_PATCH, MERGE, Step};
 /// Sends the steps for a ConfigMap and for a custom resource. `object` makes one with this metadata.
 async fn agree_on_both_kinds(steps: impl Fn(&str, &dyn Fn(Value) -> Value) -> Vec<Step>) {
     let mut things = Things::new(json!({})).await;
-    let config_maps = format!("/api/v1/namespaces/{}/configmaps", things.namespace);
-    for (collection, empty) in [
-        (
-            config_maps,
-            json!({"apiVersion": "v1", "kind": "ConfigMap"}),
-        ),
-        (things.path("v1", ""), things.body("v1", json!({}))),
-    ] {
+    for (collection, empty) in things.both_kinds(json!({})) {
         let object = |metadata: Value| {
             let mut object = empty.clone();
             object["metadata"] = metadata;

@@ -9,14 +9,7 @@ const YAML: &str = "application/yaml";
 
 /// The collection of each kind, and an object that is stored in it.
 async fn stored_objects(things: &Things) -> [(String, Value); 2] {
-    let config_map = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "x"}});
-    let objects = [
-        (
-            format!("/api/v1/namespaces/{}/configmaps", things.namespace),
-            config_map,
-        ),
-        (things.path("v1", ""), things.body("v1", json!({"size": 1}))),
-    ];
+    let objects = things.both_kinds(json!({"size": 1}));
     for (collection, object) in &objects {
         let answers = things
             .pair

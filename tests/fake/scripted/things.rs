@@ -93,6 +93,17 @@ impl Things {
         json!({"apiVersion": api_version, "kind": "Thing", "metadata": {"name": "x"}, "spec": spec})
     }
 
+    /// The collection and an object named `x`, for a built-in kind and for this one.
+    pub fn both_kinds(&self, spec: Value) -> [(String, Value); 2] {
+        let config_maps = format!("/api/v1/namespaces/{}/configmaps", self.namespace);
+        let config_map =
+            json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "x"}});
+        [
+            (config_maps, config_map),
+            (self.path("v1", ""), self.body("v1", spec)),
+        ]
+    }
+
     pub fn apply(&self, version: &str, manager: &str, spec: Value) -> Step {
         let path = self.path(version, &format!("/x?fieldManager={manager}"));
         Step::patch(path, APPLY, self.body(version, spec))
