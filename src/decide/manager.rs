@@ -37,3 +37,34 @@ pub(crate) fn stored_hash(text: &str) -> u64 {
         (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_finalizers_manager_is_a_stored_format() {
+        let [fits, too_long] = [98, 100].map(|length| "m".repeat(length));
+        let accents = "é".repeat(60);
+        for (manager, finalizer, expected) in [
+            (
+                "web",
+                "example.com/cleanup",
+                "web/finalizer/example.com/cleanup".to_owned(),
+            ),
+            (
+                &fits,
+                "example.com/cleanup",
+                format!("{fits}/finalizer/example.com/cleanup"),
+            ),
+            (
+                &too_long,
+                "example.com/cleanup",
+                format!("{too_long}/finalizer/-b01076b9deff64f7"),
+            ),
+            (&accents, "a", format!("{}-9e609b7c5f9d0b72", "é".repeat(55))),
+        ] {
+            assert_eq!(of_finalizer(manager, finalizer), expected);
+        }
+    }
+}

@@ -41,9 +41,10 @@ async fn a_child_gets_its_marks_and_is_then_left_alone() {
         let (first, second) =
             tokio::try_join!(round.apply(&settings), round.apply(&custom)).unwrap();
         assert_eq!([first.outcome, second.outcome], [outcome; 2]);
+        // The reference and the label are a stored format.
         assert_eq!(
-            second.object.owner_references()[0].uid,
-            parent.uid().unwrap()
+            json!(second.object.owner_references()),
+            json!([{"apiVersion": "v1", "kind": "Secret", "name": "parent", "uid": parent.uid(), "controller": true}])
         );
         assert_eq!(first.object.labels()["kube-apply/manager"], "me");
         assert!(round.readiness().is_ready() && round.prune().await.unwrap().deleted.is_empty());
