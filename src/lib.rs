@@ -79,13 +79,11 @@
 mod children;
 #[cfg(feature = "client")]
 mod client;
-
-#[cfg(feature = "client")]
-mod decide;
 mod fields;
 #[path = "../generated/mod.rs"]
 #[rustfmt::skip]
 mod generated;
+mod readiness;
 mod schema;
 #[cfg(feature = "testing")]
 pub mod testing;
@@ -102,20 +100,25 @@ pub mod __private;
 #[cfg(feature = "client")]
 pub use children::{ApplyChild, Children, Pruned, Round};
 #[cfg(feature = "client")]
-pub use client::{Applied, Applier, Apply, ApplyScale, Modify, Outcome, with_field_owner};
-#[cfg(feature = "client")]
-pub use decide::{
-    ApplyError, FieldConflict, InvalidField, LastState, Reason, Recreate, RecreateRefusal,
-    RecreateStage,
+pub use client::{
+    applied::{Applied, Outcome, Reason},
+    applier::Applier,
+    apply::Apply,
+    error::{ApplyError, FieldConflict, InvalidField, LastState, RecreateRefusal, RecreateStage},
+    field_owner::with_field_owner,
+    modify::Modify,
+    recreate::Recreate,
+    scale::ApplyScale,
 };
 pub use fields::{ManagedFieldsError, Operation, Owner, Ownership, PathError};
 pub use generated::{api, apiextensions_apiserver, apimachinery, kube_aggregator};
 #[cfg(feature = "derive")]
 pub use kube_apply_macros::{ApplyConfiguration, configuration};
+pub use readiness::{Readiness, ReadyState};
 pub use types::{
     ApplyConfiguration, Change, Conditions, ControllerError, Diff, DynamicApply, Extract,
-    ExtractStatus, HasApply, IntoField, ManifestError, Merge, Migration, Partial, Readiness,
-    ReadyState, SetCondition, WithMetadata, convert,
+    ExtractStatus, HasApply, IntoField, ManifestError, Merge, Migration, Partial, SetCondition,
+    WithMetadata, convert,
 };
 pub use value::IntOrString64;
 pub use walk::{ExtractError, ExtractErrorKind};

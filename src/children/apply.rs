@@ -1,20 +1,24 @@
 //! Applying one child.
 
 use std::fmt::{self, Debug, Formatter};
+use std::sync::Arc;
 
 use kube::Resource;
 use kube::core::{DynamicObject, ObjectMeta};
 use serde_json::json;
 use tracing::Instrument;
 
-use super::judge::{Standing, has_label};
+use super::label::has_label;
+use super::parent::Standing;
 use super::{ChildKind, Round};
-use crate::client::{Applied, Call, Cures, Pending, Reply, Retries};
-use crate::decide::edit::extract_as_stored;
-use crate::decide::skip::Why;
-use crate::decide::{ApplyError, Body, Recreate};
+use crate::client::applied::{Applied, Pending, Why};
+use crate::client::apply::Cures;
+use crate::client::error::ApplyError;
+use crate::client::recreate::Recreate;
+use crate::client::request::{Body, Call, Reply, Retries, stored};
 use crate::generated::apimachinery::pkg::apis::meta::v1::ObjectMetaApply;
-use crate::types::{ApplyConfiguration, Migration, Readiness};
+use crate::readiness::Readiness;
+use crate::types::{ApplyConfiguration, Migration};
 
 /// The apply of a child, which is sent when it is awaited. Its options combine.
 #[must_use = "a child is applied only when this is awaited, and until then the round does not prune"]
@@ -234,7 +238,10 @@ impl<A: ApplyConfiguration> ApplyChild<'_, A> {
             children, parent, ..
         } = self.round;
         let stored: DynamicObject = call.object(read)?;
-        let mut body = Body::of_json(extract_as_stored(&call.target, &stored)?, &call.target);
+        let mut body = Body::of_json(
+            stored::extract_as_stored(&call.target, &stored)?,
+            &call.target,
+        );
         let mut metadata: ObjectMetaApply = serde_json::from_value(body.0["metadata"].take())
             .map_err(|error| call.failed(kube::Error::SerdeError(error)))?;
         parent.claim(&mut metadata, call.target.kind, &children.label)?;
@@ -277,5 +284,25 @@ impl<'a, A: ApplyConfiguration> IntoFuture for ApplyChild<'a, A> {
 
     fn into_future(self) -> Self::IntoFuture {
         Box::pin(self.send())
+    }
+}
+
+impl ChildKind {
+    /// The cache's copy of the call's object, once the cache has filled.
+    #[cfg(feature = "runtime")]
+    async fn cached<K: Send + Sync + 'static>(
+        &self,
+        call: &Call<'_>,
+    ) -> Result<Option<Arc<K>>, ApplyError> {
+        let target = &call.target;
+        let found = self.cache.read(&self.kind, target.namespace, |store| {
+            store.get(target.namespace, target.name)
+        });
+        Ok(found.await?.flatten())
+    }
+
+    #[cfg(not(feature = "runtime"))]
+    async fn cached<K>(&self, _: &Call<'_>) -> Result<Option<Arc<K>>, ApplyError> {
+        Ok(None)
     }
 }

@@ -1,10 +1,8 @@
 //! A parent's children: applying them, pruning the rest, and knowing when they are ready.
 
 mod apply;
-#[cfg(feature = "runtime")]
-mod cache;
-mod judge;
-mod lookup;
+mod label;
+mod parent;
 mod prune;
 mod round;
 #[cfg(feature = "runtime")]
@@ -19,8 +17,8 @@ pub use apply::ApplyChild;
 pub use prune::Pruned;
 pub use round::Round;
 
-use crate::client::Applier;
-use crate::decide::ApplyError;
+use crate::client::applier::Applier;
+use crate::client::error::ApplyError;
 use crate::schema::Kind;
 use crate::types::Extract;
 
@@ -57,13 +55,13 @@ pub struct Children {
 struct ChildKind {
     kind: Kind<'static>,
     #[cfg(feature = "runtime")]
-    cache: cache::Slot,
+    cache: watch::Slot,
 }
 
 impl Children {
     /// Children of no kind yet, which `applier` writes.
     pub fn new(applier: Applier) -> Self {
-        let label = judge::label_value(applier.manager()).into();
+        let label = label::label_value(applier.manager()).into();
         Self {
             applier,
             label,
@@ -81,7 +79,7 @@ impl Children {
             self.kinds.push(Arc::new(ChildKind {
                 kind,
                 #[cfg(feature = "runtime")]
-                cache: cache::Slot::of::<A::Object>(),
+                cache: watch::Slot::of::<A::Object>(),
             }));
         }
         self
@@ -111,7 +109,7 @@ impl Children {
     ///
     /// If `parent` was not read from the server, and so has no uid.
     pub fn of<K: Resource<DynamicType = ()>>(&self, parent: &K) -> Result<Round, ApplyError> {
-        Round::new(self.clone(), judge::Parent::of(parent)?)
+        Round::new(self.clone(), parent::Parent::of(parent)?)
     }
 
     fn declared(&self, kind: &Kind<'_>) -> Option<&ChildKind> {

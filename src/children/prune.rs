@@ -1,12 +1,14 @@
 //! Deleting the children that a round did not ask for.
 
 use kube::api::PropagationPolicy;
+use kube::core::DynamicObject;
 use tracing::Instrument;
 
-use super::Round;
-use super::judge::Candidate;
-use crate::client::{Call, Retries};
-use crate::decide::ApplyError;
+use super::label::LABEL;
+use super::parent::Candidate;
+use super::{ChildKind, Round};
+use crate::client::error::ApplyError;
+use crate::client::request::{Call, Retries};
 use crate::schema::Kind;
 
 /// What a prune did. Each object is named as in `Secret shop/web`.
@@ -103,4 +105,48 @@ fn describe(kind: &Kind<'_>, child: &Candidate) -> String {
         child.metadata.namespace.as_deref(),
         child.metadata.name.as_deref(),
     )
+}
+
+impl Round {
+    /// The parent's children of one kind, sorted by namespace and name.
+    pub(super) async fn candidates(
+        &self,
+        declared: &ChildKind,
+    ) -> Result<Vec<Candidate>, ApplyError> {
+        let kind = &declared.kind;
+        let namespace = match (self.parent.metadata.namespace.as_deref(), kind.namespaced) {
+            (Some(_), false) => return Ok(Vec::new()),
+            (None, false) => None,
+            (of_parent, true) => of_parent.or(self.children.namespace.as_deref()),
+        };
+        #[cfg(feature = "runtime")]
+        if let Some(mut cached) = declared
+            .cache
+            .read(kind, namespace, |store| store.children_of(&self.parent.uid))
+            .await?
+        {
+            // A reference to a parent in another namespace makes no child of it.
+            cached.retain(|child| {
+                namespace.is_none() || child.metadata.namespace.as_deref() == namespace
+            });
+            return Ok(cached);
+        }
+        let selector = format!("{LABEL}={}", self.children.label);
+        self.children
+            .applier
+            .list(kind, namespace, &selector, |object| {
+                self.candidate(kind, object)
+            })
+            .await
+    }
+
+    pub(super) fn candidate(&self, kind: &Kind<'_>, object: &DynamicObject) -> Option<Candidate> {
+        let candidate = Candidate::of(
+            kind,
+            object,
+            self.children.applier.manager(),
+            &self.children.label,
+        );
+        candidate.filter(|candidate| candidate.controller_uid == self.parent.uid)
+    }
 }

@@ -8,10 +8,12 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use kube::core::ObjectMeta;
 
 use super::Children;
-use super::judge::Parent;
-use crate::decide::{ApplyError, Target};
+use super::parent::Parent;
+use crate::client::error::ApplyError;
+use crate::client::request::Target;
+use crate::readiness::{Readiness, ReadyState};
 use crate::schema::Kind;
-use crate::types::{Extract, Readiness, ReadyState};
+use crate::types::Extract;
 
 /// One reconcile's work on a parent's children: apply each that it wants, and then prune the rest.
 ///

@@ -4,13 +4,17 @@ use std::fmt::{self, Debug, Formatter};
 use std::sync::Arc;
 
 use kube::Client;
+use kube::core::ObjectMeta;
 
-use crate::decide::{ApplyError, Fetched, Memory, Reason, manager};
+use crate::client::error::ApplyError;
+use crate::client::request::{Call, Fetched, Memory, Target, manager};
+use crate::schema::Kind;
+use crate::types::ApplyConfiguration;
 
 /// Applies configurations as one field manager.
 ///
 /// It is cheap to clone. Make one for each manager and keep it: its clones share what it remembers
-/// of its own writes, which [`Apply::if_changed`](super::Apply::if_changed) and
+/// of its own writes, which [`Apply::if_changed`](crate::Apply::if_changed) and
 /// [`modify`](Self::modify) rely on.
 ///
 /// ```
@@ -32,35 +36,6 @@ pub struct Applier {
     pub(crate) force: bool,
     pub(super) memory: Arc<Memory>,
     pub(super) fetched: Arc<Fetched>,
-}
-
-/// The result of a call that succeeded. `Debug` does not show a Secret.
-#[derive(Clone)]
-#[non_exhaustive]
-pub struct Applied<K> {
-    /// The object as the server has it now; or, if the call was skipped, the copy that it was given.
-    pub object: K,
-    /// What was done.
-    pub outcome: Outcome,
-    /// The server's warnings, such as those about deprecated versions.
-    pub warnings: Vec<String>,
-    /// Why [`if_changed`](super::Apply::if_changed) did not skip. Log it to find a hot loop.
-    pub reason: Option<Reason>,
-    pub(super) is_secret: bool,
-}
-
-/// What a call did, or in a dry run would do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Outcome {
-    /// The object did not exist.
-    Created,
-    /// The object existed. The server does not say whether it changed.
-    Applied,
-    /// Nothing was written, because nothing would have changed.
-    Skipped,
-    /// The object was deleted and created again.
-    Recreated,
 }
 
 impl Applier {
@@ -105,19 +80,56 @@ impl Debug for Applier {
     }
 }
 
-impl<K: Debug> Debug for Applied<K> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let hidden = format_args!("<redacted>");
-        let object: &dyn Debug = if self.is_secret {
-            &hidden
-        } else {
-            &self.object
-        };
-        f.debug_struct("Applied")
-            .field("object", object)
-            .field("outcome", &self.outcome)
-            .field("warnings", &self.warnings)
-            .field("reason", &self.reason)
-            .finish()
+impl Applier {
+    pub(crate) fn call<'a>(
+        &'a self,
+        kind: &'a Kind<'a>,
+        namespace: Option<&'a str>,
+        name: Option<&'a str>,
+        uid: Option<&'a str>,
+    ) -> Result<Call<'a>, ApplyError> {
+        let namespace = namespace
+            .filter(|namespace| !namespace.is_empty())
+            .unwrap_or(self.client.default_namespace());
+        let target = Target::new(kind, namespace, name, uid, &self.manager)?;
+        Ok(Call {
+            applier: self,
+            target,
+            force: self.force,
+            dry_run: false,
+        })
+    }
+
+    /// A call about the object that a configuration names.
+    pub(crate) fn call_for<'a>(
+        &'a self,
+        kind: &'a Kind<'a>,
+        configuration: &'a impl ApplyConfiguration,
+    ) -> Result<Call<'a>, ApplyError> {
+        let uid = configuration
+            .metadata()
+            .and_then(|metadata| metadata.uid.as_deref());
+        self.call(kind, configuration.namespace(), configuration.name(), uid)
+    }
+
+    /// A call about exactly this object: not one of its name that is created later.
+    pub(crate) fn call_about<'a>(
+        &'a self,
+        kind: &'a Kind<'a>,
+        object: &'a ObjectMeta,
+    ) -> Result<Call<'a>, ApplyError> {
+        let call = self.call(
+            kind,
+            object.namespace.as_deref(),
+            object.name.as_deref(),
+            object.uid.as_deref(),
+        )?;
+        match call.target.uid {
+            Some(_) => Ok(call),
+            None => Err(ApplyError::bad_input(format!(
+                "{} has no uid; pass an object that was read from the server",
+                call.target.describe()
+            ))),
+        }
     }
 }

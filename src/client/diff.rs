@@ -1,11 +1,21 @@
 //! `Apply::diff`.
 
-use super::{Call, Cures, Outcome, Retries, recreate};
-use crate::decide::{ApplyError, Body, diff};
+use kube::core::ObjectMeta;
+use serde_json::{Map, Value};
+
+use crate::client::applied::Outcome;
+use crate::client::apply::Cures;
+use crate::client::error::ApplyError;
+use crate::client::recreate;
+use crate::client::request::{Body, Call, Retries};
+use crate::generated::apimachinery::pkg::apis::meta::v1::OBJECT_META;
+use crate::schema::Kind;
 use crate::types::Diff;
+use crate::value::AsNode;
+use crate::walk::Layout;
 
 /// `call` is a dry run.
-pub(super) async fn run(
+pub(crate) async fn run(
     call: &Call<'_>,
     body: &Body,
     cures: Cures<'_>,
@@ -33,6 +43,34 @@ pub(super) async fn run(
             Some(live) => Some((call.object(live)?, &live.metadata)),
             None => None,
         };
-        return diff::between(call.target.kind, old, (call.object(&new)?, &new.metadata));
+        return between(call.target.kind, old, (call.object(&new)?, &new.metadata));
     }
+}
+
+/// An object's JSON, with its metadata.
+type Stored<'a> = (Value, &'a ObjectMeta);
+
+/// Leaves out the metadata that the server writes. With no old object, all is new.
+fn between(kind: &Kind<'_>, old: Option<Stored<'_>>, new: Stored<'_>) -> Result<Diff, ApplyError> {
+    let layout = Layout::of(
+        kind,
+        old.iter().chain([&new]).map(|(_, metadata)| *metadata),
+    )?;
+    let old = old.map_or_else(
+        || Map::new().into(),
+        |(old, _)| without_server_metadata(old),
+    );
+    let new = without_server_metadata(new.0);
+    Ok(Diff::of(&old.as_node(), &new.as_node(), layout.shape(kind)))
+}
+
+fn without_server_metadata(mut object: Value) -> Value {
+    if let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut) {
+        metadata.retain(|name, _| {
+            !OBJECT_META
+                .field(name)
+                .is_some_and(|field| field.server_written)
+        });
+    }
+    object
 }

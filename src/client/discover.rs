@@ -5,8 +5,8 @@ use kube::core::GroupVersionKind;
 use kube::error::DiscoveryError;
 use serde_json::Value;
 
-use crate::decide::ApplyError;
-use crate::decide::target::check_segment;
+use crate::client::error::ApplyError;
+use crate::client::request::target;
 use crate::types::{DynamicApply, ManifestError};
 
 impl DynamicApply {
@@ -43,7 +43,7 @@ impl DynamicApply {
         }
         api_version
             .splitn(2, '/')
-            .try_for_each(|segment| check_segment("group or version", segment))?;
+            .try_for_each(|segment| target::check_segment("group or version", segment))?;
 
         let object = format!("a {kind}");
         let missing = format!("the kind {kind} of {api_version}");

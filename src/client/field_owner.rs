@@ -5,8 +5,8 @@ use http::{Method, Request, Uri};
 use kube::Client;
 use kube::client::Body;
 
-use crate::decide::target::escaped;
-use crate::decide::{ApplyError, manager};
+use crate::client::error::ApplyError;
+use crate::client::request::{manager, target};
 
 /// These subresources pass a request on to a container or a service, and write no object.
 const CONNECTIONS: [&str; 4] = ["proxy", "exec", "attach", "portforward"];
@@ -29,7 +29,7 @@ const CONNECTIONS: [&str; 4] = ["proxy", "exec", "attach", "portforward"];
 pub fn with_field_owner(client: Client, manager: impl Into<String>) -> Result<Client, ApplyError> {
     let parameter = format!(
         "fieldManager={}",
-        escaped(&manager::validated(manager.into())?)
+        target::escaped(&manager::validated(manager.into())?)
     );
     let namespace = client.default_namespace().to_owned();
     let valid_until = *client.valid_until();

@@ -6,9 +6,10 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 use tracing::Instrument;
 
-use super::call::MERGE_PATCH;
-use super::{Applied, Applier, Call, Retries};
-use crate::decide::{ApplyError, Body, Target, manager};
+use crate::client::applied::Applied;
+use crate::client::applier::Applier;
+use crate::client::error::ApplyError;
+use crate::client::request::{Body, Call, MERGE_PATCH, Retries, Target, manager};
 use crate::fields::{Element, EntryExt, ItemKey};
 use crate::schema::Kind;
 use crate::schema::Schema;

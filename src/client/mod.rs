@@ -1,35 +1,20 @@
-//! Requests, and the order in which each call makes them.
+//! The calls of an [`Applier`].
 
-mod applier;
-mod apply;
-mod call;
-mod cures;
+pub(crate) mod applied;
+pub(crate) mod applier;
+pub(crate) mod apply;
 mod diff;
 mod discover;
-mod editing;
 mod emptied;
-mod field_owner;
+pub(crate) mod error;
+pub(crate) mod field_owner;
 mod finalizer;
-mod list;
+#[cfg(test)]
+mod fixtures;
 mod migrate;
-mod modify;
-mod recreate;
-mod reply;
-mod retry;
-mod scale;
-
-pub use applier::{Applied, Applier, Outcome};
-pub use apply::Apply;
-pub(crate) use call::Call;
-pub(crate) use cures::Cures;
-pub use field_owner::with_field_owner;
-pub use modify::Modify;
-pub(crate) use reply::Reply;
-pub(crate) use retry::Retries;
-pub use scale::ApplyScale;
-
-use crate::decide::ApplyError;
-
-/// What the builders turn into when they are awaited.
-pub(crate) type Pending<'a, K> =
-    std::pin::Pin<Box<dyn Future<Output = Result<Applied<K>, ApplyError>> + Send + 'a>>;
+pub(crate) mod modify;
+pub(crate) mod recreate;
+pub(crate) mod request;
+pub(crate) mod scale;
+mod skip;
+pub(crate) mod stateful;

@@ -4,9 +4,10 @@ use k8s_openapi::api::autoscaling::v1::Scale;
 use serde_json::json;
 use tracing::Instrument;
 
-use super::call::MERGE_PATCH;
-use super::{Applied, Applier, Call, Pending, Reply, Retries};
-use crate::decide::{ApplyError, Body};
+use crate::client::applied::{Applied, Pending};
+use crate::client::applier::Applier;
+use crate::client::error::ApplyError;
+use crate::client::request::{Body, Call, MERGE_PATCH, Reply, Retries};
 use crate::fields::{Operation, Owner};
 use crate::generated::api::autoscaling::v1::{ScaleApply, ScaleSpecApply};
 use crate::types::{ApplyConfiguration, WithMetadata};

@@ -2,27 +2,27 @@
 
 pub(crate) mod builders;
 pub(crate) mod conditions;
+mod configuration;
+mod controller;
 mod convert;
 mod diff;
 mod dynamic;
 pub(crate) mod has_apply;
 pub(crate) mod into_field;
-mod kind;
 mod merge;
 mod metadata;
 mod migration;
 mod partial;
-mod readiness;
 
 pub use conditions::{Conditions, SetCondition};
+pub use configuration::{ApplyConfiguration, Extract, ExtractStatus};
+pub use controller::ControllerError;
 pub use convert::convert;
 pub use diff::{Change, Diff};
 pub use dynamic::{DynamicApply, ManifestError};
 pub use has_apply::HasApply;
 pub use into_field::IntoField;
-pub use kind::{ApplyConfiguration, Extract, ExtractStatus};
 pub use merge::Merge;
-pub use metadata::{ControllerError, WithMetadata};
+pub use metadata::WithMetadata;
 pub use migration::Migration;
 pub use partial::Partial;
-pub use readiness::{Readiness, ReadyState};

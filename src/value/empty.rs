@@ -1,4 +1,4 @@
-//! Empty containers in JSON. `decide/empty.rs` says what each means to the server.
+//! Empty containers in JSON. `client/emptied/containers.rs` says what each means to the server.
 
 use serde_json::{Map, Value};
 

@@ -12,6 +12,8 @@ mod equality;
 mod error;
 mod field_bits;
 mod flatten;
+#[cfg(feature = "client")]
+pub(crate) mod flow_yaml;
 mod int_or_string;
 mod secrecy;
 

@@ -4,9 +4,10 @@ mod compare;
 mod extract;
 #[cfg(feature = "testing")]
 mod field_set;
-mod held;
 mod items;
 mod merge;
+mod present;
+mod recorded;
 mod remove;
 mod shape;
 
@@ -15,8 +16,9 @@ pub(crate) use extract::Extraction;
 pub use extract::{ExtractError, ExtractErrorKind, Live};
 #[cfg(feature = "testing")]
 pub(crate) use field_set::{Changes, field_set, with_declared_parents};
-pub(crate) use held::{held, locate};
 pub(crate) use items::{Keying, RecordedItems};
 pub(crate) use merge::{merge, merge_into};
+pub(crate) use present::{held, locate};
+pub(crate) use recorded::Layout;
 pub(crate) use remove::remove;
 pub(crate) use shape::Shape;

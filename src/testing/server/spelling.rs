@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::decide::encode::is_unsafe_in_yaml;
+use crate::value::flow_yaml::is_unsafe_in_yaml;
 
 /// How far YAML looks ahead for the colon after a key.
 const LONGEST_YAML_KEY: usize = 1024;

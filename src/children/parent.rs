@@ -1,0 +1,220 @@
+//! Whose child an object is, and what may be done to it. No I/O.
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
+use kube::Resource;
+use kube::api::PropagationPolicy;
+use kube::core::{DynamicObject, ObjectMeta};
+
+use super::label::{LABEL, has_label};
+use crate::client::error::ApplyError;
+use crate::client::request::Target;
+use crate::client::stateful;
+use crate::fields::{EntryExt, entries};
+use crate::generated::apimachinery::pkg::apis::meta::v1::{ObjectMetaApply, OwnerReferenceApply};
+use crate::schema::{Kind, Schema};
+use crate::types::{ControllerError, HasApply};
+
+pub(super) fn controller_of(object: &ObjectMeta) -> Option<&OwnerReference> {
+    object
+        .owner_references
+        .iter()
+        .flatten()
+        .find(|reference| reference.controller == Some(true))
+}
+
+/// A parent as its reconcile saw it.
+pub(super) struct Parent {
+    pub kind: Kind<'static>,
+    pub metadata: ObjectMeta,
+    pub uid: String,
+}
+
+/// How an object stands to a parent.
+#[derive(Debug, PartialEq)]
+pub(super) enum Standing {
+    Ours,
+    NoController,
+    /// With the kind and name of that controller.
+    Anothers(String),
+}
+
+impl Parent {
+    pub fn of<K: Resource<DynamicType = ()>>(parent: &K) -> Result<Self, ControllerError> {
+        let given = parent.meta();
+        let uid = given
+            .uid
+            .clone()
+            .filter(|uid| !uid.is_empty())
+            .ok_or(ControllerError::Incomplete("uid"))?;
+        let metadata = ObjectMeta {
+            name: Some(
+                given
+                    .name
+                    .clone()
+                    .ok_or(ControllerError::Incomplete("name"))?,
+            ),
+            namespace: given.namespace.clone(),
+            uid: Some(uid.clone()),
+            generation: given.generation,
+            resource_version: given.resource_version.clone(),
+            deletion_timestamp: given.deletion_timestamp.clone(),
+            ..ObjectMeta::default()
+        };
+        Ok(Self {
+            kind: Kind::derived::<K>(given.namespace.is_some(), Schema::Unknown),
+            metadata,
+            uid,
+        })
+    }
+
+    pub fn describe(&self) -> String {
+        self.kind.describe(
+            self.metadata.namespace.as_deref(),
+            self.metadata.name.as_deref(),
+        )
+    }
+
+    pub fn standing(&self, object: &ObjectMeta) -> Standing {
+        match controller_of(object) {
+            Some(controller) if controller.uid == self.uid => Standing::Ours,
+            Some(controller) => {
+                Standing::Anothers(format!("{} {}", controller.kind, controller.name))
+            }
+            None => Standing::NoController,
+        }
+    }
+
+    /// An apply would put back the references that an orphaning delete takes away.
+    pub fn check_alive(&self) -> Result<(), ApplyError> {
+        match self.metadata.deletion_timestamp {
+            Some(_) => Err(ApplyError::Gone {
+                object: self.describe(),
+                source: None,
+            }),
+            None => Ok(()),
+        }
+    }
+
+    /// Fails unless the parent that the server has `now` wants the same children.
+    pub fn check_unchanged(&self, now: &ObjectMeta, target: &Target<'_>) -> Result<(), ApplyError> {
+        let is_same = match self.metadata.generation {
+            Some(generation) => now.generation == Some(generation),
+            None => now.resource_version == self.metadata.resource_version,
+        };
+        match (&now.deletion_timestamp, is_same) {
+            (Some(_), _) => Err(target.gone()),
+            (None, false) => Err(target.stale()),
+            (None, true) => Ok(()),
+        }
+    }
+
+    /// Gives a child's metadata our label and the parent's namespace, if the parent can own it.
+    pub fn claim(
+        &self,
+        child: &mut ObjectMetaApply,
+        kind: &Kind<'_>,
+        label: &str,
+    ) -> Result<(), ApplyError> {
+        child
+            .namespace
+            .take_if(|namespace| namespace.is_empty() || !kind.namespaced);
+        if let Some(theirs) = &self.metadata.namespace {
+            if !kind.namespaced {
+                return Err(ControllerError::ClusterScoped.into());
+            }
+            if child.namespace.get_or_insert_with(|| theirs.clone()) != theirs {
+                return Err(ControllerError::OtherNamespace(theirs.clone()).into());
+            }
+        }
+        let mut references = child.owner_references.iter().flatten();
+        if let Some(other) = references
+            .find(|other| other.controller == Some(true) && other.uid.as_ref() != Some(&self.uid))
+        {
+            let [kind, name] =
+                [&other.kind, &other.name].map(|part| part.as_deref().unwrap_or_default());
+            return Err(ControllerError::AlreadyControlled(format!("{kind} {name}")).into());
+        }
+        let is_itself = kind.is(self.kind.group_version().0, &self.kind.kind)
+            && (&child.namespace, &child.name) == (&self.metadata.namespace, &self.metadata.name);
+        if is_itself {
+            return Err(ApplyError::bad_input(format!(
+                "{} cannot be its own child",
+                self.describe()
+            )));
+        }
+        child
+            .labels_mut()
+            .insert(LABEL.to_owned(), label.to_owned());
+        Ok(())
+    }
+
+    /// Gives a child's metadata the controller reference.
+    ///
+    /// One that the live object has is taken as it is: another spelling would conflict with whoever wrote it.
+    pub fn control(&self, child: &mut ObjectMetaApply, live: Option<&ObjectMeta>) {
+        let references = child.owner_references_mut();
+        if let Some(given) = references
+            .iter_mut()
+            .find(|reference| reference.uid.as_ref() == Some(&self.uid))
+        {
+            given.controller = Some(true);
+            return;
+        }
+        references.push(
+            match live
+                .and_then(controller_of)
+                .filter(|controller| controller.uid == self.uid)
+            {
+                Some(controller) => controller.to_apply(),
+                None => OwnerReferenceApply {
+                    api_version: Some(self.kind.api_version.to_string()),
+                    kind: Some(self.kind.kind.to_string()),
+                    name: self.metadata.name.clone(),
+                    uid: Some(self.uid.clone()),
+                    controller: Some(true),
+                    block_owner_deletion: None,
+                },
+            },
+        );
+    }
+}
+
+/// What a prune needs to know of an object that it may delete.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Candidate {
+    /// Only the name, namespace, uid and resourceVersion.
+    pub metadata: ObjectMeta,
+    pub controller_uid: String,
+    pub is_crd: bool,
+    pub holds_state: bool,
+}
+
+impl Candidate {
+    /// `None` unless `manager` applied the object as somebody's child, and it is not on its way out.
+    ///
+    /// A copy of a child keeps the label and the reference, but not the entry that owns the label.
+    pub fn of(kind: &Kind<'_>, object: &DynamicObject, manager: &str, label: &str) -> Option<Self> {
+        let metadata = &object.metadata;
+        let entry = entries(metadata)
+            .iter()
+            .find(|entry| entry.is_apply_by(manager, ""))?;
+        ["metadata", "labels", LABEL]
+            .iter()
+            .try_fold(entry.field_set().ok()?, |set, name| set.field(name).ok()?)?;
+        if !has_label(metadata, label) || metadata.deletion_timestamp.is_some() {
+            return None;
+        }
+        Some(Self {
+            metadata: ObjectMeta {
+                name: metadata.name.clone(),
+                namespace: metadata.namespace.clone(),
+                uid: Some(metadata.uid.clone()?),
+                resource_version: Some(metadata.resource_version.clone()?),
+                ..ObjectMeta::default()
+            },
+            controller_uid: controller_of(metadata)?.uid.clone(),
+            is_crd: stateful::is_crd(kind),
+            holds_state: stateful::holds_state(kind, object, &PropagationPolicy::Background),
+        })
+    }
+}

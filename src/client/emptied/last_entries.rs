@@ -1,0 +1,381 @@
+//! An apply that takes the last entry from a custom resource's map, struct or list.
+//!
+//! The server makes that container `null` or drops it, and refuses the result. No body avoids that,
+//! so the last entries stay in the apply, and a patch removes them.
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
+use kube::core::ObjectMeta;
+use serde_json::{Map, Value, json};
+
+use crate::client::error::{ApplyError, InvalidField};
+use crate::client::request::{Body, Target};
+use crate::fields::{Element, EntryExt, Path, PathSet, entries, path};
+use crate::schema::Schema;
+use crate::value::{View, is_empty_container};
+use crate::walk::{RecordedItems, Shape, locate, remove};
+
+/// The containers that a refusal says are `null` or missing, by their [outlines](Path::outline).
+pub(crate) struct Complaints {
+    null: Vec<String>,
+    missing: Vec<String>,
+}
+
+impl Complaints {
+    /// `None` if the refusal has any other cause.
+    pub fn of(error: &ApplyError, target: &Target<'_>) -> Option<Self> {
+        let ApplyError::Invalid { causes, .. } = error else {
+            return None;
+        };
+        let mut complaints = Self {
+            null: Vec::new(),
+            missing: Vec::new(),
+        };
+        for InvalidField {
+            field,
+            reason,
+            message,
+        } in causes
+        {
+            match reason.as_str() {
+                "FieldValueTypeInvalid" if message.ends_with("\"null\"") => {
+                    complaints.null.push(path::outline(field))
+                }
+                "FieldValueRequired" => complaints.missing.push(path::outline(field)),
+                _ if message.contains("some validation rules were not checked") => {}
+                _ => return None,
+            }
+        }
+        let is_any = !complaints.null.is_empty() || !complaints.missing.is_empty();
+        (is_any && !target.kind.is_built_in()).then_some(complaints)
+    }
+
+    pub fn misses(&self, container: &Path<'_>) -> bool {
+        self.missing.contains(&container.outline())
+    }
+
+    /// An emptied list goes, and so can leave its parents empty too.
+    fn is_about(&self, container: &Path<'_>, is_list: bool) -> bool {
+        let outline = container.outline();
+        let is_above = |named: &String| {
+            outline
+                .strip_prefix(named)
+                .is_some_and(|rest| rest.starts_with('.'))
+        };
+        self.null
+            .iter()
+            .chain(&self.missing)
+            .any(|named| *named == outline || (is_list && is_above(named)))
+    }
+}
+
+/// The entries whose removal empties a container.
+pub(crate) struct LastEntries {
+    paths: PathSet,
+    schema: Schema,
+}
+
+impl LastEntries {
+    /// `None` if applying the body to `live` empties nothing that the server complained of.
+    pub fn find(
+        target: &Target<'_>,
+        body: &Body,
+        live: &Value,
+        metadata: &ObjectMeta,
+        complaints: &Complaints,
+    ) -> Result<Option<Self>, ApplyError> {
+        let Some(entry) = target.entry_in(metadata) else {
+            return Ok(None);
+        };
+        let schema = target.kind.schema;
+        let last = entry.paths()?;
+        let mut held = PathSet::default();
+        let mut refilled = PathSet::default();
+        locate(&last, &body.0, schema, &mut |path, _, value| {
+            held.insert(path);
+            if !is_empty_container(value) {
+                refilled.insert(path);
+            }
+        });
+        let pruned = pruned(&last, &held, &owned_by_others(target, metadata)?);
+
+        let mut emptied = PathSet::default();
+        remove(
+            &mut live.clone(),
+            &pruned,
+            schema,
+            &mut |path, container| {
+                if complaints.is_about(path, container.is_array()) {
+                    emptied.insert(path);
+                }
+            },
+        );
+        let paths = children_of(&emptied.difference(&refilled), &pruned);
+        Ok((!paths.is_empty()).then_some(Self { paths, schema }))
+    }
+
+    /// The body with these entries as they are in `live`, which the server accepts.
+    pub fn kept_in(&self, body: &Body, live: &Value) -> Body {
+        let mut kept = body.clone();
+        graft(&mut kept.0, live, &self.paths, self.schema);
+        kept
+    }
+
+    /// The object without these entries.
+    pub fn removed_from(&self, object: &Value) -> Value {
+        let mut object = object.clone();
+        remove(&mut object, &self.paths, self.schema, &mut |_, _| {});
+        object
+    }
+
+    /// The `managedFields` once these entries are gone.
+    pub fn entries_without(
+        &self,
+        object: &ObjectMeta,
+    ) -> Result<Vec<ManagedFieldsEntry>, ApplyError> {
+        let mut kept = Vec::new();
+        for entry in entries(object) {
+            entry.add_to(&mut kept, without_subtrees(&entry.paths()?, &self.paths))?;
+        }
+        Ok(kept)
+    }
+
+    /// Those of these entries that a write since `applied` has neither changed nor claimed.
+    pub fn untouched_in(
+        &self,
+        target: &Target<'_>,
+        applied: &Value,
+        now: &Value,
+        metadata: &ObjectMeta,
+    ) -> Result<Self, ApplyError> {
+        let values = |object| {
+            let mut values = std::collections::HashMap::new();
+            locate(
+                &self.paths,
+                object,
+                self.schema,
+                &mut |path, node, value| {
+                    values.extend(node.is_member().then(|| (path.to_string(), value)));
+                },
+            );
+            values
+        };
+        let before = values(applied);
+        let after = values(now);
+        let mut paths = PathSet::default();
+        self.paths.for_each(&mut |path| {
+            let text = path.to_string();
+            if before.get(&text) == after.get(&text) {
+                paths.insert(path);
+            }
+        });
+        Ok(Self {
+            paths: paths.difference(&owned_by_others(target, metadata)?),
+            schema: self.schema,
+        })
+    }
+}
+
+fn owned_by_others(target: &Target<'_>, metadata: &ObjectMeta) -> Result<PathSet, ApplyError> {
+    let mut others = PathSet::default();
+    for entry in entries(metadata).iter().filter(|entry| !target.owns(entry)) {
+        others.union(entry.paths()?);
+    }
+    Ok(others)
+}
+
+/// The topmost paths that an apply removes. `held` has each node of `last` that the body has.
+///
+/// An item or a map's value goes with the last owner of its own path, and a declared struct only
+/// when nobody owns anything in it. An apply records only the former as members.
+fn pruned(last: &PathSet, held: &PathSet, others: &PathSet) -> PathSet {
+    let mut removed = PathSet::default();
+    for (element, last) in last.children() {
+        let held = held.child(element);
+        let others = others.child(element);
+        let stays =
+            held.is_member() || others.is_member() || (!last.is_member() && others.has_children());
+        if stays {
+            removed.add_child(element.clone(), pruned(last, held, others));
+        } else {
+            removed.insert(&Path::Root.step(element.clone()));
+        }
+    }
+    removed
+}
+
+/// The paths of `set` that are neither at nor below a path of `removed`.
+fn without_subtrees(set: &PathSet, removed: &PathSet) -> PathSet {
+    let mut kept = PathSet::default();
+    if set.is_member() {
+        kept.insert(&Path::Root);
+    }
+    for (element, child) in set
+        .children()
+        .filter(|(element, _)| !removed.child(element).is_member())
+    {
+        kept.add_child(
+            element.clone(),
+            without_subtrees(child, removed.child(element)),
+        );
+    }
+    kept
+}
+
+/// The paths of `set` that are right below a path of `parents`.
+fn children_of(parents: &PathSet, set: &PathSet) -> PathSet {
+    let mut children = PathSet::default();
+    for (element, child) in set.children() {
+        if child.is_member() && parents.is_member() {
+            children.insert(&Path::Root.step(element.clone()));
+        } else {
+            children.add_child(element.clone(), children_of(parents.child(element), child));
+        }
+    }
+    children
+}
+
+/// Copies the paths of `set` from `live` into a body, with the parents and the keys that they need.
+fn graft(body: &mut Value, live: &Value, set: &PathSet, schema: Schema) {
+    if set.is_member() {
+        return body.clone_from(live);
+    }
+    match (body, live) {
+        (body @ Value::Null, Value::Object(_) | Value::Array(_)) => {
+            *body = if live.is_array() {
+                json!([])
+            } else {
+                json!({})
+            };
+            graft(body, live, set, schema);
+        }
+        (Value::Object(body), Value::Object(live)) => {
+            for (element, child) in set.children() {
+                if let Element::Field(name) = element
+                    && let Some(value) = live.get(name.as_ref())
+                {
+                    let entry = body.entry(name.as_ref()).or_insert(Value::Null);
+                    graft(entry, value, child, schema.field(name.as_ref().into()));
+                }
+            }
+        }
+        (Value::Array(body), Value::Array(live)) => graft_items(body, live, set, schema),
+        _ => {}
+    }
+}
+
+fn graft_items(body: &mut Vec<Value>, live: &[Value], set: &PathSet, schema: Schema) {
+    let (recorded, children) = RecordedItems::of_set(schema, set);
+    let mut positions = vec![None; children.len()];
+    for (position, item) in body.iter().enumerate() {
+        if let Ok(Some(index)) = recorded.find_sent(View::of_json(item)) {
+            positions[index] = Some(position);
+        }
+    }
+    for item in live {
+        let Ok(Some(index)) = recorded.find(View::of_json(item)) else {
+            continue;
+        };
+        let position = positions[index].unwrap_or_else(|| {
+            let keys = recorded
+                .key_names()
+                .iter()
+                .filter_map(|&name| Some((name.to_owned(), item.get(name)?.clone())));
+            body.push(keys.collect::<Map<_, _>>().into());
+            body.len() - 1
+        });
+        graft(&mut body[position], item, children[index].1, schema.item());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::client::fixtures::{body, invalid, live, target};
+
+    const NULL: &str = "Invalid value: \"null\": in body must be of type object: \"null\"";
+
+    #[test]
+    fn only_the_last_entries_of_a_container_that_the_server_named_are_found() {
+        let target = target("example.com/v1 Rule");
+        let item = r#"k:{"name":"a"}"#;
+        let spec = json!({"m": {"x": 1}, "other": {"x": 1}, "l": [{"name": "a", "m": {"x": 1}}]});
+        let x = json!({"f:x": {}});
+        let mine = json!({"f:spec": {"f:m": x, "f:other": x, "f:l": {item: {".": {}, "f:name": {}, "f:m": x}}}});
+        let nobody = json!({});
+        for (sent, theirs, field, expected) in [
+            (json!({"m": {}}), &nobody, "spec.m", &[".spec.m.x"][..]),
+            (
+                json!({"m": {}, "other": {}}),
+                &nobody,
+                "spec.m",
+                &[".spec.m.x"],
+            ),
+            (json!({"m": {"y": 1}}), &nobody, "spec.m", &[]),
+            (
+                json!({"m": {}}),
+                &json!({"f:spec": {"f:m": x}}),
+                "spec.m",
+                &[],
+            ),
+            (
+                json!({"n": 1}),
+                &json!({"f:spec": {"f:m": {}}}),
+                "spec.m",
+                &[".spec.m.x"],
+            ),
+            (json!({"n": 1}), &nobody, "spec.m", &[]),
+            (
+                json!({}),
+                &nobody,
+                "spec",
+                &[".spec.l", ".spec.m", ".spec.other"],
+            ),
+            (json!({"l": []}), &nobody, "spec", &[r#".spec.l[name="a"]"#]),
+            (
+                json!({"l": [{"name": "a", "m": {}}]}),
+                &nobody,
+                "spec.l[0].m",
+                &[r#".spec.l[name="a"].m.x"#],
+            ),
+        ] {
+            let entries = [
+                ("me", "Apply", mine.clone()),
+                ("other", "Update", theirs.clone()),
+            ];
+            let object = live(&target, json!({"spec": spec}), &entries);
+            let complaints = Complaints::of(
+                &invalid(&target, &[("FieldValueTypeInvalid", field, NULL)]),
+                &target,
+            )
+            .unwrap();
+            let sent = body(&target, &json!({"spec": sent}));
+            let found = LastEntries::find(
+                &target,
+                &sent,
+                &json!(object),
+                &object.metadata,
+                &complaints,
+            )
+            .unwrap();
+            assert_eq!(
+                found
+                    .iter()
+                    .flat_map(|found| found.paths.paths())
+                    .collect::<Vec<_>>(),
+                expected,
+                "{}",
+                sent.0
+            );
+        }
+    }
+
+    #[test]
+    fn a_refusal_with_any_other_cause_is_no_complaint() {
+        let target = target("example.com/v1 Rule");
+        let causes = [
+            ("FieldValueTypeInvalid", "spec.m", NULL),
+            ("FieldValueInvalid", "spec.n", "too small"),
+        ];
+        assert!(Complaints::of(&invalid(&target, &causes), &target).is_none());
+    }
+}

@@ -1,0 +1,153 @@
+//! An apply that may take the last entry from a custom resource's container.
+
+use serde_json::{Value, json};
+
+use super::last_entries::LastEntries;
+use super::{Complaints, containers};
+use crate::client::applied::Outcome;
+use crate::client::error::ApplyError;
+use crate::client::request::{Body, Call, JSON_PATCH, Reply, Retries, patch};
+use crate::fields::EntryExt;
+use crate::value::holds_empty_container;
+
+/// Like [`Call::apply`], but a container can become empty.
+pub(crate) async fn apply(call: &Call<'_>, body: &Body) -> Result<Reply, ApplyError> {
+    let mut retries = Retries::default();
+    loop {
+        let reply = match call.apply(body).await {
+            Ok(reply) => Ok(reply),
+            Err(refusal) => match Complaints::of(&refusal, &call.target) {
+                Some(complaints) => apply_in_steps(call, body, &complaints, refusal).await,
+                None => return Err(refusal),
+            },
+        };
+        match reply {
+            Ok(reply) => return put_back_empty(call, body, reply).await,
+            Err(error) if body.version().is_none() => retries.after(error).await?,
+            Err(error) => return Err(error),
+        }
+    }
+}
+
+/// Applies the body with the last entries still in it, removes them by a patch, and applies the body.
+async fn apply_in_steps(
+    call: &Call<'_>,
+    body: &Body,
+    complaints: &Complaints,
+    refusal: ApplyError,
+) -> Result<Reply, ApplyError> {
+    let read = match call.find().await {
+        Ok(Some(read)) => read,
+        Err(error) if error.is_retryable() => return Err(error),
+        // A caller who may not read still learns what is wrong.
+        Ok(None) | Err(_) => return Err(refusal),
+    };
+    body.check_version(&read.metadata, &call.target)?;
+    let live: Value = call.object(&read)?;
+    let Some(last) = LastEntries::find(&call.target, body, &live, &read.metadata, complaints)?
+    else {
+        // The object that was read may be newer than the one that refused.
+        return call.apply(&body.pinned_to(&read.metadata)).await;
+    };
+    let with_last = last.kept_in(body, &live).pinned_to(&read.metadata);
+
+    // The server stopped at the `null`, so its rules and its admission have seen neither state yet.
+    let halfway = call.dry().apply(&with_last).await?;
+    let wanted = last.removed_from(&call.object(&halfway)?);
+    let checked = call
+        .dry()
+        .patch(JSON_PATCH, &patch::between(&live, &wanted))
+        .await?;
+    if call.dry_run {
+        let mut predicted: Value = call.object(&checked)?;
+        predicted["metadata"]["managedFields"] = json!(last.entries_without(&halfway.metadata)?);
+        return call.predicted(halfway, &predicted);
+    }
+
+    let halfway = call.apply(&with_last).await?;
+    let applied = call.object(&halfway)?;
+    match call
+        .patch(
+            JSON_PATCH,
+            &patch::between(&applied, &last.removed_from(&applied)),
+        )
+        .await
+    {
+        Ok(patched) => apply_unless_raced(call, body, patched).await,
+        // The rest of an edit has landed, so it must not start again.
+        Err(ApplyError::Stale { .. }) if body.version().is_some() => {
+            remove_after_race(call, &last, &applied).await
+        }
+        Err(error) => Err(error),
+    }
+}
+
+/// Removes what is left of the last entries, and leaves all that others wrote since `applied`.
+async fn remove_after_race(
+    call: &Call<'_>,
+    last: &LastEntries,
+    applied: &Value,
+) -> Result<Reply, ApplyError> {
+    let mut retries = Retries::default();
+    loop {
+        let read = call.get().await?;
+        let now = call.object(&read)?;
+        let left = last.untouched_in(&call.target, applied, &now, &read.metadata)?;
+        let error = match call
+            .patch(JSON_PATCH, &patch::between(&now, &left.removed_from(&now)))
+            .await
+        {
+            Err(error) => error,
+            removed => return removed,
+        };
+        retries.after(error).await.map_err(|error| match error {
+            ApplyError::Stale {
+                source: Some(source),
+                ..
+            } => call.failed(source),
+            other => other,
+        })?;
+    }
+}
+
+/// An emptied list, or an emptied map that may be `null`, is not refused. It is just not there.
+async fn put_back_empty(call: &Call<'_>, body: &Body, reply: Reply) -> Result<Reply, ApplyError> {
+    if call.target.kind.is_built_in()
+        || reply.outcome == Outcome::Created
+        || !holds_empty_container(&body.0)
+    {
+        return Ok(reply);
+    }
+    let owned = call
+        .target
+        .entry_in(&reply.metadata)
+        .map(EntryExt::paths)
+        .transpose()?
+        .unwrap_or_default();
+    let mut stored = call.object(&reply)?;
+    match containers::put_back_empty(body, &mut stored, &owned, &call.target) {
+        false => Ok(reply),
+        true if call.dry_run => call.predicted(reply, &stored),
+        true => apply_unless_raced(call, body, reply).await,
+    }
+}
+
+/// A last apply that only tidies up. After somebody else's write, a pinned body could revert that.
+async fn apply_unless_raced(
+    call: &Call<'_>,
+    body: &Body,
+    written: Reply,
+) -> Result<Reply, ApplyError> {
+    let mut retries = Retries::default();
+    let mut pinned = body.pinned_to(&written.metadata);
+    loop {
+        match call.apply(&pinned).await {
+            Err(error) if error.may_be_lost_race() && body.version().is_some() => {
+                return Ok(written);
+            }
+            Err(error) => retries.after(error).await?,
+            applied => return applied,
+        }
+        pinned = body.pinned_to(&call.get().await?.metadata);
+    }
+}

@@ -1,0 +1,105 @@
+//! The ways in which a recreate can end early.
+
+use std::fmt::{self, Debug, Formatter};
+use std::ops::Deref;
+
+use kube::core::DynamicObject;
+
+use crate::fields::Operation;
+
+/// Why an object was not recreated.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum RecreateRefusal {
+    /// The apply was to a subresource.
+    #[error("the apply was to a subresource")]
+    Subresource,
+    /// The object is a CustomResourceDefinition.
+    #[error("deleting a CustomResourceDefinition deletes every object of its kind")]
+    CustomResourceDefinition,
+    /// The object is a Namespace, a PersistentVolume, a PersistentVolumeClaim or a StatefulSet that deletes its claims.
+    #[error(
+        "deleting it destroys what it holds; if that is meant, use Recreate::allow_stateful_kinds"
+    )]
+    StatefulKind,
+    /// The configuration is only a part of the object.
+    #[error(
+        "{manager:?} {} {field}, which the configuration lacks; to give that up, use Recreate::allow_partial",
+        if *operation == Operation::Apply { "applied" } else { "wrote" }
+    )]
+    #[non_exhaustive]
+    Partial {
+        /// One of the other managers.
+        manager: String,
+        /// How it wrote.
+        operation: Operation,
+        /// One of its fields.
+        field: String,
+    },
+    /// The Service asks for a cluster IP that it does not have now.
+    #[error("no dry run can show that the cluster IP {0} is free")]
+    ClusterIp(String),
+    /// The dry run of the creation failed, as the error's source tells.
+    #[error("a dry run did not show that the new object can be created")]
+    NotCreatable,
+    /// The Service asks for a node port that it does not have now.
+    #[error("no dry run can show that the node port {0} is free and in range")]
+    NodePort(i64),
+    /// The new object could not be stored.
+    #[error(
+        "with its managedFields, the new object would be larger than the 1.5 MiB that etcd stores"
+    )]
+    TooLarge,
+    /// Admission changed the object when it was created, and would do so again.
+    #[error(
+        "the new object would be just like this one: the server changes the configuration when it \
+         creates the object, and then refuses it as an update"
+    )]
+    Unchanged,
+    /// The object is being deleted. The same call creates the new one once it is gone.
+    #[error("it is still being deleted; call again once its finalizers are gone")]
+    Terminating,
+}
+
+/// How far an unfinished recreate got.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum RecreateStage {
+    /// The request to delete got no clear answer.
+    #[error("the delete got no clear answer, so the object may be gone")]
+    Deleting,
+    /// The time limit passed before the old object was seen to be gone.
+    #[error(
+        "the object was deleted, and timed out before it was gone; the finalizers in the way are {finalizers:?}"
+    )]
+    #[non_exhaustive]
+    Waiting {
+        /// The finalizers that it had when it was last seen.
+        finalizers: Vec<String>,
+    },
+    /// The old object is gone, and creating the new one failed.
+    #[error("the object was deleted and is gone, and creating the new one failed")]
+    Creating,
+}
+
+/// An object as it was just before a recreate deleted it.
+///
+/// `Debug` shows none of it, since it may be a Secret and errors end up in logs.
+#[derive(Clone)]
+pub struct LastState(pub(crate) Box<DynamicObject>);
+
+impl Deref for LastState {
+    type Target = DynamicObject;
+
+    fn deref(&self) -> &DynamicObject {
+        &self.0
+    }
+}
+
+impl Debug for LastState {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.debug_struct("LastState")
+            .field("uid", &self.metadata.uid)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,234 @@
+//! Whether an edit needs a write, and what that sends.
+
+use std::hash::Hasher;
+
+use kube::core::{DynamicObject, ObjectMeta};
+
+use super::rebase;
+use crate::client::emptied;
+use crate::client::error::ApplyError;
+use crate::client::request::{Body, Proof, Target, stored};
+use crate::client::skip::Snapshot;
+use crate::fields::{EntryExt, Path, PathSet, entries};
+use crate::schema::TypeOrigin;
+use crate::value::{AsNode, Error, Node, hash};
+
+impl Snapshot<'_> {
+    /// Takes the copy as the answer to an edit that gave `after`. `extracted` is what the manager has in it.
+    pub fn remember_edit(&self, extracted: &dyn AsNode, after: &dyn AsNode) {
+        if let Ok(proof) = self.proof_of_edit(extracted, after) {
+            self.memory.add(self.target, proof);
+        }
+    }
+
+    /// Unlike that of an apply, this proof leaves out what the manager owns and the object lacks. Each
+    /// edit drops those claims of the one before, so two edits would take turns for ever.
+    fn proof_of_edit(&self, extracted: &dyn AsNode, after: &dyn AsNode) -> Result<Proof, Error> {
+        let after = after.as_node();
+        let mut write = self.memory.hasher();
+        hash(after.view()?, &mut write)?;
+        let mut state = self.values(after.view()?)?;
+        hash(extracted.as_node().view()?, &mut state)?;
+        let topic = self.memory.topic("modify", self.target);
+        Ok(Proof {
+            topic,
+            state: state.finish(),
+            write: write.finish(),
+            is_certain: true,
+        })
+    }
+}
+
+/// The manager's fields, and what the closure made of them.
+#[derive(Clone, Copy)]
+pub(crate) struct Edit<'a> {
+    pub before: &'a dyn AsNode,
+    pub after: &'a dyn AsNode,
+}
+
+impl Edit<'_> {
+    /// Whether a write would change nothing.
+    ///
+    /// # Errors
+    ///
+    /// If the edit is of a part that the endpoint ignores.
+    pub fn is_idle(&self, copy: &Snapshot<'_>) -> Result<bool, ApplyError> {
+        if self.before.as_node().same_as(&self.after.as_node()) {
+            return Ok(true);
+        }
+        if let Some(part) = self.ignored_part(copy.target, copy.metadata) {
+            let (used, other) = if copy.target.is_status() {
+                ("modify_status", "modify")
+            } else {
+                ("modify", "modify_status")
+            };
+            let object = copy.target.describe();
+            return Err(ApplyError::bad_input(format!(
+                "`{used}` cannot change {part} of {object}; use `{other}` for that"
+            )));
+        }
+        if copy
+            .proof_of_edit(self.before, self.after)
+            .is_ok_and(|proof| copy.memory.has(copy.target, proof))
+        {
+            return Ok(true);
+        }
+        let bodies = self.bodies(copy.target, copy.metadata, None)?;
+        Ok(bodies.to_send(copy.target, &|_| false) == bodies.before)
+    }
+
+    fn ignored_part(&self, target: &Target<'_>, metadata: &ObjectMeta) -> Option<String> {
+        let has_status = target.kind.has_status
+            || entries(metadata)
+                .iter()
+                .any(|entry| entry.subresource() == "status");
+        let ignored: &[&[&str]] = match (target.is_status(), target.kind.is_built_in()) {
+            (false, _) if has_status => &[&["status"]],
+            (false, _) => &[],
+            (true, true) => &[&["spec"]],
+            (true, false) => &[
+                &["spec"],
+                &["metadata", "labels"],
+                &["metadata", "annotations"],
+                &["metadata", "finalizers"],
+                &["metadata", "ownerReferences"],
+            ],
+        };
+        let is_edited =
+            |path: &&&[&str]| differ_at(&self.before.as_node(), &self.after.as_node(), path);
+        ignored
+            .iter()
+            .find(is_edited)
+            .map(|path| format!(".{}", path.join(".")))
+    }
+
+    /// With the server's own JSON, what the edit did not touch is taken from there.
+    pub fn bodies(
+        &self,
+        target: &Target<'_>,
+        metadata: &ObjectMeta,
+        stored: Option<&DynamicObject>,
+    ) -> Result<Bodies, ApplyError> {
+        let owned = target
+            .entry_in(metadata)
+            .map(EntryExt::paths)
+            .transpose()?
+            .unwrap_or_default();
+        let after = Body::new(self.after, target)?;
+        let Some(stored) = stored else {
+            return Ok(Bodies {
+                before: Body::new(self.before, target)?,
+                after,
+                owned,
+            });
+        };
+        let mut held = stored::extract_as_stored(target, stored)?;
+        if target.kind.origin == TypeOrigin::Derived {
+            rebase::leave_out_unowned(
+                &self.before.as_node(),
+                &mut held,
+                &owned,
+                target.kind.schema,
+            );
+        }
+        let after = rebase::rebase(
+            &self.before.as_node(),
+            &self.after.as_node(),
+            &held,
+            target.kind.schema,
+        )
+        .map_err(|error| {
+            ApplyError::bad_input(format!("cannot serialize {}: {error}", target.describe()))
+        })?;
+        Ok(Bodies {
+            before: Body::of_json(held, target),
+            after: Body::of_json(after, target),
+            owned,
+        })
+    }
+}
+
+/// Looking at a part through its `_mut` method starts it empty, and is no edit.
+fn differ_at(before: &Node<'_>, after: &Node<'_>, path: &[&str]) -> bool {
+    let (Ok(old), Ok(new)) = (before.view(), after.view()) else {
+        return false;
+    };
+    match path.split_first() {
+        Some((name, below)) => differ_at(&old.get(name), &new.get(name), below),
+        None => (old.has_children() || new.has_children()) && !before.same_as(after),
+    }
+}
+
+/// An [`Edit`] as JSON.
+pub(crate) struct Bodies {
+    before: Body,
+    after: Body,
+    owned: PathSet,
+}
+
+impl Bodies {
+    /// `keeps` chooses the emptied containers that are sent all the same.
+    pub fn to_send(&self, target: &Target<'_>, keeps: &dyn Fn(&Path<'_>) -> bool) -> Body {
+        emptied::leave_out_emptied(&self.before, &self.after, &self.owned, target, keeps)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::client::fixtures::target;
+
+    #[test]
+    fn an_edit_of_what_the_endpoint_ignores_is_found() {
+        for (kind, subresource, after, expected) in [
+            (
+                "apps/v1 Deployment",
+                "",
+                json!({"status": {"a": 1}}),
+                Some(".status"),
+            ),
+            (
+                "apps/v1 Deployment",
+                "",
+                json!({"status": {}, "spec": {"a": 1}}),
+                None,
+            ),
+            ("example.com/v1 Rule", "", json!({"status": {"a": 1}}), None),
+            (
+                "example.com/v1 Rule",
+                "status",
+                json!({"spec": {"a": 1}}),
+                Some(".spec"),
+            ),
+            (
+                "example.com/v1 Rule",
+                "status",
+                json!({"metadata": {"labels": {"a": "b"}}}),
+                Some(".metadata.labels"),
+            ),
+            (
+                "apps/v1 Deployment",
+                "status",
+                json!({"metadata": {"annotations": {"a": "b"}}}),
+                None,
+            ),
+        ] {
+            let target = Target {
+                subresource,
+                ..target(kind)
+            };
+            let edit = Edit {
+                before: &json!({}),
+                after: &after,
+            };
+            assert_eq!(
+                edit.ignored_part(&target, &ObjectMeta::default())
+                    .as_deref(),
+                expected,
+                "{after}"
+            );
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! What a delete would destroy.
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
+use kube::core::DynamicObject;
+
+use super::Recreate;
+use super::evidence::Grounds;
+use crate::client::error::RecreateRefusal;
+use crate::client::request::{Body, Target};
+use crate::client::stateful;
+use crate::fields::{EntryExt, Operation};
+use crate::schema::LAST_APPLIED_ANNOTATION;
+use crate::walk::held;
+
+/// The checks that need no request. `entries` are the object's, as a migration would leave them.
+pub(crate) fn check(
+    target: &Target<'_>,
+    body: &Body,
+    live: &DynamicObject,
+    entries: &[ManagedFieldsEntry],
+    grounds: Grounds,
+    options: &Recreate,
+) -> Result<(), RecreateRefusal> {
+    if !target.subresource.is_empty() {
+        return Err(RecreateRefusal::Subresource);
+    }
+    if stateful::is_crd(target.kind) {
+        return Err(RecreateRefusal::CustomResourceDefinition);
+    }
+    if !options.allows_stateful_kinds
+        && stateful::holds_state(target.kind, live, &options.propagation)
+    {
+        return Err(RecreateRefusal::StatefulKind);
+    }
+    if live.metadata.deletion_timestamp.is_some() {
+        return Err(RecreateRefusal::Terminating);
+    }
+    if options.allows_partial {
+        Ok(())
+    } else {
+        check_nothing_is_lost(target, body, entries, grounds)
+    }
+}
+
+/// On evidence, what others wrote by update is given up: controllers write it again.
+fn check_nothing_is_lost(
+    target: &Target<'_>,
+    body: &Body,
+    entries: &[ManagedFieldsEntry],
+    grounds: Grounds,
+) -> Result<(), RecreateRefusal> {
+    if entries.is_empty() {
+        return Err(RecreateRefusal::Partial {
+            manager: "before-first-apply".to_owned(),
+            operation: Operation::Update,
+            field: "whatever an object without managedFields holds".to_owned(),
+        });
+    }
+    let counts = |entry: &&ManagedFieldsEntry| {
+        !target.owns(entry)
+            && entry.subresource() != "status"
+            && (entry.is_apply() || grounds == Grounds::Validation)
+    };
+    for entry in entries.iter().filter(counts) {
+        if let Some(field) = first_lost(entry, body, target) {
+            let operation = if entry.is_apply() {
+                Operation::Apply
+            } else {
+                Operation::Update
+            };
+            return Err(RecreateRefusal::Partial {
+                manager: entry.manager().to_owned(),
+                operation,
+                field,
+            });
+        }
+    }
+    Ok(())
+}
+
+fn first_lost(entry: &ManagedFieldsEntry, body: &Body, target: &Target<'_>) -> Option<String> {
+    let Ok(mut paths) = entry.paths() else {
+        return Some("fields that cannot be read".to_owned());
+    };
+    paths.take(&["status"]);
+    // kubectl's record of the old object is no part of the new one.
+    paths.take(&["metadata", "annotations", LAST_APPLIED_ANNOTATION]);
+    let mut lost = paths.difference(&held(&paths, &body.0, target.kind.schema));
+    // An updater owns the bare map too, and no empty one is stored.
+    for map in ["annotations", "labels"] {
+        if !lost.at(&["metadata", map]).has_children() {
+            lost.take(&["metadata", map]);
+        }
+    }
+    // The last path has none below it, and so says the most.
+    lost.paths().pop()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::client::fixtures::{body, live, target};
+    use crate::fields::entries;
+
+    #[test]
+    fn whose_fields_stand_in_the_way() {
+        let target = target("v1 Service");
+        let sent = body(&target, &json!({"spec": {"ports": [{"port": 53}]}}));
+        let port = |protocol| json!({"f:spec": {"f:ports": {format!(r#"k:{{"port":53,"protocol":"{protocol}"}}"#): {}}}});
+        for (entry, grounds, is_refused) in [
+            (
+                Some(("me", "Apply", port("UDP"))),
+                Grounds::Validation,
+                false,
+            ),
+            (
+                Some(("other", "Apply", port("TCP"))),
+                Grounds::Validation,
+                false,
+            ),
+            (
+                Some(("other", "Apply", port("UDP"))),
+                Grounds::Evidence,
+                true,
+            ),
+            (
+                Some(("other", "Update", port("UDP"))),
+                Grounds::Evidence,
+                false,
+            ),
+            (
+                Some(("other", "Update", port("UDP"))),
+                Grounds::Validation,
+                true,
+            ),
+            (
+                Some(("other", "Update", json!({"f:status": {}}))),
+                Grounds::Validation,
+                false,
+            ),
+            (None, Grounds::Validation, true),
+        ] {
+            let object = live(&target, json!({}), entry.as_slice());
+            let checked = |options| {
+                check(
+                    &target,
+                    &sent,
+                    &object,
+                    entries(&object.metadata),
+                    grounds,
+                    &options,
+                )
+            };
+            assert_eq!(
+                checked(Recreate::default()).is_err(),
+                is_refused,
+                "{entry:?} on {grounds:?}"
+            );
+            assert_eq!(checked(Recreate::default().allow_partial()), Ok(()));
+        }
+    }
+}

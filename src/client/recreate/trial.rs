@@ -1,0 +1,151 @@
+//! What a dry run that creates the object under another name tells about its successor.
+
+use std::hash::{BuildHasher, RandomState};
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
+use kube::core::DynamicObject;
+use serde_json::{Map, Value};
+
+use crate::client::error::ApplyError;
+use crate::client::request::{Body, Target, stored};
+use crate::fields::{EntryExt, Path, PathSet, entries};
+use crate::value::AsNode;
+use crate::walk::held;
+
+/// etcd's default limit is 1.5 MiB, for a request that holds a little more than the object.
+const MAX_STORED_BYTES: usize = (3 << 19) - (16 << 10);
+
+/// A name of the same length and form, since kinds have rules for both.
+pub(crate) fn name_like(name: &str) -> String {
+    const RANDOM_LETTERS: usize = 8;
+    let stem = &name[..name.floor_char_boundary(name.len().saturating_sub(RANDOM_LETTERS))];
+    let random = RandomState::new().hash_one(name).to_le_bytes();
+    stem.chars()
+        .chain(random.map(|byte| char::from(b'a' + byte % 26)))
+        .collect()
+}
+
+/// No dry run checks this. `bytes` is the size of the object's JSON, with its `managedFields`.
+pub(crate) fn is_too_large(bytes: usize) -> bool {
+    bytes > MAX_STORED_BYTES
+}
+
+/// Whether the twin has what is live at each path that the configuration sets or the manager owns.
+///
+/// `probe` is the body that made the twin: the configuration, less what it shares with `live` and
+/// no dry run can take. `live_entries` are those of `live`, as a migration would leave them.
+pub(crate) fn changes_nothing(
+    target: &Target<'_>,
+    [body, probe]: [&Body; 2],
+    [live, twin]: [&DynamicObject; 2],
+    live_entries: &[ManagedFieldsEntry],
+) -> Result<bool, ApplyError> {
+    let schema = target.kind.schema;
+    let is_comparable = |entry: &&ManagedFieldsEntry| {
+        entry.api_version.as_deref() == Some(&target.kind.api_version)
+    };
+    let mut paths = PathSet::default();
+    // An entry is the only schema of some kinds, so the configuration's paths are found through those.
+    for entry in live_entries
+        .iter()
+        .chain(entries(&twin.metadata))
+        .filter(is_comparable)
+    {
+        let recorded = entry.paths()?;
+        paths.union(if target.owns(entry) {
+            recorded
+        } else {
+            held(&recorded, &body.0, schema)
+        });
+    }
+    paths = paths
+        .difference(&held(&paths, &body.0, schema).difference(&held(&paths, &probe.0, schema)));
+    if target.is_secret() {
+        let data = Path::Root.field("data");
+        for (key, _) in paths.take(&["stringData"]).at(&["stringData"]).children() {
+            paths.insert(&data.step(key.clone()));
+        }
+        for key in body.0["stringData"]
+            .as_object()
+            .into_iter()
+            .flat_map(Map::keys)
+        {
+            paths.insert(&data.field(key));
+        }
+    }
+    let entry = ManagedFieldsEntry {
+        manager: Some(target.manager.to_owned()),
+        operation: Some("Apply".to_owned()),
+        api_version: Some(target.kind.api_version.to_string()),
+        ..ManagedFieldsEntry::default()
+    };
+
+    // Both are read through the same entries, so that both are divided alike.
+    let others = live_entries
+        .iter()
+        .chain(entries(&twin.metadata))
+        .filter(|entry| !target.owns(entry))
+        .cloned();
+    let shared_entries: Vec<_> = others.chain([entry.with_paths(&paths)]).collect();
+    let at_paths = |object: &DynamicObject| -> Result<Value, ApplyError> {
+        let mut object = object.clone();
+        object.metadata.managed_fields = Some(shared_entries.clone());
+        stored::extract_as_stored(target, &object)
+    };
+    Ok(at_paths(live)?
+        .as_node()
+        .same_as(&at_paths(twin)?.as_node()))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::client::fixtures::{body, live, target};
+
+    #[test]
+    fn only_the_paths_of_the_configuration_and_of_the_entry_are_compared() {
+        let target = target("v1 Secret");
+        let owning = |name: &str| {
+            [(
+                "me",
+                "Apply",
+                json!({"f:stringData": {format!("f:{name}"): {}}}),
+            )]
+        };
+        let old = live(
+            &target,
+            json!({"data": {"a": "MQ==", "theirs": "MQ=="}}),
+            &owning("a"),
+        );
+        for (data, owned, expected) in [
+            (json!({"a": "MQ=="}), "a", true),
+            (json!({"a": "Mg=="}), "a", false),
+            (json!({"theirs": "MQ=="}), "theirs", false),
+        ] {
+            let sent = body(&target, &json!({"stringData": {owned: ""}}));
+            let twin = live(
+                &target,
+                json!({"data": data}),
+                &[("me", "Update", json!({"f:data": {}}))],
+            );
+            let found = changes_nothing(
+                &target,
+                [&sent, &sent],
+                [&old, &twin],
+                entries(&old.metadata),
+            );
+            assert_eq!(found.unwrap(), expected, "{data}");
+        }
+    }
+
+    #[test]
+    fn a_twins_name_is_no_longer_than_it_must_be() {
+        assert_eq!(
+            [name_like("x").len(), name_like(&"x".repeat(63)).len()],
+            [8, 63]
+        );
+        assert_ne!(name_like("web"), name_like("web"));
+    }
+}

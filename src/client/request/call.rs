@@ -1,0 +1,311 @@
+//! The requests of one call.
+
+use http::header::{ACCEPT, CONTENT_TYPE, WARNING};
+use http::{Method, Request, StatusCode};
+use kube::api::{DeleteParams, Preconditions, PropagationPolicy};
+use kube::core::{ObjectMeta, Status};
+use serde_json::Value;
+
+use super::{Body, Reply, Secrets, Target, reply, status, target};
+use crate::client::applied::Outcome;
+use crate::client::applier::Applier;
+use crate::client::error::ApplyError;
+use crate::value::flow_yaml;
+
+const JSON: &str = "application/json";
+pub(crate) const JSON_PATCH: &str = "application/json-patch+json";
+pub(crate) const MERGE_PATCH: &str = "application/merge-patch+json";
+const APPLY_PATCH: &str = "application/apply-patch+yaml";
+
+/// Who writes what, and how.
+#[derive(Clone, Copy)]
+pub(crate) struct Call<'a> {
+    pub applier: &'a Applier,
+    pub target: Target<'a>,
+    pub force: bool,
+    pub dry_run: bool,
+}
+
+/// A request that can change something.
+struct Write<'a> {
+    method: Method,
+    path: String,
+    /// Empty, or starting with `&`.
+    query: &'a str,
+    content_type: &'a str,
+    bytes: serde_json::Result<Vec<u8>>,
+    /// What the bytes hold, if that is a configuration.
+    body: Option<&'a Body>,
+}
+
+impl<'a> Call<'a> {
+    /// A span that names the object, and holds none of its contents.
+    pub fn span(&self, operation: &'static str) -> tracing::Span {
+        let Target {
+            kind,
+            namespace,
+            name,
+            manager,
+            subresource,
+            ..
+        } = &self.target;
+        tracing::info_span!(
+            "kube_apply",
+            operation,
+            kind = %kind.kind,
+            namespace,
+            name,
+            subresource,
+            manager,
+            force = self.force,
+            dry_run = self.dry_run,
+        )
+    }
+
+    pub fn at(self, subresource: &'a str) -> Self {
+        Self {
+            target: Target {
+                subresource,
+                ..self.target
+            },
+            ..self
+        }
+    }
+
+    /// The same call, for the object of this uid, or for whichever has the name.
+    pub fn for_uid(self, uid: Option<&'a str>) -> Self {
+        Self {
+            target: Target { uid, ..self.target },
+            ..self
+        }
+    }
+
+    pub fn dry(self) -> Self {
+        Self {
+            dry_run: true,
+            ..self
+        }
+    }
+
+    /// Whether a copy is at least as new as every write of this applier to the object.
+    pub fn is_current(&self, copy: &ObjectMeta) -> bool {
+        self.applier
+            .memory
+            .is_current(&self.target, copy.resource_version.as_deref())
+    }
+
+    pub async fn apply(&self, body: &Body) -> Result<Reply, ApplyError> {
+        let write = Write {
+            method: Method::PATCH,
+            path: self.target.path(),
+            query: if self.force { "&force=true" } else { "" },
+            content_type: APPLY_PATCH,
+            bytes: flow_yaml::apply_patch(&body.0),
+            body: Some(body),
+        };
+        let reply = self.explained(self.write(write).await).await?;
+        // A custom resource's status ignores the uid, so this is the first sign of a replacement.
+        self.target.check_uid(&reply.metadata)?;
+        Ok(reply)
+    }
+
+    pub async fn patch(&self, content_type: &str, patch: &Value) -> Result<Reply, ApplyError> {
+        let bytes = serde_json::to_vec(patch);
+        self.write(Write {
+            method: Method::PATCH,
+            path: self.target.path(),
+            query: "",
+            content_type,
+            bytes,
+            body: None,
+        })
+        .await
+    }
+
+    /// Fails on a field that the server does not know.
+    pub async fn create(&self, body: &Body) -> Result<Reply, ApplyError> {
+        self.write(Write {
+            method: Method::POST,
+            path: self.target.collection_path(),
+            query: "&fieldValidation=Strict",
+            content_type: JSON,
+            bytes: serde_json::to_vec(&body.0),
+            body: Some(body),
+        })
+        .await
+    }
+
+    /// Deletes the object only if it is just as it was read.
+    pub async fn delete(
+        &self,
+        object: &ObjectMeta,
+        propagation: PropagationPolicy,
+    ) -> Result<(), ApplyError> {
+        let options = DeleteParams {
+            // Once a delete has a body, the server ignores the `dryRun` in its URL.
+            dry_run: self.dry_run,
+            propagation_policy: Some(propagation),
+            preconditions: Some(Preconditions {
+                uid: object.uid.clone(),
+                resource_version: object.resource_version.clone(),
+            }),
+            ..DeleteParams::default()
+        };
+        let bytes = serde_json::to_vec(&options);
+        let write = Write {
+            method: Method::DELETE,
+            path: self.target.path(),
+            query: "",
+            content_type: JSON,
+            bytes,
+            body: None,
+        };
+        self.write(write).await.map(drop)
+    }
+
+    /// The main resource, which must still have the call's uid.
+    pub async fn get(&self) -> Result<Reply, ApplyError> {
+        self.at("").read().await
+    }
+
+    /// The main resource, if there is one with the call's uid.
+    pub async fn find(&self) -> Result<Option<Reply>, ApplyError> {
+        match self.get().await {
+            Err(error) if status::is_absent(&self.target, &error) => Ok(None),
+            found => found.map(Some),
+        }
+    }
+
+    pub async fn get_subresource(&self) -> Result<Reply, ApplyError> {
+        self.explained(self.read().await).await
+    }
+
+    /// Tells a subresource that the kind lacks from an object that is missing.
+    async fn explained(&self, result: Result<Reply, ApplyError>) -> Result<Reply, ApplyError> {
+        match result {
+            Err(error) if status::may_lack_subresource(&self.target, &error) => {
+                match self.get().await {
+                    Ok(_) => Err(status::lacks_subresource(&self.target, error)),
+                    // A caller who may only write the subresource learns no more.
+                    Err(denied) if denied.status().is_some_and(|status| status.code == 403) => {
+                        Err(error)
+                    }
+                    Err(of_object) => Err(of_object),
+                }
+            }
+            other => other,
+        }
+    }
+
+    async fn read(&self) -> Result<Reply, ApplyError> {
+        let reply = self
+            .send(Request::get(self.target.path()), Vec::new(), None)
+            .await?;
+        self.target.check_uid(&reply.metadata)?;
+        Ok(reply)
+    }
+
+    async fn write(&self, write: Write<'_>) -> Result<Reply, ApplyError> {
+        let Write {
+            method,
+            path,
+            query,
+            content_type,
+            bytes,
+            body,
+        } = write;
+        let dry_run = if self.dry_run { "&dryRun=All" } else { "" };
+        let uri = format!(
+            "{path}?fieldManager={}{query}{dry_run}",
+            target::escaped(self.target.manager)
+        );
+        let bytes = bytes.map_err(|error| self.failed(kube::Error::SerdeError(error)))?;
+        self.send(
+            Request::builder()
+                .method(method)
+                .uri(uri)
+                .header(CONTENT_TYPE, content_type),
+            bytes,
+            body,
+        )
+        .await
+    }
+
+    async fn send(
+        &self,
+        request: http::request::Builder,
+        bytes: Vec<u8>,
+        body: Option<&Body>,
+    ) -> Result<Reply, ApplyError> {
+        let request = request.header(ACCEPT, JSON).body(bytes.into());
+        let request = request.map_err(|error| self.failed(kube::Error::HttpError(error)))?;
+        let method = request.method().clone();
+        let exchange = self
+            .applier
+            .memory
+            .begin(&self.target, method != Method::GET && !self.dry_run);
+        // `Client::request` would hide the status code and the warnings.
+        let (head, answer) = self
+            .applier
+            .client
+            .send(request)
+            .await
+            .map_err(|error| self.failed(error))?
+            .into_parts();
+        let answer = answer
+            .collect_bytes()
+            .await
+            .map_err(|error| self.failed(error))?;
+        tracing::debug!(%method, status = head.status.as_u16(), "the server answered");
+
+        let secrets = || Secrets::new(&self.target, body);
+        if !head.status.is_success() {
+            return Err(status::to_error(
+                &self.target,
+                status_of(head.status, &answer),
+                &secrets(),
+            ));
+        }
+        let headers = head.headers.get_all(WARNING).into_iter();
+        let warnings = headers
+            .flat_map(|header| reply::in_header(&String::from_utf8_lossy(header.as_bytes())));
+        let outcome = if head.status == StatusCode::CREATED {
+            Outcome::Created
+        } else {
+            Outcome::Applied
+        };
+        let reply = self.reply(
+            outcome,
+            (*answer).into(),
+            warnings.map(|text| secrets().scrubbed(&text)).collect(),
+        )?;
+        // A delete answers with the old version, and a dry run that creates with the one that was sent.
+        let is_stored = method != Method::DELETE && !(self.dry_run && outcome == Outcome::Created);
+        if let Some(resource_version) = reply
+            .metadata
+            .resource_version
+            .as_deref()
+            .filter(|_| is_stored)
+        {
+            exchange.answered(resource_version);
+        }
+        Ok(reply)
+    }
+
+    pub fn failed(&self, source: kube::Error) -> ApplyError {
+        ApplyError::Request {
+            object: self.target.describe(),
+            source,
+        }
+    }
+}
+
+fn status_of(code: StatusCode, body: &[u8]) -> Status {
+    // A proxy in between answers in its own words.
+    let status = serde_json::from_slice(body)
+        .ok()
+        .filter(|status: &Status| status.code != 0);
+    status.unwrap_or_else(|| {
+        Status::failure(String::from_utf8_lossy(body).trim(), "").with_code(code.as_u16())
+    })
+}

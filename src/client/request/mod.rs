@@ -1,0 +1,24 @@
+//! What every call is made of: its target, its body, its requests and what their answers mean.
+
+mod body;
+mod call;
+mod fetched;
+mod list;
+pub(crate) mod manager;
+mod memory;
+pub(crate) mod patch;
+mod redact;
+mod reply;
+mod retry;
+pub(crate) mod status;
+pub(crate) mod stored;
+pub(crate) mod target;
+
+pub(crate) use body::Body;
+pub(crate) use call::{Call, JSON_PATCH, MERGE_PATCH};
+pub(crate) use fetched::Fetched;
+pub(crate) use memory::{Memory, Proof};
+pub(crate) use redact::Secrets;
+pub(crate) use reply::Reply;
+pub(crate) use retry::Retries;
+pub(crate) use target::Target;

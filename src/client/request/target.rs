@@ -1,0 +1,161 @@
+//! The object and the entry that a call is about, and its URL.
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
+use kube::core::ObjectMeta;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, PercentEncode, utf8_percent_encode};
+
+use crate::client::error::ApplyError;
+use crate::fields::{EntryExt, entries};
+use crate::schema::Kind;
+use crate::walk::{Extraction, Live};
+
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~');
+
+pub(crate) fn escaped(text: &str) -> PercentEncode<'_> {
+    utf8_percent_encode(text, ESCAPED)
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Target<'a> {
+    pub kind: &'a Kind<'a>,
+    pub namespace: Option<&'a str>,
+    pub name: &'a str,
+    /// Set when the call is about one incarnation of the object only.
+    pub uid: Option<&'a str>,
+    pub manager: &'a str,
+    /// `""` for the main resource.
+    pub subresource: &'a str,
+}
+
+impl<'a> Target<'a> {
+    /// Refuses a target whose URL would point somewhere else.
+    pub fn new(
+        kind: &'a Kind<'a>,
+        namespace: &'a str,
+        name: Option<&'a str>,
+        uid: Option<&'a str>,
+        manager: &'a str,
+    ) -> Result<Self, ApplyError> {
+        let name = name.filter(|name| !name.is_empty());
+        let name = name.ok_or_else(|| {
+            ApplyError::bad_input(format!(
+                "the {} has no name; an apply cannot use generateName",
+                kind.kind
+            ))
+        })?;
+        let target = Self {
+            kind,
+            namespace: kind.namespaced.then_some(namespace),
+            name,
+            uid: uid.filter(|uid| !uid.is_empty()),
+            manager,
+            subresource: "",
+        };
+        let (group, version) = kind.group_version();
+        let segments = [
+            ("name", Some(name)),
+            ("namespace", target.namespace),
+            ("plural", Some(&kind.plural)),
+            ("version", Some(version)),
+        ];
+        for (role, segment) in segments
+            .into_iter()
+            .chain([("group", Some(group).filter(|group| !group.is_empty()))])
+        {
+            segment.map_or(Ok(()), |segment| check_segment(role, segment))?;
+        }
+        Ok(target)
+    }
+
+    pub fn describe(&self) -> String {
+        self.kind.describe(self.namespace, Some(self.name))
+    }
+
+    pub fn is_secret(&self) -> bool {
+        self.kind.is("", "Secret")
+    }
+
+    pub fn is_status(&self) -> bool {
+        self.subresource == "status"
+    }
+
+    /// Whether this is the entry that the call's applies write.
+    pub fn owns(&self, entry: &ManagedFieldsEntry) -> bool {
+        entry.is_apply_by(self.manager, self.subresource)
+    }
+
+    pub fn entry_in<'o>(&self, object: &'o ObjectMeta) -> Option<&'o ManagedFieldsEntry> {
+        entries(object).iter().find(|entry| self.owns(entry))
+    }
+
+    pub fn extraction(&self, live: Live<'a>, metadata: &'a ObjectMeta) -> Extraction<'a> {
+        Extraction {
+            kind: self.kind,
+            live,
+            metadata,
+            manager: self.manager,
+            subresource: self.subresource,
+        }
+    }
+
+    pub fn check_uid(&self, object: &ObjectMeta) -> Result<(), ApplyError> {
+        match self.uid {
+            Some(uid) if object.uid.as_deref() != Some(uid) => Err(self.gone()),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn gone(&self) -> ApplyError {
+        ApplyError::Gone {
+            object: self.describe(),
+            source: None,
+        }
+    }
+
+    pub fn stale(&self) -> ApplyError {
+        ApplyError::Stale {
+            object: self.describe(),
+            source: None,
+        }
+    }
+
+    pub fn collection_path(&self) -> String {
+        collection_path(self.kind, self.namespace)
+    }
+
+    pub fn path(&self) -> String {
+        let subresource = self.subresource;
+        let separator = if subresource.is_empty() { "" } else { "/" };
+        format!(
+            "{}/{}{separator}{}",
+            self.collection_path(),
+            escaped(self.name),
+            escaped(subresource)
+        )
+    }
+}
+
+/// With no namespace, the path of a namespaced kind's objects in all of them.
+pub(crate) fn collection_path(kind: &Kind<'_>, namespace: Option<&str>) -> String {
+    let mut path = match kind.group_version() {
+        ("", version) => format!("/api/{}", escaped(version)),
+        (group, version) => format!("/apis/{}/{}", escaped(group), escaped(version)),
+    };
+    path.extend(namespace.map(|namespace| format!("/namespaces/{}", escaped(namespace))));
+    format!("{path}/{}", escaped(&kind.plural))
+}
+
+/// The server decodes a path before it splits it, so escaping does not make these safe.
+pub(crate) fn check_segment(role: &str, segment: &str) -> Result<(), ApplyError> {
+    if matches!(segment, "" | "." | "..") || segment.contains(['/', '%']) {
+        let message = format!(
+            "{segment:?} cannot be a {role}: Kubernetes allows neither \"\", \".\" nor \"..\", and no \"/\" or \"%\""
+        );
+        return Err(ApplyError::bad_input(message));
+    }
+    Ok(())
+}

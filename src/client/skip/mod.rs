@@ -1,0 +1,358 @@
+//! Deciding that an apply would change neither the object nor its ownership.
+//!
+//! There are two proofs. The manager's extraction is exactly the configuration, which needs no
+//! memory. Or the same configuration was applied before, and the object is as that apply left it,
+//! which holds however the server rewrote the values.
+
+mod second_apply;
+
+use std::convert::identity;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use kube::Resource;
+use kube::core::ObjectMeta;
+use serde_json::Value;
+
+use crate::client::applied::Why;
+use crate::client::request::{Body, Call, Memory, Proof, Target};
+use crate::types::{ApplyConfiguration, Diff};
+use crate::value::{AsNode, Build, Error, Source, View, hash, same};
+use crate::walk::{ExtractError, Layout, Live};
+
+const TYPE_AND_METADATA: [&str; 3] = ["apiVersion", "kind", "metadata"];
+const IDENTITY: [&str; 4] = ["name", "namespace", "uid", "resourceVersion"];
+
+/// A copy of an object, as one applier sees it.
+#[derive(Clone, Copy)]
+pub(crate) struct Snapshot<'a> {
+    pub memory: &'a Memory,
+    pub target: &'a Target<'a>,
+    pub live: Live<'a>,
+    pub metadata: &'a ObjectMeta,
+}
+
+impl Snapshot<'_> {
+    /// Whether this is the target's object, and no older than this applier's last write to it.
+    pub fn check_current(&self) -> Result<(), Why> {
+        let Self {
+            memory,
+            target,
+            metadata,
+            ..
+        } = self;
+        if metadata.name.as_deref() != Some(target.name)
+            || metadata.namespace.as_deref() != target.namespace
+            || target.check_uid(metadata).is_err()
+        {
+            return Err(Why::OtherObject);
+        }
+        if memory.is_current(target, metadata.resource_version.as_deref()) {
+            Ok(())
+        } else {
+            Err(Why::OldCopy)
+        }
+    }
+
+    /// Succeeds only if applying the configuration is known to change nothing.
+    pub fn check_settled(&self, configuration: &dyn AsNode) -> Result<(), Why> {
+        self.check_current()?;
+        let node = configuration.as_node();
+        let wanted = node.view().map_err(|_| Why::Unserializable)?;
+        if let Ok(View::Str(pinned)) = wanted
+            .get("metadata")
+            .view()
+            .unwrap_or(View::Absent)
+            .get("resourceVersion")
+            .view()
+            && self.metadata.resource_version.as_deref() != Some(pinned)
+        {
+            return Err(Why::OtherObject);
+        }
+        if self.is_extracted_as(wanted)?
+            || self
+                .proof(wanted)
+                .is_ok_and(|proof| self.memory.has(self.target, proof))
+        {
+            return Ok(());
+        }
+        self.compare_as_sent(configuration)
+    }
+
+    /// Takes the copy as the server's answer to an apply of the configuration.
+    pub fn remember(&self, configuration: &dyn AsNode, body: &Body, is_new: bool) {
+        let node = configuration.as_node();
+        let Ok(proof) = node.view().and_then(|wanted| self.proof(wanted)) else {
+            return;
+        };
+        let doubted = Proof {
+            is_certain: false,
+            ..proof
+        };
+        let is_repeat =
+            self.memory.has(self.target, doubted) || self.memory.has(self.target, proof);
+        let extraction = self.target.extraction(self.live, self.metadata);
+        let is_certain = is_repeat
+            || !second_apply::may_take_two_applies(body, is_new, |take| {
+                extraction.walk(take).is_ok()
+            });
+        self.memory
+            .replace(self.target, if is_certain { proof } else { doubted });
+    }
+
+    /// The first proof, in one walk that makes no value.
+    fn is_extracted_as(&self, wanted: View<'_>) -> Result<bool, ExtractError> {
+        let kind = self.target.kind;
+        let mut is_same = false;
+        let fidelity = self
+            .target
+            .extraction(self.live, self.metadata)
+            .walk_checked(&mut |owned| {
+                is_same = is_all_of(owned, wanted) == Some(true);
+                Ok(())
+            })?;
+        let is_of_kind =
+            || crate::value::check_type_meta(wanted, &kind.api_version, &kind.kind).is_ok();
+        Ok(is_same && fidelity.is_exact() && is_of_kind())
+    }
+
+    /// The first proof again, for the body, which can lack parts of the configuration.
+    fn compare_as_sent(&self, configuration: &dyn AsNode) -> Result<(), Why> {
+        let mut extracted = Value::Null;
+        let fidelity = self
+            .target
+            .extraction(self.live, self.metadata)
+            .walk_checked(&mut |owned| {
+                extracted = Value::build(owned)?;
+                Ok(())
+            })?;
+        let extracted = Body::of_json(extracted, self.target);
+        let wanted = Body::checked(configuration, self.target)
+            .map_err(|_| Why::Unserializable)?
+            .at_version(None);
+        let kind = self.target.kind;
+        // The entries only make the path more precise.
+        let layout = Layout::of(kind, [self.metadata]).unwrap_or_default();
+        let diff = Diff::of(
+            &extracted.0.as_node(),
+            &wanted.0.as_node(),
+            layout.shape(kind),
+        );
+        match diff.changes().first() {
+            Some(change) if change.old.is_none() => Err(Why::NotOwned(change.path.clone())),
+            Some(change) if change.new.is_none() => Err(Why::Dropped(change.path.clone())),
+            Some(change) => Err(Why::Differs(change.path.clone())),
+            None if fidelity.is_exact() => Ok(()),
+            None => Err(Why::EntryMayChange),
+        }
+    }
+
+    fn proof(&self, wanted: View<'_>) -> Result<Proof, Error> {
+        let mut write = self.memory.hasher();
+        hash(wanted, &mut write)?;
+        let mut state = self.values(wanted)?;
+        if let Some(entry) = self.target.entry_in(self.metadata) {
+            (
+                &entry.api_version,
+                entry.fields_v1.as_ref().map(|fields| &fields.0),
+            )
+                .hash(&mut state);
+        }
+        let topic = self.memory.topic("apply", self.target);
+        Ok(Proof {
+            topic,
+            state: state.finish(),
+            write: write.finish(),
+            is_certain: true,
+        })
+    }
+
+    /// A hash of all that could bear on a write of `wanted`. A policy can read any of it.
+    pub fn values(&self, wanted: View<'_>) -> Result<DefaultHasher, Error> {
+        let may_write_status = !self.target.kind.has_status && !wanted.get("status").is_absent();
+        let counts_status = !self.target.subresource.is_empty() || may_write_status;
+        let mut hasher = self.memory.hasher();
+        self.live.with_view(
+            self.metadata,
+            &|name| counts_status || name != "status",
+            &mut |object| {
+                object.for_each_entry(identity, &mut |name, _, node| match name {
+                    "apiVersion" | "kind" => Ok(()),
+                    "status" if !counts_status => Ok(()),
+                    "metadata" => {
+                        node.view()?
+                            .for_each_entry(identity, &mut |name, _, node| match name {
+                                "resourceVersion" | "managedFields" => Ok(()),
+                                _ => hash_entry(name, node.view()?, &mut hasher),
+                            })
+                    }
+                    _ => hash_entry(name, node.view()?, &mut hasher),
+                })
+            },
+        )?;
+        Ok(hasher)
+    }
+}
+
+fn hash_entry(name: &str, value: View<'_>, hasher: &mut DefaultHasher) -> Result<(), Error> {
+    name.hash(hasher);
+    hash(value, hasher)
+}
+
+/// Whether the owned fields are the whole configuration, apart from its identity.
+fn is_all_of(owned: &Source<'_>, wanted: View<'_>) -> Option<bool> {
+    let metadata = wanted.get("metadata");
+    let metadata = metadata.view().ok()?;
+    let count_but = |object: View<'_>, names: &[&str]| {
+        object.entry_count()
+            - names
+                .iter()
+                .filter(|name| !object.get(name).is_absent())
+                .count()
+    };
+    let mut unmatched = count_but(wanted, &TYPE_AND_METADATA) + count_but(metadata, &IDENTITY);
+    let mut matches = |value: &Source<'_>, other: View<'_>| {
+        unmatched = unmatched
+            .checked_sub(1)
+            .filter(|_| same(value, other))
+            .ok_or_else(Error::unknown_field)?;
+        Ok(())
+    };
+    let walked = owned.entries(&mut |name, value| match name.text {
+        "metadata" => {
+            value.entries(&mut |name, value| matches(value, metadata.entry_at(name).view()?))
+        }
+        _ => matches(value, wanted.entry_at(name).view()?),
+    });
+    Some(walked.is_ok() && unmatched == 0)
+}
+
+impl Call<'_> {
+    pub fn snapshot<'s, A: ApplyConfiguration>(&'s self, object: &'s A::Object) -> Snapshot<'s> {
+        Snapshot {
+            memory: &self.applier.memory,
+            target: &self.target,
+            live: A::__live(object),
+            metadata: object.meta(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use kube::core::DynamicObject;
+    use serde_json::json;
+
+    use super::*;
+    use crate::client::fixtures::{body, live, target};
+
+    fn copy<'a>(
+        memory: &'a Memory,
+        target: &'a Target<'a>,
+        object: &'a DynamicObject,
+    ) -> Snapshot<'a> {
+        Snapshot {
+            memory,
+            target,
+            live: Live::Dynamic(object),
+            metadata: &object.metadata,
+        }
+    }
+
+    #[test]
+    fn the_exact_proof_and_its_reasons() {
+        let target = target("v1 ConfigMap");
+        let a = json!({"f:data": {"f:a": {}}});
+        let path = |path: &str| path.to_owned();
+        for (wanted, owned, expected) in [
+            (json!({"data": {"a": "1"}}), &a, Ok(())),
+            (
+                json!({"data": {"a": "1"}, "metadata": {"name": "web", "labels": {}}}),
+                &a,
+                Ok(()),
+            ),
+            (
+                json!({"data": {"a": "2"}}),
+                &a,
+                Err(Why::Differs(path(".data.a"))),
+            ),
+            (
+                json!({"data": {"a": "1", "b": "1"}}),
+                &a,
+                Err(Why::NotOwned(path(".data.b"))),
+            ),
+            (
+                json!({"data": {"a": "1"}, "metadata": {"labels": {"x": "y"}}}),
+                &a,
+                Err(Why::NotOwned(path(".metadata.labels"))),
+            ),
+            (json!({}), &a, Err(Why::Dropped(path(".data")))),
+            (
+                json!({"data": {"a": "1"}, "metadata": {"resourceVersion": "6"}}),
+                &a,
+                Err(Why::OtherObject),
+            ),
+            (
+                json!({"data": {"a": "1"}}),
+                &json!({"f:data": {"f:a": {}, "f:gone": {}}}),
+                Err(Why::EntryMayChange),
+            ),
+        ] {
+            let object = live(
+                &target,
+                json!({"data": {"a": "1", "b": "1"}}),
+                &[("me", "Apply", owned.clone())],
+            );
+            assert_eq!(
+                copy(&Memory::default(), &target, &object).check_settled(&wanted),
+                expected,
+                "{wanted}"
+            );
+        }
+    }
+
+    #[test]
+    fn the_remembered_proof_holds_only_while_the_object_is_as_it_was_left() {
+        let target = target("example.com/v1 Rule");
+        let memory = Memory::default();
+        let wanted = json!({"spec": {"cpu": "1000m"}});
+        let mine = ("me", "Apply", json!({"f:spec": {"f:cpu": {}}}));
+        let answer = live(
+            &target,
+            json!({"spec": {"cpu": "1"}}),
+            std::slice::from_ref(&mine),
+        );
+        copy(&memory, &target, &answer).remember(&wanted, &body(&target, &wanted), false);
+        let other = ("other", "Update", json!({"f:status": {}}));
+        for (fields, entries, is_settled) in [
+            (
+                json!({"spec": {"cpu": "1"}, "status": {"n": 1}}),
+                [mine.clone(), other.clone()],
+                true,
+            ),
+            (
+                json!({"spec": {"cpu": "1", "n": 1}}),
+                [mine.clone(), other.clone()],
+                false,
+            ),
+            (
+                json!({"spec": {"cpu": "1"}, "metadata": {"labels": {"a": "b"}}}),
+                [mine, other.clone()],
+                false,
+            ),
+            (
+                json!({"spec": {"cpu": "1"}}),
+                [("me", "Apply", json!({"f:spec": {}})), other],
+                false,
+            ),
+        ] {
+            let object = live(&target, fields, &entries);
+            assert_eq!(
+                copy(&memory, &target, &object)
+                    .check_settled(&wanted)
+                    .is_ok(),
+                is_settled,
+                "{object:?}"
+            );
+        }
+    }
+}
