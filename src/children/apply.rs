@@ -9,10 +9,10 @@ use serde_json::json;
 use tracing::Instrument;
 
 use super::label::has_label;
-use super::parent::Standing;
+use super::parent::ControlledBy;
 use super::{ChildKind, Round};
 use crate::client::applied::{Applied, Pending, Why};
-use crate::client::apply::Cures;
+use crate::client::apply::Options;
 use crate::client::error::ApplyError;
 use crate::client::recreate::Recreate;
 use crate::client::request::{Body, Call, Reply, Retries, stored};
@@ -154,7 +154,7 @@ impl<A: ApplyConfiguration> ApplyChild<'_, A> {
 
     /// A cached copy can only show that there is nothing to do.
     fn skip(&self, call: &Call<'_>, child: &A, cached: &A::Object) -> Option<Applied<A::Object>> {
-        let is_settled = self.round.parent.standing(cached.meta()) == Standing::Ours
+        let is_settled = self.round.parent.controlled_by(cached.meta()) == ControlledBy::Parent
             && self
                 .check_settled(call, &self.controlled(child, Some(cached.meta())), cached)
                 .is_ok();
@@ -163,11 +163,11 @@ impl<A: ApplyConfiguration> ApplyChild<'_, A> {
 
     fn check_settled(&self, call: &Call<'_>, child: &A, live: &A::Object) -> Result<(), Why> {
         if !self.if_absent {
-            return self.cures().check_settled(call, child, live);
+            return self.options().check_settled(call, child, live);
         }
         call.snapshot::<A>(live).check_current()?;
         let is_marked = has_label(live.meta(), &self.round.children.label)
-            && self.round.parent.standing(live.meta()) == Standing::Ours;
+            && self.round.parent.controlled_by(live.meta()) == ControlledBy::Parent;
         if is_marked {
             Ok(())
         } else {
@@ -184,7 +184,7 @@ impl<A: ApplyConfiguration> ApplyChild<'_, A> {
         let child = self.controlled(child, read.map(|read| &read.metadata));
         let Some(read) = read else {
             let body = Body::new(&child, &call.target)?.create_only();
-            return Ok(Cures::default()
+            return Ok(Options::default()
                 .send(call, &child, body)
                 .await?
                 .because(Some(Why::NoCopy.traced())));
@@ -205,7 +205,7 @@ impl<A: ApplyConfiguration> ApplyChild<'_, A> {
         } else {
             let body = Body::new(&child, &call.target)?;
             body.check_version(&read.metadata, &call.target)?;
-            self.cures()
+            self.options()
                 .send(call, &child, body.pinned_to(&read.metadata))
                 .await?
         };
@@ -214,11 +214,11 @@ impl<A: ApplyConfiguration> ApplyChild<'_, A> {
 
     async fn check_may_write(&self, call: &Call<'_>, live: &ObjectMeta) -> Result<(), ApplyError> {
         call.target.check_uid(live)?;
-        let controller = match self.round.parent.standing(live) {
-            Standing::Ours => return Ok(()),
-            Standing::NoController if self.adopts => return self.round.check_parent().await,
-            Standing::NoController => None,
-            Standing::Anothers(controller) => Some(controller),
+        let controller = match self.round.parent.controlled_by(live) {
+            ControlledBy::Parent => return Ok(()),
+            ControlledBy::Nobody if self.adopts => return self.round.check_parent().await,
+            ControlledBy::Nobody => None,
+            ControlledBy::Other(controller) => Some(controller),
         };
         Err(ApplyError::NotOurs {
             object: call.target.describe(),
@@ -250,8 +250,8 @@ impl<A: ApplyConfiguration> ApplyChild<'_, A> {
         Ok(body)
     }
 
-    fn cures(&self) -> Cures<'_> {
-        Cures {
+    fn options(&self) -> Options<'_> {
+        Options {
             migration: self.migration.as_ref(),
             recreate: self.recreate.as_ref(),
             never_takes_over: true,

@@ -55,7 +55,7 @@ pub struct Children {
 struct ChildKind {
     kind: Kind<'static>,
     #[cfg(feature = "runtime")]
-    cache: watch::Slot,
+    cache: watch::CacheHandle,
 }
 
 impl Children {
@@ -79,7 +79,7 @@ impl Children {
             self.kinds.push(Arc::new(ChildKind {
                 kind,
                 #[cfg(feature = "runtime")]
-                cache: watch::Slot::of::<A::Object>(),
+                cache: watch::CacheHandle::of::<A::Object>(),
             }));
         }
         self

@@ -31,11 +31,11 @@ pub(super) struct Parent {
 
 /// How an object stands to a parent.
 #[derive(Debug, PartialEq)]
-pub(super) enum Standing {
-    Ours,
-    NoController,
+pub(super) enum ControlledBy {
+    Parent,
+    Nobody,
     /// With the kind and name of that controller.
-    Anothers(String),
+    Other(String),
 }
 
 impl Parent {
@@ -74,13 +74,13 @@ impl Parent {
         )
     }
 
-    pub fn standing(&self, object: &ObjectMeta) -> Standing {
+    pub fn controlled_by(&self, object: &ObjectMeta) -> ControlledBy {
         match controller_of(object) {
-            Some(controller) if controller.uid == self.uid => Standing::Ours,
+            Some(controller) if controller.uid == self.uid => ControlledBy::Parent,
             Some(controller) => {
-                Standing::Anothers(format!("{} {}", controller.kind, controller.name))
+                ControlledBy::Other(format!("{} {}", controller.kind, controller.name))
             }
-            None => Standing::NoController,
+            None => ControlledBy::Nobody,
         }
     }
 

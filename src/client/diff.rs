@@ -4,7 +4,7 @@ use kube::core::ObjectMeta;
 use serde_json::{Map, Value};
 
 use crate::client::applied::Outcome;
-use crate::client::apply::Cures;
+use crate::client::apply::Options;
 use crate::client::error::ApplyError;
 use crate::client::recreate;
 use crate::client::request::{Body, Call, Retries};
@@ -18,7 +18,7 @@ use crate::walk::Layout;
 pub(crate) async fn run(
     call: &Call<'_>,
     body: &Body,
-    cures: Cures<'_>,
+    options: Options<'_>,
     if_absent: bool,
 ) -> Result<Diff, ApplyError> {
     let mut retries = Retries::default();
@@ -27,7 +27,7 @@ pub(crate) async fn run(
         if if_absent && live.is_some() {
             return Ok(Diff::default());
         }
-        let answer = cures.apply(call, &mut body.clone()).await?;
+        let answer = options.apply(call, &mut body.clone()).await?;
         // A dry run answers with the version that it saw. Against another, others' writes would show.
         let seen =
             (answer.outcome != Outcome::Created).then_some(&answer.metadata.resource_version);

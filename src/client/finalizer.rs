@@ -102,11 +102,11 @@ async fn add<K: Resource + Clone + DeserializeOwned>(
     object: &K,
     finalizer: &str,
 ) -> Result<Applied<K>, ApplyError> {
-    let keeper = manager::validated(manager::of_finalizer(applier.manager(), finalizer))?;
+    let manager = manager::validated(manager::of_finalizer(applier.manager(), finalizer))?;
     let call = applier.call_about(kind, object.meta())?;
     let call = Call {
         target: Target {
-            manager: &keeper,
+            manager: &manager,
             ..call.target
         },
         force: false,

@@ -141,8 +141,8 @@ impl PathSet {
             children: BTreeMap::new(),
         };
         for (element, child) in self.children() {
-            if let Some(twin) = other.children.get(element) {
-                shared.add_child(element.clone(), child.intersection(twin));
+            if let Some(theirs) = other.children.get(element) {
+                shared.add_child(element.clone(), child.intersection(theirs));
             }
         }
         shared

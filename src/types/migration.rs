@@ -7,12 +7,12 @@ use serde_json::Value;
 
 use crate::fields::{EntryExt, ManagedFieldsError, PathSet, entries};
 use crate::schema::{Kind, LAST_APPLIED_ANNOTATION};
-use crate::walk::held;
+use crate::walk::present_in;
 
 /// All that these managers own came from a manifest.
 const KUBECTL: [&str; 2] = ["kubectl-client-side-apply", "kubectl"];
 /// kubectl leaves the last-applied annotation to this manager when it migrates, and so do we.
-const LAST_APPLIED_KEEPER: &str = "kubectl-last-applied";
+const LAST_APPLIED_MANAGER: &str = "kubectl-last-applied";
 pub(crate) const LAST_APPLIED: [&str; 3] = ["metadata", "annotations", LAST_APPLIED_ANNOTATION];
 const FINALIZERS: [&str; 2] = ["metadata", "finalizers"];
 
@@ -63,7 +63,7 @@ impl Migration {
     /// Moves every entry at these `apiVersion`s to the configuration's. Each keeps its manager, and
     /// the paths that the object has.
     ///
-    /// An entry at a version that a CRD has removed blocks every apply, and this cures it.
+    /// An entry at a version that a CRD has removed blocks every apply, and this removes the block.
     pub fn from_api_versions(api_versions: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self {
             from: Old::ApiVersions(api_versions.into_iter().map(Into::into).collect()),
@@ -123,7 +123,7 @@ impl Migration {
             gifts.push((entry, manager, subresource, moved));
             gifts.extend((!annotation.is_empty()).then_some((
                 entry,
-                LAST_APPLIED_KEEPER,
+                LAST_APPLIED_MANAGER,
                 "",
                 annotation,
             )));
@@ -205,7 +205,7 @@ fn listed_in_last_applied(paths: &PathSet, object: &ObjectMeta) -> Option<PathSe
     let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
     let kind = manifest["kind"].as_str().unwrap_or_default();
     let resource = ApiResource::from_gvk(&GroupVersionKind::gvk(group, version, kind));
-    Some(held(
+    Some(present_in(
         paths,
         &manifest,
         Kind::dynamic(&resource, true).schema,

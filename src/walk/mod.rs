@@ -18,7 +18,7 @@ pub use extract::{ExtractError, ExtractErrorKind, Live};
 pub(crate) use field_set::{Changes, field_set, with_declared_parents};
 pub(crate) use items::{Keying, RecordedItems};
 pub(crate) use merge::{merge, merge_into};
-pub(crate) use present::{held, locate};
+pub(crate) use present::{locate, present_in};
 pub(crate) use recorded::Layout;
 pub(crate) use remove::remove;
 pub(crate) use shape::Shape;

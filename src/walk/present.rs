@@ -10,14 +10,14 @@ use crate::value::View;
 type Visit<'a, 'v> = dyn FnMut(&Path<'_>, &PathSet, &'v Value) + 'a;
 
 /// The paths of `set` at which the configuration has a value.
-pub(crate) fn held(set: &PathSet, configuration: &Value, schema: Schema) -> PathSet {
-    let mut held = PathSet::default();
+pub(crate) fn present_in(set: &PathSet, configuration: &Value, schema: Schema) -> PathSet {
+    let mut present = PathSet::default();
     locate(set, configuration, schema, &mut |path, node, _| {
         if node.is_member() {
-            held.insert(path);
+            present.insert(path);
         }
     });
-    held
+    present
 }
 
 /// Visits each node of `set` at which the configuration has a value, a parent before its children.

@@ -19,7 +19,7 @@ type AnyObject = Arc<dyn Any + Send + Sync>;
 pub(crate) type Name = (Option<String>, String);
 
 /// Where the rounds of a kind find its cache, while a controller runs one.
-pub(crate) struct Slot {
+pub(crate) struct CacheHandle {
     /// `None` for an object that the kind's Rust type cannot read. One such must not stop the watch.
     pub parse: fn(&DynamicObject) -> Option<AnyObject>,
     cache: Mutex<Option<watch::Receiver<Cache>>>,
@@ -51,7 +51,7 @@ pub(crate) struct Child {
     pub candidate: Option<Candidate>,
 }
 
-impl Slot {
+impl CacheHandle {
     pub fn of<K: DeserializeOwned + Send + Sync + 'static>() -> Self {
         let parse = |object: &DynamicObject| {
             let typed: K = serde_json::to_value(object)

@@ -19,7 +19,7 @@ use super::label::LABEL;
 use super::parent::{Candidate, controller_of};
 use super::{ChildKind, Children};
 use crate::client::request::target;
-pub(super) use cache::Slot;
+pub(super) use cache::CacheHandle;
 use cache::{Cache, Child, Name, State, Store};
 
 impl Children {
@@ -51,7 +51,7 @@ impl Children {
             }
             None => Api::all_with(client, &resource),
         };
-        let mut keeper = Keeper {
+        let mut writer = CacheWriter {
             cache: declared.cache.open(namespace),
             declared: Arc::clone(declared),
             manager: self.applier.manager().to_owned(),
@@ -61,7 +61,7 @@ impl Children {
         let config = watcher::Config::default().labels(&format!("{LABEL}={}", self.label));
         let wakes = watcher::watcher(api, config)
             .default_backoff()
-            .map(move |event| keeper.take(event));
+            .map(move |event| writer.take(event));
         wakes.flat_map(|wakes| {
             stream::iter(wakes.iter().filter_map(Wake::parent).collect::<Vec<_>>())
         })
@@ -69,7 +69,7 @@ impl Children {
 }
 
 /// Writes one kind's events into its cache.
-struct Keeper {
+struct CacheWriter {
     cache: watch::Sender<Cache>,
     declared: Arc<ChildKind>,
     manager: String,
@@ -86,7 +86,7 @@ struct Wake {
     name: String,
 }
 
-impl Keeper {
+impl CacheWriter {
     /// The cache shows the change before any parent is woken.
     fn take(&mut self, event: watcher::Result<Event<DynamicObject>>) -> Vec<Wake> {
         let mut wakes = Vec::new();
@@ -172,7 +172,7 @@ fn changed<'a>(store: &'a Store, other: &'a Store) -> impl Iterator<Item = Wake>
         other
             .children
             .get(*name)
-            .is_none_or(|twin| twin.resource_version != child.resource_version)
+            .is_none_or(|same| same.resource_version != child.resource_version)
     };
     store
         .children

@@ -6,7 +6,7 @@ use std::fmt::{self, Debug, Formatter};
 
 use tracing::Instrument;
 
-pub(crate) use send::Cures;
+pub(crate) use send::Options;
 
 use crate::client::applied::{Applied, Outcome, Pending, Why};
 use crate::client::applier::Applier;
@@ -141,7 +141,7 @@ impl<'a, A: ApplyConfiguration> Apply<'a, A> {
         let kind = self.configuration.__kind();
         let call = self.call(&kind)?.dry();
         let body = Body::checked(self.configuration, &call.target)?;
-        let diff = diff::run(&call, &body, self.cures(), self.if_absent);
+        let diff = diff::run(&call, &body, self.options(), self.if_absent);
         diff.instrument(call.span("diff")).await
     }
 
@@ -165,8 +165,8 @@ impl<'a, A: ApplyConfiguration> Apply<'a, A> {
         })
     }
 
-    fn cures(&self) -> Cures<'_> {
-        Cures {
+    fn options(&self) -> Options<'_> {
+        Options {
             migration: self.migration.as_ref(),
             recreate: self.recreate.as_ref(),
             never_takes_over: false,
@@ -192,7 +192,7 @@ impl<'a, A: ApplyConfiguration> Apply<'a, A> {
             true => Box::pin(create_if_absent(&call, &body).instrument(span)).await?,
             false => {
                 Box::pin(
-                    self.cures()
+                    self.options()
                         .send(&call, self.configuration, body)
                         .instrument(span),
                 )
@@ -206,7 +206,7 @@ impl<'a, A: ApplyConfiguration> Apply<'a, A> {
     fn check_skip(&self, call: &Call<'_>, live: &A::Object) -> Result<(), Why> {
         match self.if_absent {
             true => call.snapshot::<A>(live).check_current(),
-            false => self.cures().check_settled(call, self.configuration, live),
+            false => self.options().check_settled(call, self.configuration, live),
         }
     }
 }
@@ -222,7 +222,7 @@ async fn create_if_absent<K: serde::de::DeserializeOwned>(
             return Ok(call.skipped(call.object(&existing)?));
         }
         match call.apply(&body.create_only()).await {
-            Err(error) if error.may_be_lost_race() => retries.count_round(call)?,
+            Err(error) if error.may_be_lost_race() => retries.count_attempt(call)?,
             created => return call.applied(created?),
         }
     }

@@ -10,14 +10,14 @@ use crate::types::{ApplyConfiguration, Migration};
 
 /// What an apply may do about an object that does not take its body as it is.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Cures<'a> {
+pub(crate) struct Options<'a> {
     pub migration: Option<&'a Migration>,
     pub recreate: Option<&'a Recreate>,
     /// A recreate fails if somebody else creates the object first.
     pub never_takes_over: bool,
 }
 
-impl Cures<'_> {
+impl Options<'_> {
     /// Succeeds only if the apply is known to change nothing.
     pub fn check_settled<A: ApplyConfiguration>(
         &self,
@@ -62,13 +62,13 @@ impl Cures<'_> {
     /// Migration comes first: it can make a change possible in place.
     pub async fn apply(self, call: &Call<'_>, body: &mut Body) -> Result<Reply, ApplyError> {
         match (self.apply_in_place(call, body).await, self.recreate) {
-            (Err(refusal), Some(options)) => {
+            (Err(refusal), Some(recreate)) => {
                 Box::pin(
                     Recreation {
                         call,
                         body,
-                        cures: self,
-                        options,
+                        options: self,
+                        recreate,
                     }
                     .run(refusal),
                 )

@@ -15,18 +15,18 @@ use crate::value::{View, is_empty_container};
 use crate::walk::{RecordedItems, Shape, locate, remove};
 
 /// The containers that a refusal says are `null` or missing, by their [outlines](Path::outline).
-pub(crate) struct Complaints {
+pub(crate) struct EmptiedContainers {
     null: Vec<String>,
     missing: Vec<String>,
 }
 
-impl Complaints {
+impl EmptiedContainers {
     /// `None` if the refusal has any other cause.
     pub fn of(error: &ApplyError, target: &Target<'_>) -> Option<Self> {
         let ApplyError::Invalid { causes, .. } = error else {
             return None;
         };
-        let mut complaints = Self {
+        let mut refused = Self {
             null: Vec::new(),
             missing: Vec::new(),
         };
@@ -38,15 +38,15 @@ impl Complaints {
         {
             match reason.as_str() {
                 "FieldValueTypeInvalid" if message.ends_with("\"null\"") => {
-                    complaints.null.push(path::outline(field))
+                    refused.null.push(path::outline(field))
                 }
-                "FieldValueRequired" => complaints.missing.push(path::outline(field)),
+                "FieldValueRequired" => refused.missing.push(path::outline(field)),
                 _ if message.contains("some validation rules were not checked") => {}
                 _ => return None,
             }
         }
-        let is_any = !complaints.null.is_empty() || !complaints.missing.is_empty();
-        (is_any && !target.kind.is_built_in()).then_some(complaints)
+        let is_any = !refused.null.is_empty() || !refused.missing.is_empty();
+        (is_any && !target.kind.is_built_in()).then_some(refused)
     }
 
     pub fn misses(&self, container: &Path<'_>) -> bool {
@@ -81,7 +81,7 @@ impl LastEntries {
         body: &Body,
         live: &Value,
         metadata: &ObjectMeta,
-        complaints: &Complaints,
+        refused: &EmptiedContainers,
     ) -> Result<Option<Self>, ApplyError> {
         let Some(entry) = target.entry_in(metadata) else {
             return Ok(None);
@@ -104,7 +104,7 @@ impl LastEntries {
             &pruned,
             schema,
             &mut |path, container| {
-                if complaints.is_about(path, container.is_array()) {
+                if refused.is_about(path, container.is_array()) {
                     emptied.insert(path);
                 }
             },
@@ -343,20 +343,15 @@ mod tests {
                 ("other", "Update", theirs.clone()),
             ];
             let object = live(&target, json!({"spec": spec}), &entries);
-            let complaints = Complaints::of(
+            let refused = EmptiedContainers::of(
                 &invalid(&target, &[("FieldValueTypeInvalid", field, NULL)]),
                 &target,
             )
             .unwrap();
             let sent = body(&target, &json!({"spec": sent}));
-            let found = LastEntries::find(
-                &target,
-                &sent,
-                &json!(object),
-                &object.metadata,
-                &complaints,
-            )
-            .unwrap();
+            let found =
+                LastEntries::find(&target, &sent, &json!(object), &object.metadata, &refused)
+                    .unwrap();
             assert_eq!(
                 found
                     .iter()
@@ -376,6 +371,6 @@ mod tests {
             ("FieldValueTypeInvalid", "spec.m", NULL),
             ("FieldValueInvalid", "spec.n", "too small"),
         ];
-        assert!(Complaints::of(&invalid(&target, &causes), &target).is_none());
+        assert!(EmptiedContainers::of(&invalid(&target, &causes), &target).is_none());
     }
 }

@@ -5,5 +5,5 @@ mod last_entries;
 mod send;
 
 pub(crate) use containers::leave_out_emptied;
-pub(crate) use last_entries::Complaints;
+pub(crate) use last_entries::EmptiedContainers;
 pub(crate) use send::apply;

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::last_entries::LastEntries;
-use super::{Complaints, containers};
+use super::{EmptiedContainers, containers};
 use crate::client::applied::Outcome;
 use crate::client::error::ApplyError;
 use crate::client::request::{Body, Call, JSON_PATCH, Reply, Retries, patch};
@@ -16,8 +16,8 @@ pub(crate) async fn apply(call: &Call<'_>, body: &Body) -> Result<Reply, ApplyEr
     loop {
         let reply = match call.apply(body).await {
             Ok(reply) => Ok(reply),
-            Err(refusal) => match Complaints::of(&refusal, &call.target) {
-                Some(complaints) => apply_in_steps(call, body, &complaints, refusal).await,
+            Err(refusal) => match EmptiedContainers::of(&refusal, &call.target) {
+                Some(refused) => apply_in_steps(call, body, &refused, refusal).await,
                 None => return Err(refusal),
             },
         };
@@ -33,7 +33,7 @@ pub(crate) async fn apply(call: &Call<'_>, body: &Body) -> Result<Reply, ApplyEr
 async fn apply_in_steps(
     call: &Call<'_>,
     body: &Body,
-    complaints: &Complaints,
+    refused: &EmptiedContainers,
     refusal: ApplyError,
 ) -> Result<Reply, ApplyError> {
     let read = match call.find().await {
@@ -44,8 +44,7 @@ async fn apply_in_steps(
     };
     body.check_version(&read.metadata, &call.target)?;
     let live: Value = call.object(&read)?;
-    let Some(last) = LastEntries::find(&call.target, body, &live, &read.metadata, complaints)?
-    else {
+    let Some(last) = LastEntries::find(&call.target, body, &live, &read.metadata, refused)? else {
         // The object that was read may be newer than the one that refused.
         return call.apply(&body.pinned_to(&read.metadata)).await;
     };

@@ -8,7 +8,7 @@ use crate::client::error::{ApplyError, FieldConflict};
 use crate::client::request::Target;
 use crate::fields::{EntryExt, Operation, PathSet, entries, path};
 use crate::types::Migration;
-use crate::walk::held;
+use crate::walk::present_in;
 
 type Entries = Vec<ManagedFieldsEntry>;
 
@@ -63,7 +63,7 @@ impl Plan<'_> {
     }
 
     /// Whether old managers could be the cause, as far as can be told without reading the object.
-    pub fn may_cure(&self, error: &ApplyError) -> bool {
+    pub fn may_be_in_the_way(&self, error: &ApplyError) -> bool {
         let may_be_old = |FieldConflict { owner, .. }: &FieldConflict| {
             self.migration.names(&owner.manager)
                 || (self.migration.is_client_side_apply() && owner.operation == Operation::Update)
@@ -77,7 +77,7 @@ impl Plan<'_> {
     }
 
     /// Drops each conflict over a field that the migration moves.
-    pub fn drop_cured(
+    pub fn drop_migrated(
         &self,
         conflicts: &mut Vec<FieldConflict>,
         live: &ObjectMeta,
@@ -129,7 +129,7 @@ impl Plan<'_> {
             .cloned()
             .partition(|entry| self.changes_version(entry, is_blocked));
         for entry in old {
-            let paths = held(&entry.paths()?, object, self.target.kind.schema);
+            let paths = present_in(&entry.paths()?, object, self.target.kind.schema);
             let api_version = Some(self.target.kind.api_version.to_string());
             ManagedFieldsEntry {
                 api_version,

@@ -59,7 +59,9 @@ impl<'a> Migrator<'a> {
             first => first,
         };
         let applied = match first {
-            Err(refusal) if self.plan.may_cure(&refusal) => self.get_past(body, refusal).await?,
+            Err(refusal) if self.plan.may_be_in_the_way(&refusal) => {
+                self.get_past(body, refusal).await?
+            }
             first => first?,
         };
         if self.call.dry_run || applied.outcome == Outcome::Created {
@@ -87,7 +89,7 @@ impl<'a> Migrator<'a> {
         };
         body.check_version(&live.metadata, &self.call.target)?;
         let tracked = self.tracked(&live.metadata).await?;
-        let refusal = self.unless_cured(refusal, &tracked)?;
+        let refusal = self.remaining(refusal, &tracked)?;
         match self.plan.moved(&tracked)?.filter(|_| !self.call.dry_run) {
             Some(entries) => self.move_and_apply(body, &live.metadata, &entries).await,
             None if matches!(refusal, ApplyError::Conflict { .. }) => {
@@ -106,7 +108,7 @@ impl<'a> Migrator<'a> {
     ) -> Result<Reply, ApplyError> {
         let pinned = body.pinned_to(live);
         match emptied::apply(self.call, &pinned).await {
-            Err(conflict @ ApplyError::Conflict { .. }) => drop(self.unless_cured(conflict, live)?),
+            Err(conflict @ ApplyError::Conflict { .. }) => drop(self.remaining(conflict, live)?),
             result => return result,
         }
         emptied::apply(
@@ -120,13 +122,13 @@ impl<'a> Migrator<'a> {
     }
 
     /// Fails with the conflicts that the migration does not cure, if there are any.
-    fn unless_cured(
+    fn remaining(
         &self,
         mut refusal: ApplyError,
         live: &ObjectMeta,
     ) -> Result<ApplyError, ApplyError> {
         if let ApplyError::Conflict { conflicts, .. } = &mut refusal {
-            self.plan.drop_cured(conflicts, live)?;
+            self.plan.drop_migrated(conflicts, live)?;
             if !conflicts.is_empty() {
                 return Err(refusal);
             }
@@ -148,7 +150,7 @@ impl<'a> Migrator<'a> {
         }
         let mut rounds = Retries::default();
         while let Some(entries) = self.plan.moved_after_apply(&applied.metadata)? {
-            rounds.count_round(self.call)?;
+            rounds.count_attempt(self.call)?;
             applied = self
                 .move_and_apply(body, &applied.metadata, &entries)
                 .await?;

@@ -144,8 +144,8 @@ fn rebase_items(
         None => in_before.by_position(is_edit_of),
     }
 
-    let rebased = after.iter().zip(in_before.twins).map(|(new, twin)| {
-        match twin.and_then(|index| Some((index, in_stored.twins[index]?))) {
+    let rebased = after.iter().zip(in_before.partners).map(|(new, partner)| {
+        match partner.and_then(|index| Some((index, in_stored.partners[index]?))) {
             Some((index, position)) => {
                 rebase(&before[index], new, &stored[position], schema.item())
             }
@@ -155,11 +155,11 @@ fn rebase_items(
     rebased.collect()
 }
 
-/// Finds for each item of one list its twin in another, in one or more rounds.
+/// Finds for each item of one list its partner in another, in one or more rounds.
 struct Pairs<'a> {
     items: &'a [Node<'a>],
     others: &'a [Node<'a>],
-    twins: Vec<Option<usize>>,
+    partners: Vec<Option<usize>>,
     is_taken: Vec<bool>,
 }
 
@@ -168,20 +168,20 @@ impl<'a> Pairs<'a> {
         Self {
             items,
             others,
-            twins: vec![None; items.len()],
+            partners: vec![None; items.len()],
             is_taken: vec![false; others.len()],
         }
     }
 
     fn unpaired(&self) -> (Vec<usize>, Vec<usize>) {
-        let items = (0..self.items.len()).filter(|&index| self.twins[index].is_none());
+        let items = (0..self.items.len()).filter(|&index| self.partners[index].is_none());
         let others = (0..self.others.len()).filter(|&index| !self.is_taken[index]);
         (items.collect(), others.collect())
     }
 
-    fn pair(&mut self, index: usize, twin: usize) {
-        self.twins[index] = Some(twin);
-        self.is_taken[twin] = true;
+    fn pair(&mut self, index: usize, partner: usize) {
+        self.partners[index] = Some(partner);
+        self.is_taken[partner] = true;
     }
 
     fn by(
@@ -190,18 +190,18 @@ impl<'a> Pairs<'a> {
     ) -> Result<(), Error> {
         let (items, others) = self.unpaired();
         let mut by_key = HashMap::<_, VecDeque<_>>::with_capacity(others.len());
-        for twin in others {
+        for partner in others {
             by_key
-                .entry(key_of(self.others[twin].view()?)?)
+                .entry(key_of(self.others[partner].view()?)?)
                 .or_default()
-                .push_back(twin);
+                .push_back(partner);
         }
         for index in items {
-            if let Some(twin) = by_key
+            if let Some(partner) = by_key
                 .get_mut(&key_of(self.items[index].view()?)?)
                 .and_then(VecDeque::pop_front)
             {
-                self.pair(index, twin);
+                self.pair(index, partner);
             }
         }
         Ok(())
@@ -209,11 +209,11 @@ impl<'a> Pairs<'a> {
 
     fn by_position(&mut self, fits: fn(View<'_>, View<'_>) -> bool) {
         let (items, others) = self.unpaired();
-        for (index, twin) in items.into_iter().zip(others) {
-            if let (Ok(item), Ok(other)) = (self.items[index].view(), self.others[twin].view())
+        for (index, partner) in items.into_iter().zip(others) {
+            if let (Ok(item), Ok(other)) = (self.items[index].view(), self.others[partner].view())
                 && fits(item, other)
             {
-                self.pair(index, twin);
+                self.pair(index, partner);
             }
         }
     }

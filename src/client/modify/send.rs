@@ -9,8 +9,8 @@ use kube::core::DynamicObject;
 use super::edit::Edit;
 use super::trust::Trust;
 use crate::client::applied::{Applied, Outcome};
-use crate::client::apply::Cures;
-use crate::client::emptied::Complaints;
+use crate::client::apply::Options;
+use crate::client::emptied::EmptiedContainers;
 use crate::client::error::ApplyError;
 use crate::client::migrate::{Migrator, Plan};
 use crate::client::request::{Body, Call, Reply, Retries};
@@ -37,7 +37,7 @@ pub(super) struct Editing<'a, 'e, A: ApplyConfiguration> {
 }
 
 /// The object that an edit starts from.
-struct Basis<'a, K: Clone> {
+struct EditBase<'a, K: Clone> {
     object: Cow<'a, K>,
     source: Source,
 }
@@ -67,9 +67,9 @@ type Done<A> = Result<Applied<<A as ApplyConfiguration>::Object>, ApplyError>;
 impl<'a, A: ApplyConfiguration> Editing<'a, '_, A> {
     pub async fn run(mut self, given: &A::Object) -> Done<A> {
         let mut retries = Retries::default();
-        let mut basis = first_basis::<A>(self.call, given).await?;
+        let mut base = first_base::<A>(self.call, given).await?;
         loop {
-            let error = match self.migrate_and_edit(&basis).await {
+            let error = match self.migrate_and_edit(&base).await {
                 Err(error) if error.may_be_lost_race() => error,
                 done => return done,
             };
@@ -80,34 +80,34 @@ impl<'a, A: ApplyConfiguration> Editing<'a, '_, A> {
             };
             let fetched = fetch::<A>(self.call).await?;
             // A migration reads the object itself, and moving its fields back gives it a new version.
-            let was_fresh = is_same_state(&fetched, &basis)
-                || (self.pending_migration(&basis).is_some()
+            let was_fresh = is_same_state(&fetched, &base)
+                || (self.pending_migration(&base).is_some()
                     && self.pending_migration(&fetched).is_some());
             if let Some(conflict) = conflict
-                && (was_fresh || retries.count_round(self.call).is_err())
+                && (was_fresh || retries.count_attempt(self.call).is_err())
             {
                 return Err(conflict);
             }
-            basis = fetched;
+            base = fetched;
         }
     }
 
-    fn pending_migration(&self, basis: &Basis<'_, A::Object>) -> Option<&'a Migration> {
-        let metadata = basis.object.meta();
+    fn pending_migration(&self, base: &EditBase<'_, A::Object>) -> Option<&'a Migration> {
+        let metadata = base.object.meta();
         let target = &self.call.target;
         self.migration.filter(|&migration| {
             entries(metadata).is_empty() || Plan { migration, target }.is_pending(metadata)
         })
     }
 
-    async fn migrate_and_edit(&mut self, basis: &Basis<'_, A::Object>) -> Done<A> {
+    async fn migrate_and_edit(&mut self, base: &EditBase<'_, A::Object>) -> Done<A> {
         let call = self.call;
-        let Some(migration) = self.pending_migration(basis) else {
-            return self.edit(basis).await;
+        let Some(migration) = self.pending_migration(base) else {
+            return self.edit(base).await;
         };
         let migrator = Migrator::new(call, migration);
         let Some(moved) = migrator.move_now(&call.get().await?).await? else {
-            return self.edit(basis).await;
+            return self.edit(base).await;
         };
         let done = match from_server::<A>(call, Arc::clone(&moved.after.json)) {
             Ok(migrated) => self.edit(&migrated).await,
@@ -122,14 +122,14 @@ impl<'a, A: ApplyConfiguration> Editing<'a, '_, A> {
         })
     }
 
-    async fn edit(&mut self, basis: &Basis<'_, A::Object>) -> Done<A> {
+    async fn edit(&mut self, base: &EditBase<'_, A::Object>) -> Done<A> {
         let call = self.call;
-        let edited = self.run_closure(self.extract(&basis.object)?);
-        if edited.edit().is_idle(&call.snapshot::<A>(&basis.object))? {
-            return Ok(call.skipped(basis.object.clone().into_owned()));
+        let edited = self.run_closure(self.extract(&base.object)?);
+        if edited.edit().is_idle(&call.snapshot::<A>(&base.object))? {
+            return Ok(call.skipped(base.object.clone().into_owned()));
         }
-        if !matches!(basis.source, Source::Caller(Trust::ToSkip)) {
-            return self.write(&edited, basis).await;
+        if !matches!(base.source, Source::Caller(Trust::ToSkip)) {
+            return self.write(&edited, base).await;
         }
 
         let fetched = fetch::<A>(call).await?;
@@ -166,10 +166,10 @@ impl<'a, A: ApplyConfiguration> Editing<'a, '_, A> {
         Edited { before, after }
     }
 
-    async fn write(&mut self, edited: &Edited<A>, basis: &Basis<'_, A::Object>) -> Done<A> {
+    async fn write(&mut self, edited: &Edited<A>, base: &EditBase<'_, A::Object>) -> Done<A> {
         let call = self.call;
-        let metadata = basis.object.meta();
-        let stored: Option<DynamicObject> = match &basis.source {
+        let metadata = base.object.meta();
+        let stored: Option<DynamicObject> = match &base.source {
             Source::Server(json) => Some(call.parse(json)?),
             Source::Caller(_) => None,
         };
@@ -179,9 +179,9 @@ impl<'a, A: ApplyConfiguration> Editing<'a, '_, A> {
         // In a dry run the fields have not moved, and their old managers would conflict.
         let migration = self.migration.filter(|_| call.dry_run);
         let send = async |body: Body| {
-            Cures {
+            Options {
                 migration,
-                ..Cures::default()
+                ..Options::default()
             }
             .apply(call, &mut body.pinned_to(metadata))
             .await
@@ -192,10 +192,9 @@ impl<'a, A: ApplyConfiguration> Editing<'a, '_, A> {
         let reply: Reply = match send(without_emptied.clone()).await {
             Ok(reply) => reply,
             Err(refusal) => {
-                let complaints = Complaints::of(&refusal, &call.target);
-                let with_required = complaints.map(|complaints| {
-                    bodies.to_send(&call.target, &|path| complaints.misses(path))
-                });
+                let refused = EmptiedContainers::of(&refusal, &call.target);
+                let with_required = refused
+                    .map(|refused| bodies.to_send(&call.target, &|path| refused.misses(path)));
                 send(
                     with_required
                         .filter(|body| *body != without_emptied)
@@ -216,17 +215,17 @@ impl<'a, A: ApplyConfiguration> Editing<'a, '_, A> {
 }
 
 /// The caller's copy if it can be trusted, and else the server's object.
-async fn first_basis<'a, A: ApplyConfiguration>(
+async fn first_base<'a, A: ApplyConfiguration>(
     call: &Call<'_>,
     given: &'a A::Object,
-) -> Result<Basis<'a, A::Object>, ApplyError> {
+) -> Result<EditBase<'a, A::Object>, ApplyError> {
     let metadata = given.meta();
     if metadata.resource_version.is_none() || !call.is_current(metadata) {
         return fetch::<A>(call).await;
     }
     let trust = call.snapshot::<A>(given).trust();
     if trust != Trust::None {
-        return Ok(Basis {
+        return Ok(EditBase {
             object: Cow::Borrowed(given),
             source: Source::Caller(trust),
         });
@@ -248,20 +247,20 @@ async fn first_basis<'a, A: ApplyConfiguration>(
 
 async fn fetch<A: ApplyConfiguration>(
     call: &Call<'_>,
-) -> Result<Basis<'static, A::Object>, ApplyError> {
+) -> Result<EditBase<'static, A::Object>, ApplyError> {
     from_server::<A>(call, call.get().await?.json)
 }
 
 fn from_server<A: ApplyConfiguration>(
     call: &Call<'_>,
     json: Arc<[u8]>,
-) -> Result<Basis<'static, A::Object>, ApplyError> {
-    Ok(Basis {
+) -> Result<EditBase<'static, A::Object>, ApplyError> {
+    Ok(EditBase {
         object: Cow::Owned(call.parse(&json)?),
         source: Source::Server(json),
     })
 }
 
-fn is_same_state<K: Resource + Clone>(left: &Basis<'_, K>, right: &Basis<'_, K>) -> bool {
+fn is_same_state<K: Resource + Clone>(left: &EditBase<'_, K>, right: &EditBase<'_, K>) -> bool {
     left.object.meta().resource_version == right.object.meta().resource_version
 }

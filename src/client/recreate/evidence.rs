@@ -34,18 +34,18 @@ const CONDITIONS: [&str; 2] = ["while", "until"];
 
 /// Why a new object could avoid a refusal.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Grounds {
+pub(crate) enum RecreateCause {
     /// Each cause says that its field cannot change.
     Evidence,
     /// A built-in kind's validation refused the merged object, perhaps because of somebody else's part.
     Validation,
 }
 
-pub(crate) fn grounds(
+pub(crate) fn recreate_cause(
     error: &ApplyError,
     target: &Target<'_>,
     options: &Recreate,
-) -> Option<Grounds> {
+) -> Option<RecreateCause> {
     let status = error.status().filter(|status| status.code < 500)?;
     let says_so = |words: &str| {
         let lowercase = words.to_lowercase();
@@ -57,7 +57,7 @@ pub(crate) fn grounds(
     };
     let causes = match (error, status::denial_text(status)) {
         (ApplyError::Invalid { .. } | ApplyError::Request { .. }, Some(text)) => {
-            return says_so(text).then_some(Grounds::Evidence);
+            return says_so(text).then_some(RecreateCause::Evidence);
         }
         (ApplyError::Invalid { causes, .. }, None) if status.code == 422 => causes,
         _ => return None,
@@ -75,13 +75,13 @@ pub(crate) fn grounds(
         None => false,
     };
     if causes.iter().all(is_evidence) {
-        return Some(Grounds::Evidence);
+        return Some(RecreateCause::Evidence);
     }
     // A new finalizer on an object that is being deleted.
     let is_terminating = causes
         .iter()
         .all(|cause| cause.field == "metadata.finalizers");
-    (is_built_in && !is_terminating).then_some(Grounds::Validation)
+    (is_built_in && !is_terminating).then_some(RecreateCause::Validation)
 }
 
 /// A cause's message without the value that it echoes, and without a diff on the lines that follow.
@@ -205,13 +205,13 @@ mod tests {
     use super::*;
     use crate::client::fixtures::{invalid, refused, target};
 
-    fn of_messages(kind: &str, messages: &[&str], options: &Recreate) -> Option<Grounds> {
+    fn of_messages(kind: &str, messages: &[&str], options: &Recreate) -> Option<RecreateCause> {
         let target = target(kind);
         let causes: Vec<_> = messages
             .iter()
             .map(|message| ("FieldValueInvalid", "spec.immutable", *message))
             .collect();
-        grounds(&invalid(&target, &causes), &target, options)
+        recreate_cause(&invalid(&target, &causes), &target, options)
     }
 
     #[test]
@@ -233,11 +233,11 @@ mod tests {
             });
             let expected = match name.as_str() {
                 "immutable-cel-no-message" | "immutable-policy-forbidden" => None,
-                "immutable-job-and-invalid" => Some(Grounds::Validation),
-                _ => Some(Grounds::Evidence),
+                "immutable-job-and-invalid" => Some(RecreateCause::Validation),
+                _ => Some(RecreateCause::Evidence),
             };
             assert_eq!(
-                grounds(
+                recreate_cause(
                     &refused(&target, status.clone()),
                     &target,
                     &Recreate::default()
@@ -307,7 +307,7 @@ mod tests {
                 false,
             ),
         ] {
-            let expected = is_evidence.then_some(Grounds::Evidence);
+            let expected = is_evidence.then_some(RecreateCause::Evidence);
             assert_eq!(
                 of_messages("example.com/v1 Rule", &[message], &Recreate::default()),
                 expected,
@@ -322,7 +322,7 @@ mod tests {
         let cause = r#"Invalid value: "ValidatingAdmissionPolicy 'p' denied request: immutable ": too long"#;
         let status = json!({"code": 422, "message": format!(r#"Rule "web" is invalid: spec.a: {cause}"#), "details": {"causes": [{"message": cause}]}});
         assert_eq!(
-            grounds(&refused(&target, status), &target, &Recreate::default()),
+            recreate_cause(&refused(&target, status), &target, &Recreate::default()),
             None
         );
     }
@@ -336,7 +336,7 @@ mod tests {
         let with = |pattern| Recreate::default().denial_pattern(pattern);
         assert_eq!(
             of_messages("example.com/v1 Rule", &messages, &with("pinned")),
-            Some(Grounds::Evidence)
+            Some(RecreateCause::Evidence)
         );
         assert_eq!(
             of_messages("example.com/v1 Rule", &messages, &with("frozen")),
@@ -344,12 +344,12 @@ mod tests {
         );
         assert_eq!(
             of_messages("v1 Pod", &messages, &Recreate::default()),
-            Some(Grounds::Validation)
+            Some(RecreateCause::Validation)
         );
         let target = target("v1 Pod");
         let denial = json!({"code": 400, "message": "admission webhook \"a\" denied the request: immutable until Monday"});
         assert_eq!(
-            grounds(&refused(&target, denial), &target, &Recreate::default()),
+            recreate_cause(&refused(&target, denial), &target, &Recreate::default()),
             None
         );
     }

@@ -4,13 +4,13 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
 use kube::core::DynamicObject;
 
 use super::Recreate;
-use super::evidence::Grounds;
+use super::evidence::RecreateCause;
 use crate::client::error::RecreateRefusal;
 use crate::client::request::{Body, Target};
 use crate::client::stateful;
 use crate::fields::{EntryExt, Operation};
 use crate::schema::LAST_APPLIED_ANNOTATION;
-use crate::walk::held;
+use crate::walk::present_in;
 
 /// The checks that need no request. `entries` are the object's, as a migration would leave them.
 pub(crate) fn check(
@@ -18,7 +18,7 @@ pub(crate) fn check(
     body: &Body,
     live: &DynamicObject,
     entries: &[ManagedFieldsEntry],
-    grounds: Grounds,
+    cause: RecreateCause,
     options: &Recreate,
 ) -> Result<(), RecreateRefusal> {
     if !target.subresource.is_empty() {
@@ -38,7 +38,7 @@ pub(crate) fn check(
     if options.allows_partial {
         Ok(())
     } else {
-        check_nothing_is_lost(target, body, entries, grounds)
+        check_nothing_is_lost(target, body, entries, cause)
     }
 }
 
@@ -47,7 +47,7 @@ fn check_nothing_is_lost(
     target: &Target<'_>,
     body: &Body,
     entries: &[ManagedFieldsEntry],
-    grounds: Grounds,
+    cause: RecreateCause,
 ) -> Result<(), RecreateRefusal> {
     if entries.is_empty() {
         return Err(RecreateRefusal::Partial {
@@ -59,7 +59,7 @@ fn check_nothing_is_lost(
     let counts = |entry: &&ManagedFieldsEntry| {
         !target.owns(entry)
             && entry.subresource() != "status"
-            && (entry.is_apply() || grounds == Grounds::Validation)
+            && (entry.is_apply() || cause == RecreateCause::Validation)
     };
     for entry in entries.iter().filter(counts) {
         if let Some(field) = first_lost(entry, body, target) {
@@ -85,7 +85,7 @@ fn first_lost(entry: &ManagedFieldsEntry, body: &Body, target: &Target<'_>) -> O
     paths.take(&["status"]);
     // kubectl's record of the old object is no part of the new one.
     paths.take(&["metadata", "annotations", LAST_APPLIED_ANNOTATION]);
-    let mut lost = paths.difference(&held(&paths, &body.0, target.kind.schema));
+    let mut lost = paths.difference(&present_in(&paths, &body.0, target.kind.schema));
     // An updater owns the bare map too, and no empty one is stored.
     for map in ["annotations", "labels"] {
         if !lost.at(&["metadata", map]).has_children() {
@@ -109,38 +109,38 @@ mod tests {
         let target = target("v1 Service");
         let sent = body(&target, &json!({"spec": {"ports": [{"port": 53}]}}));
         let port = |protocol| json!({"f:spec": {"f:ports": {format!(r#"k:{{"port":53,"protocol":"{protocol}"}}"#): {}}}});
-        for (entry, grounds, is_refused) in [
+        for (entry, cause, is_refused) in [
             (
                 Some(("me", "Apply", port("UDP"))),
-                Grounds::Validation,
+                RecreateCause::Validation,
                 false,
             ),
             (
                 Some(("other", "Apply", port("TCP"))),
-                Grounds::Validation,
+                RecreateCause::Validation,
                 false,
             ),
             (
                 Some(("other", "Apply", port("UDP"))),
-                Grounds::Evidence,
+                RecreateCause::Evidence,
                 true,
             ),
             (
                 Some(("other", "Update", port("UDP"))),
-                Grounds::Evidence,
+                RecreateCause::Evidence,
                 false,
             ),
             (
                 Some(("other", "Update", port("UDP"))),
-                Grounds::Validation,
+                RecreateCause::Validation,
                 true,
             ),
             (
                 Some(("other", "Update", json!({"f:status": {}}))),
-                Grounds::Validation,
+                RecreateCause::Validation,
                 false,
             ),
-            (None, Grounds::Validation, true),
+            (None, RecreateCause::Validation, true),
         ] {
             let object = live(&target, json!({}), entry.as_slice());
             let checked = |options| {
@@ -149,14 +149,14 @@ mod tests {
                     &sent,
                     &object,
                     entries(&object.metadata),
-                    grounds,
+                    cause,
                     &options,
                 )
             };
             assert_eq!(
                 checked(Recreate::default()).is_err(),
                 is_refused,
-                "{entry:?} on {grounds:?}"
+                "{entry:?} on {cause:?}"
             );
             assert_eq!(checked(Recreate::default().allow_partial()), Ok(()));
         }

@@ -7,7 +7,7 @@ use kube::core::DynamicObject;
 
 use super::{Recreate, evidence, guards, service, trial};
 use crate::client::applied::Outcome;
-use crate::client::apply::Cures;
+use crate::client::apply::Options;
 use crate::client::error::{ApplyError, LastState, RecreateRefusal, RecreateStage};
 use crate::client::migrate::Plan;
 use crate::client::request::{Body, Call, Reply, Retries, Target, status};
@@ -19,8 +19,8 @@ const LONGEST_POLL: Duration = Duration::from_secs(1);
 pub(crate) struct Recreation<'a> {
     pub call: &'a Call<'a>,
     pub body: &'a Body,
-    pub cures: Cures<'a>,
-    pub options: &'a Recreate,
+    pub options: Options<'a>,
+    pub recreate: &'a Recreate,
 }
 
 impl Recreation<'_> {
@@ -45,7 +45,7 @@ impl Recreation<'_> {
     }
 
     async fn apply(&self, call: &Call<'_>) -> Result<Reply, ApplyError> {
-        self.cures
+        self.options
             .apply_in_place(call, &mut self.body.clone())
             .await
     }
@@ -55,11 +55,11 @@ impl Recreation<'_> {
         let Self {
             call,
             body,
-            options,
+            recreate,
             ..
         } = *self;
         let target = &call.target;
-        let Some(first_grounds) = evidence::grounds(&refusal, target, options) else {
+        let Some(first_cause) = evidence::recreate_cause(&refusal, target, recreate) else {
             return Err(refusal);
         };
         let read = match call.get().await {
@@ -69,7 +69,7 @@ impl Recreation<'_> {
         body.check_version(&read.metadata, target)?;
         let live: DynamicObject = call.object(&read)?;
         let plan = self
-            .cures
+            .options
             .migration
             .map(|migration| Plan { migration, target });
         let migrated = plan
@@ -79,13 +79,13 @@ impl Recreation<'_> {
 
         // The object that was read may be newer than the one that refused. A dry run moves no field,
         // so it cannot repeat a refusal that came after a migration.
-        let grounds = match self.apply(&call.dry()).await {
-            Ok(_) if migrated.is_some() => first_grounds,
+        let cause = match self.apply(&call.dry()).await {
+            Ok(_) if migrated.is_some() => first_cause,
             Ok(_) => return self.apply(call).await.map(ControlFlow::Break),
-            Err(error) => evidence::grounds(&error, target, options).ok_or(error)?,
+            Err(error) => evidence::recreate_cause(&error, target, recreate).ok_or(error)?,
         };
         let entries = migrated.as_deref().unwrap_or(entries(&live.metadata));
-        let checked = guards::check(target, body, &live, entries, grounds, options);
+        let checked = guards::check(target, body, &live, entries, cause, recreate);
         let probe = match checked.and_then(|()| service::probe(target, body, &live)) {
             Ok(probe) => probe,
             Err(reason) => return Err(self.refused(reason, refusal)),
@@ -103,15 +103,15 @@ impl Recreation<'_> {
             Err(error) => return Err(self.refused(RecreateRefusal::NotCreatable, error)),
         }
 
-        let (bytes, twin) = sized_twin(call, &probe)
+        let (bytes, trial) = sized_trial(call, &probe)
             .await
             .map_err(|error| self.refused(RecreateRefusal::NotCreatable, error))?;
-        match twin {
+        match trial {
             _ if trial::is_too_large(bytes) => {
                 Err(self.refused(RecreateRefusal::TooLarge, refusal))
             }
-            Some(twin)
-                if trial::changes_nothing(target, [body, &probe], [&live, &twin], entries)? =>
+            Some(trial)
+                if trial::changes_nothing(target, [body, &probe], [&live, &trial], entries)? =>
             {
                 Err(self.refused(RecreateRefusal::Unchanged, refusal))
             }
@@ -131,7 +131,7 @@ impl Recreation<'_> {
         let call = self.call;
         let last_state = LastState(Box::new(call.object(&old)?));
         if call.dry_run {
-            call.delete(&old.metadata, self.options.propagation.clone())
+            call.delete(&old.metadata, self.recreate.propagation.clone())
                 .await?;
             return Ok(Reply {
                 outcome: Outcome::Recreated,
@@ -141,7 +141,7 @@ impl Recreation<'_> {
         self.delete(&last_state).await?;
         self.wait_until_gone(&last_state).await?;
 
-        let fresh = if self.cures.never_takes_over {
+        let fresh = if self.options.never_takes_over {
             self.body.afresh().create_only()
         } else {
             self.body.afresh()
@@ -166,7 +166,7 @@ impl Recreation<'_> {
             "deleting the object, which cannot be changed in place"
         );
         let Err(error) = call
-            .delete(&old.metadata, self.options.propagation.clone())
+            .delete(&old.metadata, self.recreate.propagation.clone())
             .await
         else {
             return Ok(());
@@ -202,7 +202,7 @@ impl Recreation<'_> {
                 pause = LONGEST_POLL.min(pause * 2);
             }
         };
-        let waited = tokio::time::timeout(self.options.timeout, poll).await;
+        let waited = tokio::time::timeout(self.recreate.timeout, poll).await;
         let stage = RecreateStage::Waiting {
             finalizers: finalizers.unwrap_or_default(),
         };
@@ -226,12 +226,12 @@ impl Recreation<'_> {
 }
 
 /// The size of the new object, and the object itself unless its kind insists on the name.
-async fn sized_twin(
+async fn sized_trial(
     call: &Call<'_>,
     probe: &Body,
 ) -> Result<(usize, Option<DynamicObject>), ApplyError> {
-    match create_twin(call, probe).await {
-        Ok(twin) => Ok((twin.json.len(), Some(call.object(&twin)?))),
+    match create_trial(call, probe).await {
+        Ok(trial) => Ok((trial.json.len(), Some(call.object(&trial)?))),
         // The same body has just passed under its own name. Its entry is no larger than itself.
         Err(error) if status::is_of_content(&error) => Ok((2 * probe.0.to_string().len(), None)),
         Err(error) => Err(error),
@@ -246,18 +246,18 @@ pub(crate) async fn successor(
 ) -> Result<Reply, ApplyError> {
     let probe =
         service::probe(&call.target, body, &call.object(old)?).unwrap_or_else(|_| body.afresh());
-    match create_twin(call, &probe).await {
+    match create_trial(call, &probe).await {
         Err(error) if status::is_of_content(&error) => call.reply(
             Outcome::Created,
             probe.0.to_string().into_bytes().into(),
             Vec::new(),
         ),
-        twin => twin,
+        trial => trial,
     }
 }
 
 /// Creates the object in a dry run under another name, and gives it back under its own.
-async fn create_twin(call: &Call<'_>, probe: &Body) -> Result<Reply, ApplyError> {
+async fn create_trial(call: &Call<'_>, probe: &Body) -> Result<Reply, ApplyError> {
     let target = &call.target;
     let name = trial::name_like(target.name);
     let dry_run = Call {
@@ -270,13 +270,13 @@ async fn create_twin(call: &Call<'_>, probe: &Body) -> Result<Reply, ApplyError>
     };
     let mut renamed = probe.clone();
     renamed.set_metadata("name", Some(&name));
-    let twin = in_any_range(target, || dry_run.create(&renamed)).await?;
+    let trial = in_any_range(target, || dry_run.create(&renamed)).await?;
     // Admission can write the name into other fields too.
     let own_name = serde_json::json!(target.name).to_string();
-    let twin_name = serde_json::json!(name).to_string();
-    let json = String::from_utf8_lossy(&twin.json)
-        .replace(twin_name.trim_matches('"'), own_name.trim_matches('"'));
-    call.reply(twin.outcome, json.into_bytes().into(), twin.warnings)
+    let trial_name = serde_json::json!(name).to_string();
+    let json = String::from_utf8_lossy(&trial.json)
+        .replace(trial_name.trim_matches('"'), own_name.trim_matches('"'));
+    call.reply(trial.outcome, json.into_bytes().into(), trial.warnings)
 }
 
 /// Repeats a dry run until it meets the range of a Service's own address.

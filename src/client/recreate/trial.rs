@@ -10,7 +10,7 @@ use crate::client::error::ApplyError;
 use crate::client::request::{Body, Target, stored};
 use crate::fields::{EntryExt, Path, PathSet, entries};
 use crate::value::AsNode;
-use crate::walk::held;
+use crate::walk::present_in;
 
 /// etcd's default limit is 1.5 MiB, for a request that holds a little more than the object.
 const MAX_STORED_BYTES: usize = (3 << 19) - (16 << 10);
@@ -30,14 +30,14 @@ pub(crate) fn is_too_large(bytes: usize) -> bool {
     bytes > MAX_STORED_BYTES
 }
 
-/// Whether the twin has what is live at each path that the configuration sets or the manager owns.
+/// Whether the trial has what is live at each path that the configuration sets or the manager owns.
 ///
-/// `probe` is the body that made the twin: the configuration, less what it shares with `live` and
+/// `probe` is the body that made the trial: the configuration, less what it shares with `live` and
 /// no dry run can take. `live_entries` are those of `live`, as a migration would leave them.
 pub(crate) fn changes_nothing(
     target: &Target<'_>,
     [body, probe]: [&Body; 2],
-    [live, twin]: [&DynamicObject; 2],
+    [live, trial]: [&DynamicObject; 2],
     live_entries: &[ManagedFieldsEntry],
 ) -> Result<bool, ApplyError> {
     let schema = target.kind.schema;
@@ -48,18 +48,19 @@ pub(crate) fn changes_nothing(
     // An entry is the only schema of some kinds, so the configuration's paths are found through those.
     for entry in live_entries
         .iter()
-        .chain(entries(&twin.metadata))
+        .chain(entries(&trial.metadata))
         .filter(is_comparable)
     {
         let recorded = entry.paths()?;
         paths.union(if target.owns(entry) {
             recorded
         } else {
-            held(&recorded, &body.0, schema)
+            present_in(&recorded, &body.0, schema)
         });
     }
-    paths = paths
-        .difference(&held(&paths, &body.0, schema).difference(&held(&paths, &probe.0, schema)));
+    paths = paths.difference(
+        &present_in(&paths, &body.0, schema).difference(&present_in(&paths, &probe.0, schema)),
+    );
     if target.is_secret() {
         let data = Path::Root.field("data");
         for (key, _) in paths.take(&["stringData"]).at(&["stringData"]).children() {
@@ -83,7 +84,7 @@ pub(crate) fn changes_nothing(
     // Both are read through the same entries, so that both are divided alike.
     let others = live_entries
         .iter()
-        .chain(entries(&twin.metadata))
+        .chain(entries(&trial.metadata))
         .filter(|entry| !target.owns(entry))
         .cloned();
     let shared_entries: Vec<_> = others.chain([entry.with_paths(&paths)]).collect();
@@ -94,7 +95,7 @@ pub(crate) fn changes_nothing(
     };
     Ok(at_paths(live)?
         .as_node()
-        .same_as(&at_paths(twin)?.as_node()))
+        .same_as(&at_paths(trial)?.as_node()))
 }
 
 #[cfg(test)]
@@ -125,7 +126,7 @@ mod tests {
             (json!({"theirs": "MQ=="}), "theirs", false),
         ] {
             let sent = body(&target, &json!({"stringData": {owned: ""}}));
-            let twin = live(
+            let trial = live(
                 &target,
                 json!({"data": data}),
                 &[("me", "Update", json!({"f:data": {}}))],
@@ -133,7 +134,7 @@ mod tests {
             let found = changes_nothing(
                 &target,
                 [&sent, &sent],
-                [&old, &twin],
+                [&old, &trial],
                 entries(&old.metadata),
             );
             assert_eq!(found.unwrap(), expected, "{data}");
@@ -141,7 +142,7 @@ mod tests {
     }
 
     #[test]
-    fn a_twins_name_is_no_longer_than_it_must_be() {
+    fn a_trials_name_is_no_longer_than_it_must_be() {
         assert_eq!(
             [name_like("x").len(), name_like(&"x".repeat(63)).len()],
             [8, 63]

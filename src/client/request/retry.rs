@@ -19,7 +19,7 @@ pub(crate) struct Retries {
 
 impl Retries {
     /// Counts a round that needs no pause, and fails once there have been too many.
-    pub fn count_round(&mut self, call: &Call<'_>) -> Result<(), ApplyError> {
+    pub fn count_attempt(&mut self, call: &Call<'_>) -> Result<(), ApplyError> {
         self.failures += 1;
         if self.failures < MAX_ATTEMPTS {
             Ok(())
