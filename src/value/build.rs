@@ -125,7 +125,7 @@ pub(crate) fn check_type_meta(
     Ok(())
 }
 
-/// Makes the twin of an externally tagged enum, given a way to make each variant by its index.
+/// Makes the apply type of an externally tagged enum, given a way to make each variant by its index.
 pub fn build_variant<T>(
     variants: &'static Table,
     source: &Source<'_>,

@@ -167,7 +167,7 @@ impl Flatten for Value {
     }
 }
 
-/// [`Flatten::offer`] for the twin of an externally tagged enum.
+/// [`Flatten::offer`] for the apply type of an externally tagged enum.
 pub fn offer_variant<T>(
     field: &mut Option<T>,
     offer: &Offer<'_>,

@@ -94,15 +94,17 @@ impl<'s, S: Shape<'s>> Part for Over<'_, S> {
         };
         let base: Vec<_> = base.items().collect();
         let overlay: Vec<_> = overlay.items().collect();
-        let twins = Twins::find(&base, &overlay, &keying)?;
-        for origin in twins.order() {
+        let pairing = Pairing::find(&base, &overlay, &keying)?;
+        for origin in pairing.order() {
             match origin {
                 Origin::Base(index) => take(&Source::whole(base[index].view()?))?,
-                Origin::Overlay(index) => match twins.in_base[index] {
-                    Twin::One(twin) => {
-                        merge_into(&base[twin], &overlay[index], self.shape.item(), take)?
+                Origin::Overlay(index) => match pairing.in_base[index] {
+                    BaseItems::One(below) => {
+                        merge_into(&base[below], &overlay[index], self.shape.item(), take)?
                     }
-                    Twin::None | Twin::Several => take(&Source::whole(overlay[index].view()?))?,
+                    BaseItems::None | BaseItems::Several => {
+                        take(&Source::whole(overlay[index].view()?))?
+                    }
                 },
             }
         }
@@ -140,15 +142,15 @@ fn is_displaced(base: View<'_>, overlay: View<'_>, name: &str) -> bool {
 }
 
 /// Which items of two lists have the same key.
-struct Twins {
+struct Pairing {
     /// For each item of the base.
     in_overlay: Vec<Option<usize>>,
     /// For each item of the overlay.
-    in_base: Vec<Twin>,
+    in_base: Vec<BaseItems>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Twin {
+enum BaseItems {
     None,
     One(usize),
     /// Duplicates, which are all replaced.
@@ -161,7 +163,7 @@ enum Origin {
     Overlay(usize),
 }
 
-impl Twins {
+impl Pairing {
     fn find(base: &[Node<'_>], overlay: &[Node<'_>], keying: &Keying<'_>) -> Result<Self, Error> {
         let mut by_key = HashMap::with_capacity(overlay.len());
         for (index, item) in overlay.iter().enumerate() {
@@ -170,17 +172,17 @@ impl Twins {
                 .or_insert(index);
         }
         let mut in_overlay = Vec::with_capacity(base.len());
-        let mut in_base = vec![Twin::None; overlay.len()];
+        let mut in_base = vec![BaseItems::None; overlay.len()];
         for (index, item) in base.iter().enumerate() {
-            let twin = by_key.get(&keying.identity_of(item.view()?)?).copied();
-            if let Some(twin) = twin {
-                in_base[twin] = if in_base[twin] == Twin::None {
-                    Twin::One(index)
+            let above = by_key.get(&keying.identity_of(item.view()?)?).copied();
+            if let Some(above) = above {
+                in_base[above] = if in_base[above] == BaseItems::None {
+                    BaseItems::One(index)
                 } else {
-                    Twin::Several
+                    BaseItems::Several
                 };
             }
-            in_overlay.push(twin);
+            in_overlay.push(above);
         }
         Ok(Self {
             in_overlay,
@@ -192,15 +194,15 @@ impl Twins {
     fn order(&self) -> Vec<Origin> {
         let mut order = Vec::with_capacity(self.in_overlay.len() + self.in_base.len());
         let mut shared = (0..self.in_base.len())
-            .filter(|&index| self.in_base[index] != Twin::None)
+            .filter(|&index| self.in_base[index] != BaseItems::None)
             .peekable();
         let mut waiting = 0;
-        for (index, twin) in self.in_overlay.iter().enumerate() {
-            match twin {
+        for (index, above) in self.in_overlay.iter().enumerate() {
+            match above {
                 None => order.push(Origin::Base(index)),
-                Some(twin) if shared.next_if_eq(twin).is_some() => {
-                    order.extend((waiting..=*twin).map(Origin::Overlay));
-                    waiting = twin + 1;
+                Some(above) if shared.next_if_eq(above).is_some() => {
+                    order.extend((waiting..=*above).map(Origin::Overlay));
+                    waiting = above + 1;
                 }
                 Some(_) => {}
             }

@@ -156,10 +156,10 @@ async fn discovery_describes_every_built_in_kind_as_the_real_server_does() {
                 .remove("storageVersionHash");
         }
         for resource in found["resources"].as_array().unwrap() {
-            let twin = expected
+            let on_server = expected
                 .iter()
-                .find(|twin| twin["name"] == resource["name"]);
-            assert_eq!(Some(resource), twin, "{step}");
+                .find(|listed| listed["name"] == resource["name"]);
+            assert_eq!(Some(resource), on_server, "{step}");
             compared += 1;
         }
     }

@@ -1,4 +1,4 @@
-//! The twin of an externally tagged enum.
+//! The apply type of an externally tagged enum.
 //!
 //! Both enums read as an object of one entry. The content of a struct variant has no type of its
 //! own, so the enum itself stands in for it, with the table of whichever variant it is.
@@ -13,7 +13,7 @@ use crate::attr::markers::Marker;
 
 /// Which of the two enums `self` is.
 #[derive(Clone, Copy)]
-enum Twin {
+enum WhichEnum {
     Full,
     Apply,
 }
@@ -24,16 +24,16 @@ pub(super) fn expand(cx: &Context<'_>, variants: &[Variant], markers: &[Marker])
     let build = build_variant(cx, variants);
     let impls = [
         tables(cx, variants),
-        read(cx, Twin::Full, variants, markers),
-        read(cx, Twin::Apply, variants, markers),
+        read(cx, WhichEnum::Full, variants, markers),
+        read(cx, WhichEnum::Apply, variants, markers),
         fill(cx, variants),
         cx.implement_has_apply(
             &apply.ty(),
-            convert(cx, variants, Twin::Full),
+            convert(cx, variants, WhichEnum::Full),
             cx.markers_function(&cx.schema(markers)),
         ),
         apply.implement(quote!(::core::clone::Clone), {
-            let cloned = convert(cx, variants, Twin::Apply);
+            let cloned = convert(cx, variants, WhichEnum::Apply);
             quote!(fn clone(&self) -> Self { #cloned })
         }),
         cx.implement_build(
@@ -152,16 +152,16 @@ fn tables(cx: &Context<'_>, variants: &[Variant]) -> TokenStream {
     tables
 }
 
-fn read(cx: &Context<'_>, twin: Twin, variants: &[Variant], markers: &[Marker]) -> TokenStream {
+fn read(cx: &Context<'_>, of: WhichEnum, variants: &[Variant], markers: &[Marker]) -> TokenStream {
     let rt = &cx.rt;
     let declared = cx.schema(markers);
-    let side = match twin {
-        Twin::Full => &cx.full,
-        Twin::Apply => &cx.apply,
+    let side = match of {
+        WhichEnum::Full => &cx.full,
+        WhichEnum::Apply => &cx.apply,
     };
-    let read_field = |field: &Field| match twin {
-        Twin::Full => cx.read_full(field, &binding(field)),
-        Twin::Apply => cx.read_apply(field, &binding(field)),
+    let read_field = |field: &Field| match of {
+        WhichEnum::Full => cx.read_full(field, &binding(field)),
+        WhichEnum::Apply => cx.read_apply(field, &binding(field)),
     };
     let view = for_each_variant(variants, |_, Variant { wire, content, .. }| match content {
         Content::Unit => quote!(#rt::View::Str(#wire)),
@@ -171,9 +171,9 @@ fn read(cx: &Context<'_>, twin: Twin, variants: &[Variant], markers: &[Marker]) 
         let node = match content {
             Content::Unit => quote!(#rt::Node::ABSENT),
             Content::Newtype(field) => {
-                let place = match twin {
-                    Twin::Full => cx.usable(field, &binding(field)),
-                    Twin::Apply => binding(field),
+                let place = match of {
+                    WhichEnum::Full => cx.usable(field, &binding(field)),
+                    WhichEnum::Apply => binding(field),
                 };
                 let node = cx.read_value(field, &place);
                 let of_type = cx.type_markers(field).into_iter();
@@ -223,8 +223,8 @@ fn fill(cx: &Context<'_>, variants: &[Variant]) -> TokenStream {
     }))
 }
 
-/// The twin's variant for each variant of `self`, which is the full enum or else the twin.
-fn convert(cx: &Context<'_>, variants: &[Variant], from: Twin) -> TokenStream {
+/// The apply enum's variant for each variant of `self`, which is either of the two enums.
+fn convert(cx: &Context<'_>, variants: &[Variant], from: WhichEnum) -> TokenStream {
     let apply = &cx.apply.ident;
     for_each_variant(variants, |_, Variant { ident, content, .. }| {
         if let Content::Tuple(types) = content {
@@ -234,8 +234,8 @@ fn convert(cx: &Context<'_>, variants: &[Variant], from: Twin) -> TokenStream {
         let fields = initializers(content.fields(), |field| {
             let place = binding(field);
             match (from, content) {
-                (Twin::Full, Content::Struct(_)) => cx.to_apply(field, &place),
-                (Twin::Full, _) if field.codec.is_none() => cx.apply_value(field, &place),
+                (WhichEnum::Full, Content::Struct(_)) => cx.to_apply(field, &place),
+                (WhichEnum::Full, _) if field.codec.is_none() => cx.apply_value(field, &place),
                 _ => quote!(::core::clone::Clone::clone(#place)),
             }
         });

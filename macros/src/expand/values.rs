@@ -1,4 +1,4 @@
-//! Types that get no twin: newtypes, and whole values.
+//! Types that get no apply type of their own: newtypes, and whole values.
 
 use proc_macro2::TokenStream;
 use quote::quote;

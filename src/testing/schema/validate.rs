@@ -45,8 +45,8 @@ impl Schema {
                 self.validate_entries(entries, old, place, &mut causes)?
             }
             (Value::Array(items), Some(schema)) => {
-                let twins = self.match_items(items, old, place, &mut causes);
-                for (index, (item, old)) in items.iter().zip(twins).enumerate() {
+                let old_by_index = self.match_items(items, old, place, &mut causes);
+                for (index, (item, old)) in items.iter().zip(old_by_index).enumerate() {
                     causes.extend(schema.faults_at(item, old, &place.item(index))?);
                 }
             }
@@ -158,10 +158,10 @@ impl Schema {
             .map(|item| (key_of(item), item))
             .collect();
         let mut counts = HashMap::with_capacity(items.len());
-        let mut twins = Vec::with_capacity(items.len());
+        let mut old_by_index = Vec::with_capacity(items.len());
         for (index, item) in items.iter().enumerate() {
             let key = key_of(item);
-            twins.push(old_items.get(&key).copied());
+            old_by_index.push(old_items.get(&key).copied());
             let count = counts.entry(key.clone()).or_insert(0);
             *count += 1;
             if let (2, Some(key)) = (*count, key) {
@@ -170,7 +170,7 @@ impl Schema {
                 causes.push(Cause::new("FieldValueDuplicate", field, message));
             }
         }
-        twins
+        old_by_index
     }
 }
 
