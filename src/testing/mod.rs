@@ -1,5 +1,6 @@
 //! A fake API server for tests, which applies as the real one does. See [`FakeCluster`].
 
+mod builtin;
 mod catalog;
 mod cluster;
 mod entry;

@@ -3,7 +3,6 @@
 mod alternatives;
 mod bounds;
 mod clean;
-mod decode;
 mod formats;
 mod pattern;
 mod position;
@@ -26,12 +25,12 @@ use super::json::{entries, items, text, texts};
 /// One node of an OpenAPI schema.
 #[derive(Default)]
 pub(super) struct Schema {
-    json_type: Type,
-    format: String,
+    pub json_type: Type,
+    pub format: String,
     properties: BTreeMap<String, Link>,
     /// The schema of a map's values.
-    additional: Option<Link>,
-    items: Option<Link>,
+    pub additional: Option<Link>,
+    pub items: Option<Link>,
     is_atomic_object: bool,
     /// `None` for an atomic list. A set has no keys.
     list_keys: Option<Vec<String>>,
@@ -49,7 +48,7 @@ pub(super) struct Schema {
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Type {
+pub(super) enum Type {
     #[default]
     Any,
     Object,
@@ -75,7 +74,7 @@ impl Type {
         }
     }
 
-    fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Self::Any => "any",
             Self::Object => "object",
@@ -88,7 +87,7 @@ impl Type {
         }
     }
 
-    fn admits(self, value: &Value) -> bool {
+    pub fn admits(self, value: &Value) -> bool {
         match self {
             Self::Any => true,
             Self::Object => value.is_object(),
@@ -151,7 +150,7 @@ impl Schema {
     }
 
     /// The schema of an object's entry, be it a field or a map's value.
-    fn entry(&self, name: &str) -> Option<&Link> {
+    pub fn entry(&self, name: &str) -> Option<&Link> {
         self.properties.get(name).or(self.additional.as_ref())
     }
 

@@ -5,8 +5,8 @@ use base64::engine::general_purpose::STANDARD;
 use k8s_openapi::jiff::Timestamp;
 use serde_json::{Map, Value};
 
-use super::{Schema, Type};
 use crate::testing::json::{Place, type_name};
+use crate::testing::schema::{Schema, Type};
 use crate::value::is_empty_container;
 
 impl Schema {

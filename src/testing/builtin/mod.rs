@@ -1,0 +1,3 @@
+//! What the server does to built-in kinds alone, because it reads them into Go structs.
+
+mod decode;
