@@ -117,8 +117,8 @@ pub use kube_apply_macros::{ApplyConfiguration, configuration};
 pub use readiness::{Readiness, ReadyState};
 pub use types::{
     ApplyConfiguration, Change, Conditions, ControllerError, Diff, DynamicApply, Extract,
-    ExtractStatus, HasApply, IntoField, ManifestError, Merge, Migration, Partial, SetCondition,
-    WithMetadata, convert,
+    ExtractStatus, HasApply, IntoField, ManifestError, Merge, Migration, Partial, WithMetadata,
+    convert,
 };
 pub use value::IntOrString64;
 pub use walk::{ExtractError, ExtractErrorKind};
@@ -128,7 +128,6 @@ pub mod prelude {
     #[cfg(feature = "derive")]
     pub use crate::configuration;
     pub use crate::{
-        ApplyConfiguration, Conditions, Extract, ExtractStatus, HasApply, Merge, SetCondition,
-        WithMetadata,
+        ApplyConfiguration, Conditions, Extract, ExtractStatus, HasApply, Merge, WithMetadata,
     };
 }

@@ -14,7 +14,7 @@ mod metadata;
 mod migration;
 mod partial;
 
-pub use conditions::{Conditions, SetCondition};
+pub use conditions::Conditions;
 pub use configuration::{ApplyConfiguration, Extract, ExtractStatus};
 pub use controller::ControllerError;
 pub use convert::convert;
