@@ -29,7 +29,7 @@ const TRANSITION_TIME: &str = "lastTransitionTime";
 /// assert_eq!(warm.status.as_deref(), Some("True"));
 /// assert!(warm.last_transition_time.is_some());
 /// ```
-pub trait Conditions: sealed::OfConditions {
+pub trait Conditions: sealed::Sealed {
     /// The list's item.
     type Condition;
 
@@ -49,12 +49,6 @@ pub trait Conditions: sealed::OfConditions {
     fn remove_condition(&mut self, type_: &str) -> Option<Self::Condition>;
 }
 
-/// [`Conditions::put_condition`] for a `Vec<ConditionApply>` alone, which lets the compiler infer that type.
-pub trait SetCondition: sealed::Sealed {
-    /// See [`Conditions::put_condition`].
-    fn set_condition(&mut self, condition: ConditionApply);
-}
-
 /// An apply struct with a field named `type`.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a condition: it has no field `type`")]
 pub trait HasTypeField {}
@@ -65,10 +59,7 @@ pub trait HasStatusField {}
 
 mod sealed {
     pub trait Sealed {}
-    impl Sealed for Vec<super::ConditionApply> {}
-
-    pub trait OfConditions {}
-    impl<T: super::HasTypeField + super::HasStatusField> OfConditions for Vec<T> {}
+    impl<T: super::HasTypeField + super::HasStatusField> Sealed for Vec<T> {}
 }
 
 impl<T: ApplyStruct + Default + HasTypeField + HasStatusField> Conditions for Vec<T> {
@@ -95,12 +86,6 @@ impl<T: ApplyStruct + Default + HasTypeField + HasStatusField> Conditions for Ve
         let removed = self.remove(position_of(self, Some(type_))?);
         self.retain(|item| !has_text(item, "type", Some(type_)));
         Some(removed)
-    }
-}
-
-impl SetCondition for Vec<ConditionApply> {
-    fn set_condition(&mut self, condition: ConditionApply) {
-        self.put_condition(condition);
     }
 }
 

@@ -166,13 +166,13 @@ fn a_condition_keeps_its_time_until_its_status_changes() {
         ..ConditionApply::new("Ready", status, reason)
     };
     let mut conditions = vec![ready(true, "A", 1), ConditionApply::new("Other", true, "A")];
-    conditions.set_condition(ready(true, "B", 2));
+    conditions.put_condition(ready(true, "B", 2));
     assert_eq!(
         (conditions.len(), &conditions[0]),
         (2, &ready(true, "B", 1))
     );
-    conditions.set_condition(ready(false, "C", 3));
+    conditions.put_condition(ready(false, "C", 3));
     assert_eq!(conditions[0], ready(false, "C", 3));
-    conditions.set_condition(ConditionApply::new("Ready", true, "D"));
+    conditions.put_condition(ConditionApply::new("Ready", true, "D"));
     assert!(conditions[0].last_transition_time > at(3));
 }
