@@ -10,7 +10,6 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::build::build_onto;
-use super::node::VisitItem;
 use super::{ApplyStruct, AsNode, Build, Error, List, Node, Object, Offer, Source, Struct, View};
 use crate::schema::Table;
 
@@ -93,8 +92,8 @@ macro_rules! ordered_lists {
                 Box::new(self.iter().map(read_item))
             }
 
-            fn for_each_item<'a>(&'a self, visit: &mut VisitItem<'a, '_>) -> Result<(), Error> {
-                self.iter().map(read_item).try_for_each(visit)
+            fn all<'a>(&'a self, test: &mut dyn FnMut(Node<'a>) -> bool) -> bool {
+                self.iter().map(read_item).all(test)
             }
         }
     )*};

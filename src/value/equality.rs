@@ -49,13 +49,6 @@ fn matches(source: &Source<'_>, view: View<'_>, leaves: Leaves) -> bool {
 }
 
 fn non_string_matches(source: &Source<'_>, view: View<'_>, leaves: Leaves) -> bool {
-    let unless = |is_same: bool| {
-        if is_same {
-            Ok(())
-        } else {
-            Err(Error::unknown_field())
-        }
-    };
     match (source.view, view) {
         (View::Int(left), View::Int(right)) => left == right,
         (View::Bool(left), View::Bool(right)) => left == right,
@@ -67,19 +60,19 @@ fn non_string_matches(source: &Source<'_>, view: View<'_>, leaves: Leaves) -> bo
         (View::Absent, other) | (other, View::Absent) => matches!(other, View::Absent),
         (View::List(_), View::List(list)) => {
             let mut items = list.items();
-            let walked = source.items(&mut |item| match items.next() {
-                Some(other) => unless(matches(item, other.view()?, leaves)),
-                None => unless(false),
+            let all_match = source.all_items(|item| match items.next() {
+                Some(other) => Ok(matches(item, other.view()?, leaves)),
+                None => Ok(false),
             });
-            walked.is_ok() && items.next().is_none()
+            all_match.unwrap_or(false) && items.next().is_none()
         }
         (left, right) if left.is_object() && right.is_object() => {
             let mut count = 0;
-            let walked = source.entries(&mut |name, value| {
+            let all_match = source.all_entries(|name, value| {
                 count += 1;
-                unless(matches(value, right.entry_at(name).view()?, leaves))
+                Ok(matches(value, right.entry_at(name).view()?, leaves))
             });
-            walked.is_ok() && right.entry_count() == count
+            all_match.unwrap_or(false) && right.entry_count() == count
         }
         (left, right) if left.is_scalar() && right.is_scalar() => leaves.agree(left, right),
         _ => false,

@@ -80,13 +80,11 @@ pub trait List {
     /// Every item, in order.
     fn items(&self) -> Box<dyn ExactSizeIterator<Item = Node<'_>> + '_>;
 
-    /// Like [`Self::items`], where a list can do it with no allocation.
-    fn for_each_item<'a>(&'a self, visit: &mut VisitItem<'a, '_>) -> Result<(), Error> {
-        self.items().try_for_each(visit)
+    /// Whether `test` holds for each item. Most lists can tell with no allocation.
+    fn all<'a>(&'a self, test: &mut dyn FnMut(Node<'a>) -> bool) -> bool {
+        self.items().all(test)
     }
 }
-
-pub(super) type VisitItem<'item, 'a> = dyn FnMut(Node<'item>) -> Result<(), Error> + 'a;
 
 /// A [`View`], or what must be kept alive to give one.
 pub enum Node<'a> {

@@ -1,7 +1,5 @@
 //! A value to copy from, together with how much of it to copy.
 
-use std::convert::identity;
-
 use super::{Error, List, View};
 use crate::schema::{FieldPlace, Table};
 
@@ -54,6 +52,12 @@ impl Name<'_> {
             _ => table.position(self.text),
         }
     }
+
+    #[inline]
+    pub(crate) fn is_server_written(self) -> bool {
+        self.place
+            .is_some_and(|(table, index)| table.fields[index].server_written)
+    }
 }
 
 impl<'a> Source<'a> {
@@ -90,42 +94,76 @@ impl<'a> Source<'a> {
 
     /// Gives each selected entry of an object to `take`.
     pub(crate) fn entries(&self, take: &mut TakeEntry<'_>) -> Result<(), Error> {
-        if !self.view.is_object() {
-            return Err(Error::expected("an object", self.view));
+        match self.selection {
+            Selection::Part(part) if self.view.is_object() => part.entries(self.view, take),
+            _ => self
+                .all_entries(|name, value| take(name, value).map(|()| true))
+                .map(drop),
         }
-        if let Selection::Part(part) = self.selection {
-            return part.entries(self.view, take);
-        }
-        let skips_server_written = matches!(self.selection, Selection::Writable);
-        self.view
-            .for_each_entry(identity, &mut |text, place, node| {
-                if skips_server_written
-                    && place.is_some_and(|(table, index)| table.fields[index].server_written)
-                {
-                    return Ok(());
-                }
-                node.view()
-                    .and_then(|view| take(Name { text, place }, &Source { view, ..*self }))
-                    .map_err(|error| error.in_field(text))
-            })
     }
 
     /// Gives each selected item of a list to `take`.
     pub(crate) fn items(&self, take: &mut Take<'_>) -> Result<(), Error> {
+        match (self.selection, self.view) {
+            (Selection::Part(part), View::List(list)) => part.items(list, take),
+            _ => self.all_items(|item| take(item).map(|()| true)).map(drop),
+        }
+    }
+
+    /// Whether `test` holds for each selected entry of an object. Its first `false` is its last call.
+    ///
+    /// A [`Part`] still lists the remaining entries, though nothing below them. That costs little, and
+    /// spares each extraction a check for each entry.
+    pub(crate) fn all_entries(
+        &self,
+        mut test: impl FnMut(Name<'_>, &Source<'_>) -> Result<bool, Error>,
+    ) -> Result<bool, Error> {
+        if !self.view.is_object() {
+            return Err(Error::expected("an object", self.view));
+        }
+        if let Selection::Part(part) = self.selection {
+            let mut holds = true;
+            part.entries(self.view, &mut |name, value| {
+                holds = holds && test(name, value)?;
+                Ok(())
+            })?;
+            return Ok(holds);
+        }
+        let skips_server_written = matches!(self.selection, Selection::Writable);
+        self.view.all_entries(|name, node| {
+            if skips_server_written && name.is_server_written() {
+                return Ok(true);
+            }
+            node.view()
+                .and_then(|view| test(name, &Source { view, ..*self }))
+                .map_err(|error| error.in_field(name.text))
+        })
+    }
+
+    /// Like [`Self::all_entries`], for the selected items of a list.
+    pub(crate) fn all_items(
+        &self,
+        mut test: impl FnMut(&Source<'_>) -> Result<bool, Error>,
+    ) -> Result<bool, Error> {
         let View::List(list) = self.view else {
             return Err(Error::expected("a list", self.view));
         };
         if let Selection::Part(part) = self.selection {
-            return part.items(list, take);
+            let mut holds = true;
+            part.items(list, &mut |item| {
+                holds = holds && test(item)?;
+                Ok(())
+            })?;
+            return Ok(holds);
         }
-        let mut index = 0;
-        let walked = list.for_each_item(&mut |node| {
-            let view = node.view()?;
-            take(&Source { view, ..*self })?;
-            index += 1;
-            Ok(())
+        let mut tested = 0;
+        let mut holds = Ok(true);
+        list.all(&mut |node| {
+            tested += 1;
+            holds = node.view().and_then(|view| test(&Source { view, ..*self }));
+            matches!(holds, Ok(true))
         });
-        walked.map_err(|error| error.under(format_args!("[{index}]")))
+        holds.map_err(|error| error.under(format_args!("[{}]", tested - 1)))
     }
 
     /// How many items to make room for.

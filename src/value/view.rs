@@ -1,5 +1,7 @@
 //! A value's contents, and its entries by name or in turn.
 
+use std::convert::identity;
+
 use k8s_openapi::ByteString;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{MicroTime, Time};
 use serde_json::Value;
@@ -7,7 +9,7 @@ use serde_json::Value;
 use super::field_bits::{exact_count, indexes_in};
 use super::node::Held;
 use super::{Error, List, Name, Node, Object, Struct};
-use crate::schema::{Field, FieldPlace, Table};
+use crate::schema::{FieldPlace, Table};
 
 /// What a value holds, borrowed.
 #[derive(Clone, Copy)]
@@ -159,8 +161,24 @@ impl<'a> View<'a> {
     pub(crate) fn has_children(self) -> bool {
         match self {
             Self::List(list) => list.count() > 0,
-            other => other.for_each_entry(drop, &mut |_, _, _| Err(())).is_err(),
+            other => other.any_entry(|_, _| Ok(true)).unwrap_or(true),
         }
+    }
+
+    /// Whether `test` holds for each entry that is set. The first `false` ends the walk.
+    pub(crate) fn all_entries(
+        self,
+        mut test: impl FnMut(Name<'_>, &Node<'_>) -> Result<bool, Error>,
+    ) -> Result<bool, Error> {
+        self.visit_while(identity, &mut test)
+    }
+
+    /// Whether `test` holds for some entry that is set. The first `true` ends the walk.
+    pub(crate) fn any_entry(
+        self,
+        mut test: impl FnMut(Name<'_>, &Node<'_>) -> Result<bool, Error>,
+    ) -> Result<bool, Error> {
+        Ok(!self.all_entries(|name, node| Ok(!test(name, node)?))?)
     }
 
     /// Visits the name, place in a table and value of each entry that is set.
@@ -171,29 +189,48 @@ impl<'a> View<'a> {
         fail: fn(Error) -> E,
         visit: &mut impl FnMut(&str, Option<FieldPlace>, &Node<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
+        self.visit_while(fail, &mut |name, node| {
+            visit(name.text, name.place, node).map(|()| true)
+        })
+        .map(drop)
+    }
+
+    fn visit_while<E>(
+        self,
+        fail: fn(Error) -> E,
+        test: &mut impl FnMut(Name<'_>, &Node<'_>) -> Result<bool, E>,
+    ) -> Result<bool, E> {
         match self {
             Self::Struct(value) => {
                 let table = value.table();
                 for index in indexes_in(value.set_fields(), table.fields.len()) {
                     let node = value.field(index);
-                    let Field { name, flatten, .. } = &table.fields[index];
-                    if *flatten {
+                    let field = &table.fields[index];
+                    let holds = if field.flatten {
                         match node.view().map_err(fail)? {
                             // serde flattens a unit variant to an entry that is `null`.
-                            View::Str(variant) => visit(variant, None, &View::Null.into())?,
-                            flattened => flattened.for_each_entry(fail, visit)?,
+                            View::Str(variant) => test(variant.into(), &View::Null.into())?,
+                            flattened => flattened.visit_while(fail, test)?,
                         }
-                    } else if !node.is_absent() {
-                        visit(name, Some((table, index)), &node)?;
+                    } else {
+                        let (text, place) = (field.name, Some((table, index)));
+                        node.is_absent() || test(Name { text, place }, &node)?
+                    };
+                    if !holds {
+                        return Ok(false);
                     }
                 }
-                Ok(())
             }
-            Self::Object(value) => value
-                .entries()
-                .try_for_each(|(name, node)| visit(&name, None, &node)),
-            _ => Ok(()),
+            Self::Object(value) => {
+                for (name, node) in value.entries() {
+                    if !test((&*name).into(), &node)? {
+                        return Ok(false);
+                    }
+                }
+            }
+            _ => {}
         }
+        Ok(true)
     }
 
     pub(crate) fn is_object(self) -> bool {

@@ -13,21 +13,16 @@ pub(crate) fn merge<'s, T: Build>(
     overlay: &Node<'_>,
     shape: impl Shape<'s>,
 ) -> Result<T, Error> {
-    let mut merged = None;
-    merge_into(base, overlay, shape, &mut |source| {
-        merged = Some(T::build(source)?);
-        Ok(())
-    })?;
-    merged.ok_or_else(Error::unknown_field)
+    merge_into(base, overlay, shape, &mut T::build)
 }
 
-/// Gives the merged value to `take`, once.
-pub(crate) fn merge_into<'s>(
+/// Gives the merged value to `take`.
+pub(crate) fn merge_into<'s, T>(
     base: &Node<'_>,
     overlay: &Node<'_>,
     shape: impl Shape<'s>,
-    take: &mut Take<'_>,
-) -> Result<(), Error> {
+    take: &mut dyn FnMut(&Source<'_>) -> Result<T, Error>,
+) -> Result<T, Error> {
     let shape = shape.of(overlay);
     let above = overlay.view()?;
     if matches!(above, View::Absent) {

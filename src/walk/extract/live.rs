@@ -59,12 +59,12 @@ impl<'a> Live<'a> {
     }
 
     /// Shows the object to `visit`. Top-level fields that are not wanted may be missing.
-    pub(crate) fn with_view(
+    pub(crate) fn with_view<T>(
         self,
         metadata: &ObjectMeta,
         is_wanted: &dyn Fn(&str) -> bool,
-        visit: &mut dyn FnMut(View<'_>) -> Result<(), Error>,
-    ) -> Result<(), Error> {
+        visit: &mut dyn FnMut(View<'_>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
         match self {
             Self::Typed(object) => visit(object.as_node().view()?),
             Self::Dynamic(object) => visit(View::Object(&Root {

@@ -21,7 +21,7 @@ pub use live::Live;
 
 use crate::fields::EntryExt;
 use crate::schema::Kind;
-use crate::value::{Build, Error, Source, Take, View};
+use crate::value::{Build, Error, Name, Node, Source, Take, View};
 use owned::{Owned, Walk};
 
 /// How well an extraction stands for the manager's entry.
@@ -120,33 +120,21 @@ impl Extraction<'_> {
         Ok(walk.fidelity.get())
     }
 
-    /// Whether the object holds more than its identity and what the server writes.
+    /// Whether the object holds more than its identity and what the server writes, or cannot be read.
     fn holds_data(&self) -> bool {
-        let found = || Err(Error::unknown_field());
-        let fail = std::convert::identity;
-        let searched = self
-            .live
+        let is_data = |name: Name<'_>, node: &Node<'_>| match (name.text, node.view()?) {
+            ("apiVersion" | "kind", _) | (_, View::Null) => Ok(false),
+            ("metadata", metadata) => metadata.any_entry(|name, _| {
+                Ok(!name.is_server_written() && !matches!(name.text, "name" | "namespace"))
+            }),
+            // Go writes a built-in kind's `spec: {}` whether or not anybody set it.
+            (_, value) if value.is_object() && self.kind.is_built_in() => Ok(value.has_children()),
+            _ => Ok(true),
+        };
+        self.live
             .with_view(self.metadata, &|_| true, &mut |object| {
-                object.for_each_entry(fail, &mut |name, _, node| match (name, node.view()?) {
-                    ("apiVersion" | "kind", _) | (_, View::Null) => Ok(()),
-                    ("metadata", metadata) => {
-                        metadata.for_each_entry(fail, &mut |name, place, _| {
-                            let server_written = place
-                                .is_some_and(|(table, index)| table.fields[index].server_written);
-                            if server_written || matches!(name, "name" | "namespace") {
-                                Ok(())
-                            } else {
-                                found()
-                            }
-                        })
-                    }
-                    // Go writes a built-in kind's `spec: {}` whether or not anybody set it.
-                    (_, value) if value.is_object() && self.kind.is_built_in() => {
-                        value.for_each_entry(fail, &mut |_, _, _| found())
-                    }
-                    _ => found(),
-                })
-            });
-        searched.is_err()
+                object.any_entry(is_data)
+            })
+            .unwrap_or(true)
     }
 }
