@@ -1,7 +1,4 @@
-//! What generated code and the derive call. No part of the public API.
-//!
-//! Files that an earlier release generated must keep compiling: whatever `tests/compat` uses of
-//! `v1` stays, with its meaning. The derive is released in lockstep, so what only it uses can change.
+//! What generated code and the macros call. No part of the public API.
 
 #[cfg(feature = "derive")]
 pub mod literal;
@@ -9,43 +6,35 @@ mod macros;
 mod markers;
 mod probe;
 
-/// The first version of the interface.
+/// What generated files use, by name or through the macros here.
+///
+/// Users commit those files, so this path stays. A name goes only once the generator no longer emits it.
 pub mod v1 {
     pub use std::collections::BTreeMap;
 
+    pub use kube::core::DynamicObject;
     pub use kube::core::discovery::Scope;
-    pub use kube::core::{DynamicObject, ListMerge, MapMerge, ObjectMeta, Resource, StructMerge};
     pub use serde;
-    pub use serde_json::{self, Number, Value};
+    pub use serde_json::{Number, Value};
 
-    pub use super::markers::{Markers, default_json};
-    pub use super::probe::{FieldType, LacksApply, Probe, Probed, require_apply_type};
     pub use crate::generated::apimachinery::pkg::apis::meta::v1::{OBJECT_META, ObjectMetaApply};
-    pub use crate::schema::{Field, Schema, Table};
-    pub use crate::schema::{Kind, TypeOrigin};
-    pub use crate::types::builders::{
-        Assign, add_missing, extend, insert, nullable, replace, upsert,
-    };
+    pub use crate::schema::{Field, Kind, Schema, Table, TypeOrigin};
+    pub use crate::types::IntoField;
+    pub use crate::types::builders::{add_missing, extend, insert, nullable, replace, upsert};
     pub use crate::types::conditions::{HasStatusField, HasTypeField};
-    pub use crate::types::has_apply::{Member, Single, copy_writable};
-    pub use crate::types::{
-        ApplyConfiguration, Extract, ExtractStatus, HasApply, IntoField, WithMetadata,
-    };
-    pub use crate::value::IntOrString64;
+    pub use crate::types::has_apply::{Single, copy_writable};
     pub use crate::value::{
-        ApplyStruct, AsNode, Build, Enum, Error, Flatten, Flattened, InPlace, Node, Offer, Slot,
-        Source, Struct, View, build_default, build_kind, build_serde, build_struct, build_variant,
-        build_with, debug, decode, deserialize, encode, encode_with, equal, field_bit,
-        offer_variant, offer_whole, rest_bits, serialize,
+        ApplyStruct, AsNode, Build, Error, Flatten, InPlace, IntOrString64, Node, Offer, Slot,
+        Source, Struct, View, build_default, build_kind, debug, deserialize, equal, field_bit,
+        rest_bits, serialize,
     };
     pub use crate::walk::Live;
     pub use crate::{
-        __apply_kind as apply_kind, __apply_struct as apply_struct, __apply_traits as apply_traits,
-        __full_struct as full_struct, __is_namespaced as is_namespaced_fn,
+        __apply_kind as apply_kind, __apply_struct as apply_struct, __full_struct as full_struct,
         __type_meta as type_meta, __with_metadata as with_metadata,
     };
 
-    /// Released files call `with_metadata!` alike for a kind and for a template. A kind has an
+    /// Generated files call `with_metadata!` alike for a kind and for a template. A kind has an
     /// inherent function of this name, which the compiler prefers.
     pub trait MaybeKind {
         /// The kind that this type is.
@@ -60,6 +49,24 @@ pub mod v1 {
     pub fn is_namespaced(kind: Option<Kind<'_>>) -> Option<bool> {
         Some(kind?.namespaced)
     }
+}
+
+/// What the derive expands to. The two are released together, so any of this can change.
+pub mod derive {
+    pub use kube::core::{ListMerge, MapMerge, ObjectMeta, Resource, StructMerge};
+    pub use serde_json;
+
+    pub use super::markers::{Markers, default_json};
+    pub use super::probe::{FieldType, LacksApply, Probe, Probed, require_apply_type};
+    pub use super::v1::*;
+    pub use crate::types::builders::Assign;
+    pub use crate::types::has_apply::Member;
+    pub use crate::types::{HasApply, WithMetadata};
+    pub use crate::value::{
+        Enum, Flattened, build_serde, build_struct, build_variant, build_with, decode, encode,
+        encode_with, offer_variant, offer_whole,
+    };
+    pub use crate::{__apply_traits as apply_traits, __is_namespaced as is_namespaced_fn};
 
     /// Lets the derive ask whether a type is `ObjectMetaApply`.
     pub trait IsObjectMeta: Sized {

@@ -20,7 +20,7 @@ use crate::generics;
 
 pub fn container(container: &Container) -> TokenStream {
     let krate = &container.krate;
-    let rt = quote!(#krate::__private::v1);
+    let rt = quote!(#krate::__private::derive);
     let full_generics = generics::bounded(container, &rt);
     let apply_generics = generics::of_apply_type(container, &full_generics);
     let cx = Context::new(
