@@ -55,18 +55,24 @@ impl Table {
         self
     }
 
-    /// The markers that the builder of the derived field at this index follows, given those of its type.
+    /// The schema that the builder of the field at this index follows, and so `configuration!` and `Merge`.
+    ///
+    /// It can differ from the server's, so that a builder adds to a list that the CRD leaves atomic.
+    /// The first of these that applies wins:
+    ///
+    /// 1. A derived list of `Condition` merges by `type`.
+    /// 2. The field's own schema: the generated one, or the markers of its attributes.
+    /// 3. The schema of the field's type: a newtype's markers, or `Set` for a set.
+    ///
+    /// `of_type` is that last one, if the caller knows it. A static table cannot, for a generic type.
     pub fn builder_schema(&self, index: usize, of_type: Option<Schema>) -> Option<Schema> {
-        self.fields.get(index)?.declared_or(of_type)
-    }
-
-    /// The markers that the builder of a field follows, by the field's name in Rust.
-    #[cfg(feature = "derive")]
-    pub(crate) fn builder_schema_of(&self, ident: &str) -> Option<Schema> {
-        let field = self.fields.iter().find(|field| field.ident == ident)?;
-        match field.rule {
-            Rule::Fixed(schema) => Some(schema),
-            Rule::Declared(_) | Rule::Inherited => field.followed_by_builder(),
+        let field = self.fields.get(index)?;
+        let of_type = of_type.or_else(|| field.of_type?());
+        match (field.rule, of_type) {
+            (_, Some(Schema::Keyed(keys, _))) if keys == CONDITION_KEYS => of_type,
+            (Rule::Fixed(schema), _) => Some(schema),
+            (Rule::Declared(declared), _) => declared().or(of_type),
+            (Rule::Inherited, _) => of_type,
         }
     }
 
@@ -128,7 +134,7 @@ pub struct Field {
     pub(crate) ident: &'static str,
     pub(crate) aliases: &'static [&'static str],
     rule: Rule,
-    /// How the builder of a derived field merges because of the field's type.
+    /// See [`Table::builder_schema`].
     of_type: Option<Declared>,
     /// The markers of a derived field's type. A newtype's apply type has no other trace of them.
     type_markers: Option<Declared>,
@@ -182,8 +188,8 @@ impl Field {
         field
     }
 
-    /// How the builder of a derived field merges where the field declares nothing.
-    pub const fn builder_schema(mut self, of_type: Declared) -> Self {
+    /// What the type of a derived field tells [`Table::builder_schema`].
+    pub const fn of_type(mut self, of_type: Declared) -> Self {
         self.of_type = Some(of_type);
         self
     }
@@ -233,20 +239,6 @@ impl Field {
     #[inline]
     fn is_named(&self, name: &str) -> bool {
         self.name == name && !self.flatten
-    }
-
-    /// The markers that a derived field's builder follows.
-    pub(crate) fn followed_by_builder(&self) -> Option<Schema> {
-        self.declared_or(self.of_type.and_then(|of_type| of_type()))
-    }
-
-    /// A list of conditions merges by type whatever its field declares.
-    fn declared_or(&self, of_type: Option<Schema>) -> Option<Schema> {
-        match (self.rule, of_type) {
-            (_, Some(Schema::Keyed(keys, _))) if keys == CONDITION_KEYS => of_type,
-            (Rule::Declared(declared), _) => declared().or(of_type),
-            (Rule::Fixed(_) | Rule::Inherited, _) => of_type,
-        }
     }
 
     pub(crate) fn default_value(&self) -> Option<Value> {

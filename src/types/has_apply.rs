@@ -52,7 +52,7 @@ pub trait HasApply: AsNode {
         None
     }
 
-    /// How the builder of a derived field of this type merges, unless the field says otherwise.
+    /// What a derived field of this type tells `Table::builder_schema`.
     #[doc(hidden)]
     #[inline]
     fn __builder_schema() -> Option<Schema> {

@@ -105,9 +105,8 @@ impl<'s> Shape<'s> for AsBuilders {
     }
 
     fn field(self, name: Name<'_>) -> Self {
-        let of_builder = name
-            .place
-            .and_then(|(table, index)| table.fields[index].followed_by_builder());
+        let derived = name.place.filter(|(table, _)| table.derived);
+        let of_builder = derived.and_then(|(table, index)| table.builder_schema(index, None));
         Self(of_builder.unwrap_or_else(|| self.0.field(name)))
     }
 

@@ -210,13 +210,12 @@ impl Context<'_> {
         }
         if self.is_generic(&field.ty) {
             let rt = &self.rt;
-            return types::is_named(&field.ty, &["BTreeSet", "HashSet"]).then(
-                || quote!(.builder_schema(|| ::core::option::Option::Some(#rt::Schema::Set))),
-            );
+            return types::is_named(&field.ty, &["BTreeSet", "HashSet"])
+                .then(|| quote!(.of_type(|| ::core::option::Option::Some(#rt::Schema::Set))));
         }
         let builder = self.has_apply(field, quote!(__builder_schema));
         let markers = self.type_markers(field).into_iter();
-        Some(quote!(.builder_schema(#builder) #(.type_markers(#markers))*))
+        Some(quote!(.of_type(#builder) #(.type_markers(#markers))*))
     }
 
     /// A static cannot use generic parameters.

@@ -39,7 +39,9 @@ impl<F> AsField for F {}
 
 impl<F> Field<'_, F> {
     fn schema(&self) -> Option<Schema> {
-        self.table.builder_schema_of(self.ident)
+        let mut fields = self.table.fields.iter();
+        let index = fields.position(|field| field.ident == self.ident)?;
+        self.table.builder_schema(index, None)
     }
 }
 
