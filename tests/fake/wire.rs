@@ -111,6 +111,7 @@ impl std::fmt::Display for Step {
 }
 
 /// One history on one server, which calls uids and resourceVersions `uid-N` and `rv-N`.
+/// A request can also say `rv-last`.
 pub struct Conversation {
     pub client: Client,
     uids: Vec<Value>,
@@ -149,6 +150,7 @@ impl Conversation {
                         .parse::<usize>()
                         .ok()
                         .and_then(|number| self.uids.get(number - 1)),
+                    Some(("rv", "last")) => self.versions.last(),
                     Some(("rv", number)) => number
                         .parse::<usize>()
                         .ok()

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use testbed::Cluster;
 
-use super::{agree, scalings};
+use super::{agree, agree_about, scalings};
 use crate::wire::{APPLY, JSON, JSON_PATCH, MERGE, Pair, Step};
 
 #[tokio::test]
@@ -18,17 +18,15 @@ async fn scaling_a_deployment() {
     }});
     let object = format!("/apis/apps/v1/namespaces/{}/deployments/x", real.namespace);
     let apply = Step::patch(format!("{object}?fieldManager=a"), APPLY, body);
-    for step in [apply].into_iter().chain(scalings(&object)) {
-        let undefaulted = |answer: &Value| {
-            json!([
-                answer["metadata"],
-                answer["spec"]["replicas"],
-                answer["status"]
-            ])
-        };
-        pair.ask_about(step, undefaulted).await;
-    }
-    pair.assert_same();
+    let steps = [(201, apply)].into_iter().chain(scalings(&object, 200));
+    let undefaulted = |answer: &Value| {
+        json!([
+            answer["metadata"],
+            answer["spec"]["replicas"],
+            answer["status"]
+        ])
+    };
+    agree_about(&mut pair, steps, undefaulted).await;
 }
 
 #[tokio::test]
@@ -45,80 +43,128 @@ async fn malformed_requests_get_the_servers_errors() {
         )
     };
     let steps = [
-        create(json!({"name": "x"})),
-        create(json!({})),
-        create(json!({"name": "Upper"})),
-        create(json!({"name": "y", "resourceVersion": "7"})),
-        create(json!({"name": "y", "labels": {"a b": "c"}})),
-        create(json!({"name": "y", "labels": {"a": "b/c"}})),
-        create(json!({"name": "y", "labels": {"a": 1}})),
-        create(json!({"name": "y", "annotations": {"a/b/c": ""}})),
-        create(json!({"name": "y", "ownerReferences": [owner("p"), owner("q")]})),
-        create(json!({"name": "y", "ownerReferences": [owner("")]})),
-        create(json!(7)),
-        Step::post(&all, json!("{")),
-        Step::post(&all, json!([])),
-        Step::post(&all, json!({"kind": "Secret", "metadata": {"name": "y"}})),
-        Step::post(
-            format!("{all}?fieldValidation=Strict"),
-            json!({"metadata": {"name": "y"}, "bogus": 1}),
+        (201, create(json!({"name": "x"}))),
+        (422, create(json!({}))),
+        (422, create(json!({"name": "Upper"}))),
+        (500, create(json!({"name": "y", "resourceVersion": "7"}))),
+        (422, create(json!({"name": "y", "labels": {"a b": "c"}}))),
+        (422, create(json!({"name": "y", "labels": {"a": "b/c"}}))),
+        (400, create(json!({"name": "y", "labels": {"a": 1}}))),
+        (
+            422,
+            create(json!({"name": "y", "annotations": {"a/b/c": ""}})),
         ),
-        Step::post(
-            format!("{all}?fieldValidation=Bogus&dryRun=Some"),
-            json!({}),
+        (
+            422,
+            create(json!({"name": "y", "ownerReferences": [owner("p"), owner("q")]})),
         ),
-        Step::post(format!("{all}?fieldManager=a%0Ab"), json!({})),
-        Step::post(&one, json!({})),
-        Step::new("POST", &all, "text/plain", json!({})),
-        Step::put(
-            &one,
-            json!({"metadata": {"name": "x", "resourceVersion": "new"}}),
+        (
+            422,
+            create(json!({"name": "y", "ownerReferences": [owner("")]})),
         ),
-        Step::put(
-            &one,
-            json!({"metadata": {"name": "x", "deletionTimestamp": "2020-01-01T00:00:00Z"}}),
+        (400, create(json!(7))),
+        (400, Step::post(&all, json!("{"))),
+        (400, Step::post(&all, json!([]))),
+        (
+            400,
+            Step::post(&all, json!({"kind": "Secret", "metadata": {"name": "y"}})),
         ),
-        Step::patch(&one, JSON, json!({})),
-        Step::patch(&one, MERGE, json!([])),
-        Step::patch(&one, MERGE, json!({"data": 1})),
-        Step::patch(&one, MERGE, json!({"metadata": null})),
-        Step::patch(
-            format!("{one}?fieldValidation=Strict"),
-            MERGE,
-            json!({"bogus": 1}),
+        (
+            400,
+            Step::post(
+                format!("{all}?fieldValidation=Strict"),
+                json!({"metadata": {"name": "y"}, "bogus": 1}),
+            ),
         ),
-        Step::patch(&one, JSON_PATCH, json!({})),
-        Step::patch(&one, JSON_PATCH, json!([{"op": "bogus", "path": "/data"}])),
-        Step::patch(
-            &one,
-            JSON_PATCH,
-            json!([{"op": "test", "path": "/metadata/finalizers", "value": null}]),
+        (
+            422,
+            Step::post(
+                format!("{all}?fieldValidation=Bogus&dryRun=Some"),
+                json!({}),
+            ),
         ),
-        Step::patch(
-            &one,
-            JSON_PATCH,
-            json!([{"op": "replace", "path": "/data", "value": {"a": "b"}}]),
+        (
+            422,
+            Step::post(format!("{all}?fieldManager=a%0Ab"), json!({})),
         ),
-        apply(json!("[")),
-        apply(json!(
-            "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: x}\ndata:\n  k: v\n"
-        )),
-        configuration("metadata", json!("x")),
-        configuration("binaryData", json!({"k": "?"})),
-        configuration("data", json!({"k": null})),
-        Step::get(format!("{one}/status")),
-        Step::get("/api/v1/bogus"),
-        Step::get("/api/v1/configmaps/x"),
-        Step::get(format!("{all}?labelSelector=a%20in%20b")),
-        Step::get(format!("{all}?fieldSelector=a")),
-        Step::get(format!("{all}?limit=many")),
-        Step::get(format!("{all}?timeoutSeconds=long")),
-        Step::get(format!("{all}?continue=bogus")),
-        Step::get(format!("{all}?resourceVersion=new")),
-        Step::get(format!("{all}?resourceVersionMatch=Exact")),
-        Step::get(format!("{all}?watch=1&sendInitialEvents=true")),
-        Step::delete(&one, json!({"propagationPolicy": "Bogus"})),
-        Step::delete(&one, json!("{")),
+        (405, Step::post(&one, json!({}))),
+        (415, Step::new("POST", &all, "text/plain", json!({}))),
+        (
+            500,
+            Step::put(
+                &one,
+                json!({"metadata": {"name": "x", "resourceVersion": "new"}}),
+            ),
+        ),
+        (
+            422,
+            Step::put(
+                &one,
+                json!({"metadata": {"name": "x", "deletionTimestamp": "2020-01-01T00:00:00Z"}}),
+            ),
+        ),
+        (415, Step::patch(&one, JSON, json!({}))),
+        (400, Step::patch(&one, MERGE, json!([]))),
+        (422, Step::patch(&one, MERGE, json!({"data": 1}))),
+        (400, Step::patch(&one, MERGE, json!({"metadata": null}))),
+        (
+            422,
+            Step::patch(
+                format!("{one}?fieldValidation=Strict"),
+                MERGE,
+                json!({"bogus": 1}),
+            ),
+        ),
+        (400, Step::patch(&one, JSON_PATCH, json!({}))),
+        (
+            422,
+            Step::patch(&one, JSON_PATCH, json!([{"op": "bogus", "path": "/data"}])),
+        ),
+        (
+            200,
+            Step::patch(
+                &one,
+                JSON_PATCH,
+                json!([{"op": "test", "path": "/metadata/finalizers", "value": null}]),
+            ),
+        ),
+        (
+            200,
+            Step::patch(
+                &one,
+                JSON_PATCH,
+                json!([{"op": "replace", "path": "/data", "value": {"a": "b"}}]),
+            ),
+        ),
+        (400, apply(json!("["))),
+        (
+            200,
+            apply(json!(
+                "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: x}\ndata:\n  k: v\n"
+            )),
+        ),
+        (500, configuration("metadata", json!("x"))),
+        (500, configuration("binaryData", json!({"k": "?"}))),
+        (200, configuration("data", json!({"k": null}))),
+        (404, Step::get(format!("{one}/status"))),
+        (404, Step::get("/api/v1/bogus")),
+        (404, Step::get("/api/v1/configmaps/x")),
+        (400, Step::get(format!("{all}?labelSelector=a%20in%20b"))),
+        (400, Step::get(format!("{all}?fieldSelector=a"))),
+        (400, Step::get(format!("{all}?limit=many"))),
+        (400, Step::get(format!("{all}?timeoutSeconds=long"))),
+        (400, Step::get(format!("{all}?continue=bogus"))),
+        (400, Step::get(format!("{all}?resourceVersion=new"))),
+        (422, Step::get(format!("{all}?resourceVersionMatch=Exact"))),
+        (
+            422,
+            Step::get(format!("{all}?watch=1&sendInitialEvents=true")),
+        ),
+        (
+            422,
+            Step::delete(&one, json!({"propagationPolicy": "Bogus"})),
+        ),
+        (500, Step::delete(&one, json!("{"))),
     ];
     agree(&mut Pair::new(&real, None).await, steps).await;
 }
@@ -132,9 +178,9 @@ async fn selecting_and_deleting() {
         Step::post(&all, json!({"metadata": {"name": name, "labels": labels}}))
     };
     let mut steps = vec![
-        create("c", json!({"k": "1"})),
-        create("a", json!({"k": "2", "l": ""})),
-        create("b", json!({})),
+        (201, create("c", json!({"k": "1"}))),
+        (201, create("a", json!({"k": "2", "l": ""}))),
+        (201, create("b", json!({}))),
     ];
     for labels in [
         "k",
@@ -148,49 +194,65 @@ async fn selecting_and_deleting() {
         "k%3E1",
         "k%3C2",
     ] {
-        steps.push(Step::get(format!("{all}?labelSelector={labels}")));
+        steps.push((200, Step::get(format!("{all}?labelSelector={labels}"))));
     }
     steps.extend([
-        Step::get(format!("{all}?fieldSelector=metadata.name!=a")),
-        Step::get(format!("{all}?limit=2")),
-        Step::delete(format!("{all}/b"), json!({"propagationPolicy": "Orphan"})),
-        Step::delete(
-            format!("{all}/b"),
-            json!({"propagationPolicy": "Foreground"}),
+        (
+            200,
+            Step::get(format!("{all}?fieldSelector=metadata.name!=a")),
         ),
-        Step::delete(
-            format!("{all}/b"),
-            json!({"propagationPolicy": "Background"}),
+        (200, Step::get(format!("{all}?limit=2"))),
+        (
+            200,
+            Step::delete(format!("{all}/b"), json!({"propagationPolicy": "Orphan"})),
         ),
-        Step::delete(format!("{all}?labelSelector=l"), Value::Null),
-        Step::get(&all),
-        Step::delete("/api/v1/namespaces/default", Value::Null),
+        (
+            200,
+            Step::delete(
+                format!("{all}/b"),
+                json!({"propagationPolicy": "Foreground"}),
+            ),
+        ),
+        (
+            200,
+            Step::delete(
+                format!("{all}/b"),
+                json!({"propagationPolicy": "Background"}),
+            ),
+        ),
+        (
+            200,
+            Step::delete(format!("{all}?labelSelector=l"), Value::Null),
+        ),
+        (200, Step::get(&all)),
+        (403, Step::delete("/api/v1/namespaces/default", Value::Null)),
     ]);
     let mut pair = Pair::new(&real, None).await;
     agree(&mut pair, steps).await;
 
     let pod = format!("{namespace}/pods/x");
     let spec = json!({"nodeName": "n", "containers": [{"name": "x", "image": "x"}]});
-    for step in [
-        Step::post(
-            format!("{namespace}/pods"),
-            json!({"metadata": {"name": "x"}, "spec": spec}),
+    let steps = [
+        (
+            201,
+            Step::post(
+                format!("{namespace}/pods"),
+                json!({"metadata": {"name": "x"}, "spec": spec}),
+            ),
         ),
-        Step::delete(&pod, Value::Null),
-        Step::get(&pod),
-        Step::delete(&pod, json!({"gracePeriodSeconds": 0})),
-        Step::get(&pod),
-        Step::delete(&namespace, Value::Null),
-    ] {
-        let deletion = |answer: &Value| {
-            json!(
-                ["deletionTimestamp", "deletionGracePeriodSeconds"]
-                    .map(|field| &answer["metadata"][field])
-            )
-        };
-        pair.ask_about(step, deletion).await;
-    }
-    pair.assert_same();
+        (200, Step::delete(&pod, Value::Null)),
+        (200, Step::get(&pod)),
+        (200, Step::delete(&pod, json!({"gracePeriodSeconds": 0}))),
+        (404, Step::get(&pod)),
+        (200, Step::delete(&namespace, Value::Null)),
+    ];
+    let deletion = |answer: &Value| {
+        json!(
+            ["deletionTimestamp", "deletionGracePeriodSeconds"]
+                .map(|field| &answer["metadata"][field])
+        )
+    };
+    agree_about(&mut pair, steps, deletion).await;
 }
 
 #[tokio::test]

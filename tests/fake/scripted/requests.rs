@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::Expected;
 use super::things::Things;
 use crate::wire::{APPLY, JSON, JSON_PATCH, MERGE, Step, comparable};
 
@@ -20,93 +21,145 @@ async fn stored_objects(things: &Things) -> [(String, Value); 2] {
     objects
 }
 
-/// The fake's status for each step that it answers otherwise than the server. Of a success only the status counts.
-async fn differences(things: &Things, steps: Vec<Step>) -> Vec<(u16, String)> {
-    let mut found = Vec::new();
-    for step in steps {
+/// Each step must get its status from the server, and the same error from the fake.
+///
+/// Of a success only the status counts. The fake may also answer with a status in `excused`.
+async fn agree_on_errors(things: &Things, steps: Vec<Expected>, excused: &[u16]) {
+    let mut wrong = Vec::new();
+    for (expected, step) in steps {
         let answers = things.pair.send(&step).await;
         let [real, fake] =
             answers.map(|(code, answer)| (code, (code >= 300).then(|| comparable(code, answer))));
-        if real != fake {
-            found.push((fake.0, format!("{step}: {real:?} and {fake:?}")));
+        if real.0 != expected || (real != fake && !excused.contains(&fake.0)) {
+            wrong.push(format!(
+                "{step}\n  expected: {expected}\n  real: {real:?}\n  fake: {fake:?}"
+            ));
         }
     }
-    found
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
 #[tokio::test]
 async fn a_body_is_its_first_document() {
     let things = Things::new(json!({})).await;
+    let requests = [
+        ("POST", "", JSON),
+        ("POST", "", YAML),
+        ("PUT", "/x", JSON),
+        ("PUT", "/x", YAML),
+        ("PATCH", "/x", APPLY),
+        ("PATCH", "/x", MERGE),
+        ("PATCH", "/x", JSON_PATCH),
+    ];
+    let mut steps = Vec::new();
     for (collection, object) in stored_objects(&things).await {
         let (api_version, kind) = (&object["apiVersion"], &object["kind"]);
         let yaml = format!("apiVersion: {api_version}\nkind: {kind}\nmetadata: {{name: x}}\n");
-        let empty = [
-            "",
-            " ",
-            "null",
-            "[]",
-            "[null]",
-            "1",
-            "{}",
-            "{} {}",
-            "{}x",
-            "# comment",
+        let is_built_in = kind == "ConfigMap";
+        // A custom resource must say its kind, and is replaced only at a resourceVersion.
+        let (nameless, replaced) = if is_built_in { (422, 200) } else { (400, 422) };
+        let empty_as_yaml = [400, nameless, 400, 400, 400, 400, 400];
+        let read_as_yaml = [400, 409, 400, replaced, 200, 400, 400];
+        let bodies = [
+            (empty_as_yaml, "".into()),
+            (empty_as_yaml, " ".into()),
+            ([nameless, nameless, 400, 400, 400, 400, 200], "null".into()),
+            ([400, 400, 400, 400, 400, 400, 200], "[]".into()),
+            ([400, 400, 400, 400, 400, 400, 422], "[null]".into()),
+            ([400; 7], "1".into()),
+            ([nameless, nameless, 400, 400, 400, 200, 400], "{}".into()),
+            (empty_as_yaml, "{} {}".into()),
+            (empty_as_yaml, "{}x".into()),
+            (empty_as_yaml, "# comment".into()),
+            (read_as_yaml, format!("{yaml}---\nkind: Other")),
+            (read_as_yaml, format!("{yaml}---\n[")),
+            (read_as_yaml, format!("---\n{yaml}---\n")),
+            (empty_as_yaml, format!("---\n---\n{yaml}")),
+            (
+                read_as_yaml,
+                format!("\u{feff}{}", yaml.replace('\n', "\r\n")),
+            ),
+            (
+                [400, 201, 400, 400, 400, 400, 400],
+                format!("{yaml}metadata: {{name: z}}"),
+            ),
+            (read_as_yaml, format!("{object}{object}")),
+            (read_as_yaml, format!("\u{feff}{object}")),
         ];
-        let bodies = empty.map(str::to_owned).into_iter().chain([
-            format!("{yaml}---\nkind: Other"),
-            format!("{yaml}---\n["),
-            format!("---\n{yaml}---\n"),
-            format!("---\n---\n{yaml}"),
-            format!("\u{feff}{}", yaml.replace('\n', "\r\n")),
-            format!("{yaml}metadata: {{name: y}}"),
-            format!("{object}{object}"),
-            format!("\u{feff}{object}"),
-        ]);
-        let mut steps = Vec::new();
-        for body in bodies {
-            for (method, name, content_type) in [
-                ("POST", "", JSON),
-                ("POST", "", YAML),
-                ("PUT", "/x", JSON),
-                ("PUT", "/x", YAML),
-                ("PATCH", "/x", APPLY),
-                ("PATCH", "/x", MERGE),
-                ("PATCH", "/x", JSON_PATCH),
-            ] {
+        for (codes, body) in bodies {
+            for (code, (method, name, content_type)) in codes.into_iter().zip(requests) {
                 let path = format!("{collection}{name}?dryRun=All&fieldManager=a");
-                steps.push(Step::new(method, path, content_type, json!(body)));
+                steps.push((code, Step::new(method, path, content_type, json!(body))));
             }
         }
-        steps.push(Step::delete(format!("{collection}/missing"), json!("null")));
-        assert_eq!(differences(&things, steps).await, []);
+        steps.push((
+            404,
+            Step::delete(format!("{collection}/missing"), json!("null")),
+        ));
     }
+    agree_on_errors(&things, steps, &[]).await;
 }
 
 #[tokio::test]
 async fn a_misdirected_request_gets_the_servers_error_or_a_501() {
     let things = Things::new(json!({})).await;
-    for (collection, object) in stored_objects(&things).await {
-        let unscoped = collection.replace(&format!("/namespaces/{}", things.namespace), "");
-        let discovery = collection.split("/namespaces").next().unwrap();
-        let mut paths = ["", "/x", "/x/status", "/x/scale", "/x/other", "/missing"]
-            .map(|rest| format!("{collection}{rest}"))
-            .to_vec();
-        paths.extend([format!("{unscoped}/x"), unscoped, discovery.to_owned()]);
-        let mut steps = Vec::new();
-        for path in paths.iter().map(|path| format!("{path}?dryRun=All")) {
-            steps.extend([
+    let [built_in, custom] = stored_objects(&things).await;
+    let mut steps = Vec::new();
+    // The statuses of GET, POST, PUT, PATCH, DELETE and HEAD: for a ConfigMap, then for a Thing.
+    let paths = [
+        (
+            "{collection}",
+            [200, 409, 405, 405, 200, 405],
+            [200, 409, 400, 400, 200, 200],
+        ),
+        (
+            "{collection}/x",
+            [200, 405, 200, 200, 200, 405],
+            [200, 409, 422, 200, 200, 200],
+        ),
+        (
+            "{collection}/x/status",
+            [404; 6],
+            [200, 405, 422, 200, 405, 200],
+        ),
+        (
+            "{collection}/x/scale",
+            [404; 6],
+            [200, 405, 400, 422, 405, 200],
+        ),
+        ("{collection}/x/other", [404; 6], [404; 6]),
+        (
+            "{collection}/missing",
+            [404, 405, 400, 404, 404, 405],
+            [404, 409, 400, 404, 404, 404],
+        ),
+        ("{unscoped}/x", [404; 6], [404; 6]),
+        (
+            "{unscoped}",
+            [200, 405, 405, 405, 405, 405],
+            [200, 404, 404, 404, 404, 200],
+        ),
+        ("{discovery}", [200, 405, 405, 405, 405, 405], [200; 6]),
+    ];
+    for (template, of_built_in, of_custom) in paths {
+        for (codes, (collection, object)) in [(of_built_in, &built_in), (of_custom, &custom)] {
+            let unscoped = collection.replace(&format!("/namespaces/{}", things.namespace), "");
+            let discovery = collection.split("/namespaces").next().unwrap();
+            let path = format!("{template}?dryRun=All")
+                .replace("{collection}", collection)
+                .replace("{unscoped}", &unscoped)
+                .replace("{discovery}", discovery);
+            steps.extend(codes.into_iter().zip([
                 Step::get(&path),
                 Step::post(&path, object.clone()),
                 Step::put(&path, object.clone()),
                 Step::patch(&path, MERGE, object.clone()),
                 Step::delete(&path, Value::Null),
                 Step::new("HEAD", &path, "", Value::Null),
-            ]);
+            ]));
         }
-        let mut wrong = differences(&things, steps).await;
-        wrong.retain(|(code, _)| *code != 501);
-        assert_eq!(wrong, []);
     }
+    agree_on_errors(&things, steps, &[501]).await;
 }
 
 #[tokio::test]
@@ -127,8 +180,7 @@ async fn only_a_built_in_group_explains_a_404_with_a_status() {
         &installed.replace("/things", "/others"),
         &things.path("v9", ""),
     ];
-    assert_eq!(
-        differences(&things, paths.map(Step::get).to_vec()).await,
-        []
-    );
+    let mut steps = paths.map(|path| (404, Step::get(path))).to_vec();
+    steps.push((200, Step::get(installed)));
+    agree_on_errors(&things, steps, &[]).await;
 }

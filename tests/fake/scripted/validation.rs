@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
-use super::agree;
 use super::things::Things;
+use super::{agree, agree_about};
 use crate::wire::{MERGE, Step};
 
 #[tokio::test]
@@ -26,20 +26,28 @@ async fn a_custom_resource_is_validated() {
     }))
     .await;
     let specs = [
-        json!({"mode": "on", "count": 0, "word": "éé", "few": ["a"], "when": "2020-01-01T00:00:00Z"}),
-        json!({"mode": "dim"}),
-        json!({"mode": null}),
-        json!({"maybe": null}),
-        json!({"count": -1, "word": "a", "few": []}),
-        json!({"count": 9, "word": "abcd", "few": ["a", "b", "c"]}),
-        json!({"size": 1.5}),
-        json!({"small": 1_u64 << 40}),
-        json!({"when": "noon"}),
-        json!({"open": {"a": 1, "b": {"c": 1}, "d": null}}),
-        json!({"keyed": [{"a": 1}]}),
-        json!({"keyed": [{"a": 2}]}),
+        (
+            201,
+            json!({"mode": "on", "count": 0, "word": "éé", "few": ["a"], "when": "2020-01-01T00:00:00Z"}),
+        ),
+        (422, json!({"mode": "dim"})),
+        (422, json!({"mode": null})),
+        // The server finds `null` in no enum.
+        (422, json!({"maybe": null})),
+        (422, json!({"count": -1, "word": "a", "few": []})),
+        (
+            422,
+            json!({"count": 9, "word": "abcd", "few": ["a", "b", "c"]}),
+        ),
+        (422, json!({"size": 1.5})),
+        // It does not check the format of an integer.
+        (200, json!({"small": 1_u64 << 40})),
+        (422, json!({"when": "noon"})),
+        (200, json!({"open": {"a": 1, "b": {"c": 1}, "d": null}})),
+        (200, json!({"keyed": [{"a": 1}]})),
+        (200, json!({"keyed": [{"a": 2}]})),
     ];
-    let steps = specs.map(|spec| things.apply("v1", "a", spec));
+    let steps = specs.map(|(code, spec)| (code, things.apply("v1", "a", spec)));
     agree(&mut things.pair, steps).await;
 }
 
@@ -53,18 +61,24 @@ async fn a_whole_number_is_held_to_whole_bounds() {
         "low": {"type": "integer", "minimum": i64::MIN},
     }))
     .await;
-    let small = (-2..=2).map(|number| json!({"open": number, "share": number, "low": number}));
-    let specs = small
-        .chain([0.25, 0.75, 1.75].map(|number| json!({"share": number})))
-        .chain(
-            [
-                LAST_EXACT_FLOAT,
-                LAST_EXACT_FLOAT + 1,
-                -LAST_EXACT_FLOAT - 1,
-            ]
-            .map(|number| json!({"wide": number})),
-        );
-    let steps: Vec<_> = specs.map(|spec| things.apply("v1", "a", spec)).collect();
+    // The server cuts the fraction off a bound before it compares a whole number with it.
+    let small = [(422, -2), (422, -1), (201, 0), (422, 1), (422, 2)].map(|(code, number)| {
+        (
+            code,
+            json!({"open": number, "share": number, "low": number}),
+        )
+    });
+    let specs = small.into_iter().chain([
+        (422, json!({"share": 0.25})),
+        (200, json!({"share": 0.75})),
+        (422, json!({"share": 1.75})),
+        (200, json!({"wide": LAST_EXACT_FLOAT})),
+        (422, json!({"wide": LAST_EXACT_FLOAT + 1})),
+        (422, json!({"wide": -LAST_EXACT_FLOAT - 1})),
+    ]);
+    let steps: Vec<_> = specs
+        .map(|(code, spec)| (code, things.apply("v1", "a", spec)))
+        .collect();
     agree(&mut things.pair, steps).await;
 }
 
@@ -80,14 +94,26 @@ async fn patterns_and_factors_are_checked() {
     }))
     .await;
     let specs = [
-        json!({"word": "ab1", "part": "abéde", "port": 80, "both": "2020-01-01", "even": -4}),
-        json!({"word": "éb1", "part": "b\nd", "port": "80", "even": 3}),
-        json!({"word": "ab1\n", "part": "xYz", "port": "http", "even": 0}),
-        json!({"word": "a\u{663}", "both": "1999-01-01", "even": 9}),
-        json!({"word": "too long", "both": "1"}),
-        json!({"pair": {"k": "b"}}),
+        (
+            201,
+            json!({"word": "ab1", "part": "abéde", "port": 80, "both": "2020-01-01", "even": -4}),
+        ),
+        (
+            422,
+            json!({"word": "éb1", "part": "b\nd", "port": "80", "even": 3}),
+        ),
+        (
+            422,
+            json!({"word": "ab1\n", "part": "xYz", "port": "http", "even": 0}),
+        ),
+        (
+            422,
+            json!({"word": "a\u{663}", "both": "1999-01-01", "even": 9}),
+        ),
+        (422, json!({"word": "too long", "both": "1"})),
+        (422, json!({"pair": {"k": "b"}})),
     ];
-    let steps = specs.map(|spec| things.apply("v1", "a", spec));
+    let steps = specs.map(|(code, spec)| (code, things.apply("v1", "a", spec)));
     agree(&mut things.pair, steps).await;
 }
 
@@ -108,27 +134,43 @@ async fn alternatives_are_checked() {
         "list": {"type": "array", "items": text, "not": {"minItems": 2, "items": {"maxLength": 1}}},
     }))
     .await;
+    let values = [
+        json!(null),
+        json!({}),
+        json!({"a": ""}),
+        json!({"a": "", "b": ""}),
+        json!({"tag": "b"}),
+        json!({"tag": "b", "b": ""}),
+    ];
     let mut specs = Vec::new();
-    for name in ["one", "any", "all", "not", "tagged"] {
-        let values = [
-            json!(null),
-            json!({}),
-            json!({"a": ""}),
-            json!({"a": "", "b": ""}),
-            json!({"tag": "b"}),
-            json!({"tag": "b", "b": ""}),
-        ];
-        specs.extend(values.map(|value| json!({name: value})));
+    for (name, codes) in [
+        ("one", [201, 422, 201, 422, 422, 201]),
+        ("any", [201, 422, 201, 201, 422, 201]),
+        ("all", [201, 422, 422, 201, 422, 422]),
+        ("not", [201, 201, 201, 422, 201, 201]),
+        ("tagged", [201, 422, 201, 422, 422, 201]),
+    ] {
+        specs.extend(
+            codes
+                .into_iter()
+                .zip(values.iter().map(|value| json!({name: value}))),
+        );
     }
-    specs.extend([json!(1), json!("a"), json!(true), json!(1.5)].map(|port| json!({"port": port})));
-    specs.extend(["::1", "10.0.0.1", "here"].map(|ip| json!({"ip": ip})));
-    specs.extend([["a", "b"], ["a", "bc"]].map(|list| json!({"list": list})));
+    specs.extend([
+        (201, json!({"port": 1})),
+        (201, json!({"port": "a"})),
+        (422, json!({"port": true})),
+        (422, json!({"port": 1.5})),
+        (201, json!({"ip": "::1"})),
+        (201, json!({"ip": "10.0.0.1"})),
+        (422, json!({"ip": "here"})),
+        (422, json!({"list": ["a", "b"]})),
+        (201, json!({"list": ["a", "bc"]})),
+    ]);
     let dry_run = things.path("v1", "?dryRun=All");
-    for spec in specs {
-        let step = Step::post(&dry_run, things.body("v1", spec));
-        things.pair.ask_about(step, |it| it["spec"].clone()).await;
-    }
-    things.pair.assert_same();
+    let create = |(code, spec)| (code, Step::post(&dry_run, things.body("v1", spec)));
+    let steps: Vec<_> = specs.into_iter().map(create).collect();
+    agree_about(&mut things.pair, steps, |it| it["spec"].clone()).await;
 }
 
 #[tokio::test]
@@ -146,11 +188,14 @@ async fn what_is_unchanged_passes_a_stricter_schema() {
     .await;
     let patch = |spec| Step::patch(things.path("v2", "/x"), MERGE, json!({"spec": spec}));
     let steps = [
-        things.apply("v1", "a", json!({"word": "a", "both": {"a": "a"}})),
-        patch(json!({"size": 1})),
-        patch(json!({"both": {"b": "b"}})),
-        patch(json!({"both": {"a": "b"}})),
-        patch(json!({"word": "b"})),
+        (
+            201,
+            things.apply("v1", "a", json!({"word": "a", "both": {"a": "a"}})),
+        ),
+        (200, patch(json!({"size": 1}))),
+        (422, patch(json!({"both": {"b": "b"}}))),
+        (422, patch(json!({"both": {"a": "b"}}))),
+        (422, patch(json!({"word": "b"}))),
     ];
     agree(&mut things.pair, steps).await;
 }
@@ -389,7 +434,8 @@ async fn a_format_gets_the_servers_verdict_or_a_501() {
             .iter()
             .map(|(format, _)| (format.to_string(), json!(text)))
             .collect();
-        let [(_, status), _] = things.pair.send(&create(in_all.into())).await;
+        let [(code, status), _] = things.pair.send(&create(in_all.into())).await;
+        assert_eq!(code, 422, "no text has every format: {text:?}");
         let causes = status["details"]["causes"].as_array().unwrap();
         for (format, known) in FORMATS {
             let is_refused = causes
