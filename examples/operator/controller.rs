@@ -15,7 +15,7 @@ use super::website::{Website, WebsiteApply};
 
 pub struct Context {
     applier: Applier,
-    children: Children,
+    pub children: Children,
 }
 
 impl Context {
