@@ -1,15 +1,18 @@
 //! The example operator, running.
 
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
+use futures::StreamExt;
 use k8s_openapi::api::apps::v1::Deployment;
 use k8s_openapi::api::core::v1::{Secret, Service};
-
-use kube::{Client, CustomResourceExt, ResourceExt};
+use kube::runtime::controller::{Action, Controller};
+use kube::{Api, Client, CustomResourceExt, ResourceExt};
 use kube_apply::ApplyError;
 use kube_apply::api::apps::v1::DeploymentApply;
 use serde_json::{Value, json};
-use testbed::{Fault, Proxy, eventually};
+use testbed::{Fault, Proxy, Seen, eventually};
 use tokio::task::JoinSet;
 
 use crate::fixtures::*;
@@ -68,30 +71,106 @@ async fn until_converged(setup: &Setup, image: &str) {
     .await;
 }
 
-async fn requests_within_a_second(proxy: &Proxy) -> usize {
-    tokio::time::sleep(Duration::from_secs(1)).await;
-    proxy.take().len()
+/// The operator, with a report of each reconcile that succeeds. Dropping it kills the operator.
+struct Observed {
+    /// The Website that the reconcile saw, and the requests since the last report.
+    reports: Receiver<(Arc<Website>, Vec<Seen>)>,
+    touches: usize,
+    _task: JoinSet<()>,
+}
+
+impl Observed {
+    fn start(proxy: &Proxy) -> Self {
+        let (report, reports) = channel();
+        let context = controller::Context::new(proxy.client.clone()).unwrap();
+        let sites = Api::default_namespaced(proxy.client.clone());
+        let sites = context
+            .children
+            .watch(Controller::new(sites, Default::default()));
+        let proxy = proxy.clone();
+        let reconcile = move |site: Arc<Website>, context| {
+            let (report, proxy) = (report.clone(), proxy.clone());
+            async move {
+                let action = controller::reconcile(site.clone(), context).await?;
+                report.send((site, proxy.take())).ok();
+                Ok(action)
+            }
+        };
+        let retry = |_, _: &ApplyError, _| Action::requeue(Duration::from_secs(1));
+        let task = sites.run(reconcile, retry, context).for_each(async |_| {});
+        Self {
+            reports,
+            touches: 0,
+            _task: JoinSet::from_iter([task]),
+        }
+    }
+
+    /// Annotates the Website, and waits for the end of a reconcile that saw that.
+    ///
+    /// Returns the requests since the last call, apart from watches.
+    async fn requests_until_reconciled(&mut self, setup: &Setup) -> Vec<Seen> {
+        self.touches += 1;
+        let touch = self.touches.to_string();
+        setup
+            .update::<Website>(json!({"metadata": {"annotations": {"touch": touch}}}))
+            .await;
+        let mut requests = Vec::new();
+        eventually("the touched Website is reconciled", async || {
+            self.reports.try_iter().find_map(|(site, seen)| {
+                requests.extend(seen);
+                (site.annotations().get("touch") == Some(&touch)).then_some(())
+            })
+        })
+        .await;
+        requests.retain(|seen| !seen.uri.contains("watch=true"));
+        requests
+    }
+}
+
+/// Reports that so many of five replicas are up to date, and waits for the Website's `Ready`.
+async fn roll_out(setup: &Setup, updated: i32, is_ready: &str) {
+    let generation = setup.get::<Deployment>().await.metadata.generation;
+    let status = json!({"observedGeneration": generation, "replicas": 5, "readyReplicas": 5, "availableReplicas": 5, "updatedReplicas": updated});
+    setup
+        .applier("kubelet")
+        .apply_status(&web::<DeploymentApply>(json!({"status": status})))
+        .await
+        .unwrap();
+    until::<Website>(setup, "/status/conditions/0/status", json!(is_ready)).await;
 }
 
 #[tokio::test]
 async fn it_converges_then_writes_nothing_and_repairs_drift() {
     let setup = with_a_website().await;
-    let _operator = start(&setup.proxy.client);
+    let mut operator = Observed::start(&setup.proxy);
     until_converged(&setup, "web:1").await;
-    eventually("it is quiet", async || {
-        (requests_within_a_second(&setup.proxy).await == 0).then_some(())
+    // Until its caches have caught up with its own writes, the operator reads from the server.
+    eventually("a reconcile makes no request", async || {
+        let requests = operator.requests_until_reconciled(&setup).await;
+        requests.is_empty().then_some(())
     })
     .await;
-    let touch = json!({"metadata": {"annotations": {"causes": "a reconcile"}}});
-    setup.update::<Website>(touch.clone()).await;
-    setup.update::<Deployment>(touch).await;
+    setup
+        .update::<Deployment>(json!({"metadata": {"annotations": {"causes": "a reconcile"}}}))
+        .await;
     setup
         .applier("autoscaler")
         .apply_scale(&web::<DeploymentApply>(json!({})), 5)
         .force(true)
         .await
         .unwrap();
-    assert_eq!(requests_within_a_second(&setup.proxy).await, 0);
+    let requests = operator.requests_until_reconciled(&setup).await;
+    assert!(requests.is_empty(), "{requests:?}");
+
+    // That reconcile may have seen an older Deployment. One that finds it ready has seen both changes.
+    roll_out(&setup, 5, "True").await;
+    let requests = operator.requests_until_reconciled(&setup).await;
+    let writes = requests.iter().filter(|seen| seen.is_write()).count();
+    let is_for_website = |seen: &Seen| seen.uri.contains("/websites/web");
+    assert!(
+        writes == 1 && requests.iter().all(is_for_website),
+        "{requests:?}"
+    );
 
     setup
         .update::<Deployment>(
@@ -121,16 +200,8 @@ async fn it_converges_then_writes_nothing_and_repairs_drift() {
     )
     .await;
 
-    let generation = setup.get::<Deployment>().await.metadata.generation;
-    for (updated, is_ready) in [(5, "True"), (4, "False")] {
-        let status = json!({"observedGeneration": generation, "replicas": 5, "readyReplicas": 5, "availableReplicas": 5, "updatedReplicas": updated});
-        setup
-            .applier("kubelet")
-            .apply_status(&web::<DeploymentApply>(json!({"status": status})))
-            .await
-            .unwrap();
-        until::<Website>(&setup, "/status/conditions/0/status", json!(is_ready)).await;
-    }
+    roll_out(&setup, 5, "True").await;
+    roll_out(&setup, 4, "False").await;
     setup
         .update::<Website>(json!({"spec": {"port": null}}))
         .await;
@@ -144,7 +215,7 @@ async fn it_converges_then_writes_nothing_and_repairs_drift() {
 async fn killed_at_any_write_and_restarted_it_converges() {
     for write in 1..=4 {
         let setup = with_a_website().await;
-        let (reached, is_reached) = std::sync::mpsc::channel();
+        let (reached, is_reached) = channel();
         let proxy = Proxy::new(&setup.cluster.client, move |seen| {
             let is_fatal = seen.last()?.is_write()
                 && seen.iter().filter(|seen| seen.is_write()).count() == write;
