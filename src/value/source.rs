@@ -175,3 +175,59 @@ impl<'a> Source<'a> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    struct Everything;
+
+    impl Part for Everything {
+        fn entries(&self, object: View<'_>, take: &mut TakeEntry<'_>) -> Result<(), Error> {
+            Source::whole(object).entries(take)
+        }
+
+        fn items(&self, list: &dyn List, take: &mut Take<'_>) -> Result<(), Error> {
+            Source::whole(View::List(list)).items(take)
+        }
+
+        fn item_count(&self) -> usize {
+            0
+        }
+    }
+
+    #[test]
+    fn a_false_or_an_error_is_the_last_call_of_a_test() {
+        for (json, expected, expected_calls) in [
+            (json!([true, true]), Ok(true), 2),
+            (json!([true, false, 1]), Ok(false), 2),
+            (json!([true, 1, false]), Err("[1]: no flag"), 2),
+            (json!({"a": true, "b": true}), Ok(true), 2),
+            (json!({"a": false, "b": 1}), Ok(false), 1),
+            (json!({"a": 1, "b": false}), Err(".a: no flag"), 1),
+        ] {
+            let view = View::of_json(&json);
+            for source in [Source::whole(view), Source::part(view, &Everything)] {
+                let mut calls = 0;
+                let mut test = |value: &Source<'_>| {
+                    calls += 1;
+                    match value.view {
+                        View::Bool(flag) => Ok(flag),
+                        _ => Err(Error::message("no flag")),
+                    }
+                };
+                let answer = match view {
+                    View::List(_) => source.all_items(test),
+                    _ => source.all_entries(|_, value| test(value)),
+                };
+                assert_eq!(
+                    (answer.map_err(|error| error.to_string()), calls),
+                    (expected.map_err(str::to_owned), expected_calls),
+                    "{json}"
+                );
+            }
+        }
+    }
+}
