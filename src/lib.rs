@@ -78,7 +78,7 @@
 #[cfg(feature = "client")]
 mod children;
 #[cfg(feature = "client")]
-mod client;
+pub mod client;
 mod fields;
 #[path = "../generated/mod.rs"]
 #[rustfmt::skip]
@@ -98,30 +98,39 @@ pub mod yaml;
 pub mod __private;
 
 #[cfg(feature = "client")]
-pub use children::{ApplyChild, Children, Pruned, Round};
+pub use children::{Children, Round};
 #[cfg(feature = "client")]
 pub use client::{
-    applied::{Applied, Outcome, Reason},
+    applied::{Applied, Outcome},
     applier::Applier,
     apply::Apply,
-    error::{ApplyError, FieldConflict, InvalidField, LastState, RecreateRefusal, RecreateStage},
+    error::ApplyError,
     field_owner::with_field_owner,
-    modify::Modify,
+    guarded::Pruned,
     recreate::Recreate,
-    scale::ApplyScale,
 };
-pub use fields::{ManagedFieldsError, Operation, Owner, Ownership, PathError};
+pub use fields::{Operation, Owner, Ownership};
 pub use generated::{api, apiextensions_apiserver, apimachinery, kube_aggregator};
 #[cfg(feature = "derive")]
 pub use kube_apply_macros::{ApplyConfiguration, configuration};
 pub use readiness::{Readiness, ReadyState};
+pub use schema::ObjectId;
 pub use types::{
-    ApplyConfiguration, Change, Conditions, ControllerError, Diff, DynamicApply, Extract,
-    ExtractStatus, HasApply, IntoField, ManifestError, Merge, Migration, Partial, WithMetadata,
-    convert,
+    ApplyConfiguration, Change, Conditions, Diff, DynamicApply, Extract, ExtractStatus, HasApply,
+    IntoField, ManifestError, Merge, Migration, Partial, WithMetadata, convert,
 };
 pub use value::IntOrString64;
 pub use walk::{ExtractError, ExtractErrorKind};
+
+/// The parts of an `ApplyError`, and the errors of smaller operations.
+pub mod error {
+    #[cfg(feature = "client")]
+    pub use crate::client::error::{
+        FieldConflict, InvalidField, LastState, RecreateRefusal, RecreateStage,
+    };
+    pub use crate::fields::{ManagedFieldsError, PathError};
+    pub use crate::types::ControllerError;
+}
 
 /// The traits and the macros, for a glob import.
 pub mod prelude {

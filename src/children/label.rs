@@ -2,6 +2,8 @@
 
 use kube::core::ObjectMeta;
 
+use crate::schema::names::is_label_value;
+
 use crate::client::request::manager;
 
 /// It and its value are stored in users' objects, and so must never change.
@@ -9,14 +11,7 @@ pub(super) const LABEL: &str = "kube-apply/manager";
 
 /// The manager's name, or a hash of it where that is no label value.
 pub(super) fn label_value(manager: &str) -> String {
-    let is_alphanumeric = |char: char| char.is_ascii_alphanumeric();
-    let is_valid = manager.len() <= 63
-        && manager.starts_with(is_alphanumeric)
-        && manager.ends_with(is_alphanumeric)
-        && manager
-            .chars()
-            .all(|char| is_alphanumeric(char) || "-_.".contains(char));
-    if is_valid {
+    if is_label_value(manager) {
         manager.to_owned()
     } else {
         format!("{:016x}", manager::stored_hash(manager))

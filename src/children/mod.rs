@@ -1,4 +1,11 @@
-//! A parent's children: applying them, pruning the rest, and knowing when they are ready.
+//! Keeps the objects that a parent owns. One reconcile is one [`Round`]:
+//!
+//! 1. Give each wanted child the controller reference and our label, and apply it (`apply`).
+//! 2. List the parent's children, and delete those that the round did not ask for (`prune`).
+//! 3. Report the readiness of the applied children (`round`).
+//!
+//! With `watch`, caches answer in place of the server, and a settled round makes no request. Only an
+//! object that the parent controls is written or deleted, and nothing is pruned after a failed apply.
 
 mod apply;
 mod label;
@@ -14,7 +21,6 @@ use std::sync::Arc;
 use kube::Resource;
 
 pub use apply::ApplyChild;
-pub use prune::Pruned;
 pub use round::Round;
 
 use crate::client::applier::Applier;

@@ -11,8 +11,8 @@ use crate::client::request::Target;
 use crate::client::stateful;
 use crate::fields::{EntryExt, entries};
 use crate::generated::apimachinery::pkg::apis::meta::v1::{ObjectMetaApply, OwnerReferenceApply};
-use crate::schema::{Kind, Schema};
-use crate::types::{ControllerError, HasApply};
+use crate::schema::{Kind, ObjectId, Schema};
+use crate::types::{ControllerError, HasApply, controller_reference};
 
 pub(super) fn controller_of(object: &ObjectMeta) -> Option<&OwnerReference> {
     object
@@ -27,59 +27,47 @@ pub(super) struct Parent {
     pub kind: Kind<'static>,
     pub metadata: ObjectMeta,
     pub uid: String,
+    reference: OwnerReferenceApply,
 }
 
-/// How an object stands to a parent.
+/// Who controls an object, as one parent sees it.
 #[derive(Debug, PartialEq)]
 pub(super) enum ControlledBy {
     Parent,
     Nobody,
-    /// With the kind and name of that controller.
-    Other(String),
+    Other(ObjectId),
 }
 
 impl Parent {
     pub fn of<K: Resource<DynamicType = ()>>(parent: &K) -> Result<Self, ControllerError> {
         let given = parent.meta();
-        let uid = given
-            .uid
-            .clone()
-            .filter(|uid| !uid.is_empty())
-            .ok_or(ControllerError::Incomplete("uid"))?;
+        let kind = Kind::derived::<K>(given.namespace.is_some(), Schema::Unknown);
+        let reference = controller_reference(&kind.api_version, &kind.kind, given)?;
         let metadata = ObjectMeta {
-            name: Some(
-                given
-                    .name
-                    .clone()
-                    .ok_or(ControllerError::Incomplete("name"))?,
-            ),
+            name: given.name.clone(),
             namespace: given.namespace.clone(),
-            uid: Some(uid.clone()),
+            uid: given.uid.clone(),
             generation: given.generation,
             resource_version: given.resource_version.clone(),
             deletion_timestamp: given.deletion_timestamp.clone(),
             ..ObjectMeta::default()
         };
         Ok(Self {
-            kind: Kind::derived::<K>(given.namespace.is_some(), Schema::Unknown),
+            kind,
             metadata,
-            uid,
+            uid: given.uid.clone().unwrap_or_default(),
+            reference,
         })
     }
 
-    pub fn describe(&self) -> String {
-        self.kind.describe(
-            self.metadata.namespace.as_deref(),
-            self.metadata.name.as_deref(),
-        )
+    pub fn id(&self) -> ObjectId {
+        self.kind.id_of(&self.metadata)
     }
 
     pub fn controlled_by(&self, object: &ObjectMeta) -> ControlledBy {
         match controller_of(object) {
             Some(controller) if controller.uid == self.uid => ControlledBy::Parent,
-            Some(controller) => {
-                ControlledBy::Other(format!("{} {}", controller.kind, controller.name))
-            }
+            Some(controller) => ControlledBy::Other(controller.to_apply().owner()),
             None => ControlledBy::Nobody,
         }
     }
@@ -88,7 +76,7 @@ impl Parent {
     pub fn check_alive(&self) -> Result<(), ApplyError> {
         match self.metadata.deletion_timestamp {
             Some(_) => Err(ApplyError::Gone {
-                object: self.describe(),
+                object: self.id(),
                 source: None,
             }),
             None => Ok(()),
@@ -108,7 +96,7 @@ impl Parent {
         }
     }
 
-    /// Gives a child's metadata our label and the parent's namespace, if the parent can own it.
+    /// Gives a child's metadata our label, the controller reference and the parent's namespace, if the parent can own it.
     pub fn claim(
         &self,
         child: &mut ObjectMetaApply,
@@ -118,28 +106,17 @@ impl Parent {
         child
             .namespace
             .take_if(|namespace| namespace.is_empty() || !kind.namespaced);
-        if let Some(theirs) = &self.metadata.namespace {
-            if !kind.namespaced {
-                return Err(ControllerError::ClusterScoped.into());
-            }
-            if child.namespace.get_or_insert_with(|| theirs.clone()) != theirs {
-                return Err(ControllerError::OtherNamespace(theirs.clone()).into());
-            }
-        }
-        let mut references = child.owner_references.iter().flatten();
-        if let Some(other) = references
-            .find(|other| other.controller == Some(true) && other.uid.as_ref() != Some(&self.uid))
-        {
-            let [kind, name] =
-                [&other.kind, &other.name].map(|part| part.as_deref().unwrap_or_default());
-            return Err(ControllerError::AlreadyControlled(format!("{kind} {name}")).into());
-        }
+        child.set_controller(
+            Some(kind.namespaced),
+            self.reference.clone(),
+            self.metadata.namespace.as_deref(),
+        )?;
         let is_itself = kind.is(self.kind.group_version().0, &self.kind.kind)
             && (&child.namespace, &child.name) == (&self.metadata.namespace, &self.metadata.name);
         if is_itself {
             return Err(ApplyError::bad_input(format!(
                 "{} cannot be its own child",
-                self.describe()
+                self.id()
             )));
         }
         child
@@ -148,34 +125,17 @@ impl Parent {
         Ok(())
     }
 
-    /// Gives a child's metadata the controller reference.
-    ///
-    /// One that the live object has is taken as it is: another spelling would conflict with whoever wrote it.
-    pub fn control(&self, child: &mut ObjectMetaApply, live: Option<&ObjectMeta>) {
-        let references = child.owner_references_mut();
-        if let Some(given) = references
-            .iter_mut()
-            .find(|reference| reference.uid.as_ref() == Some(&self.uid))
+    /// Takes the reference that the live object has as it is: another spelling would conflict with whoever wrote it.
+    pub fn keep_spelling_of(&self, live: &ObjectMeta, child: &mut ObjectMetaApply) {
+        let mut references = child.owner_references.iter_mut().flatten();
+        if let Some(theirs) = controller_of(live).filter(|controller| controller.uid == self.uid)
+            && let Some(ours) = references.find(|reference| reference.uid == self.reference.uid)
         {
-            given.controller = Some(true);
-            return;
+            *ours = OwnerReferenceApply {
+                block_owner_deletion: ours.block_owner_deletion.or(theirs.block_owner_deletion),
+                ..theirs.to_apply()
+            };
         }
-        references.push(
-            match live
-                .and_then(controller_of)
-                .filter(|controller| controller.uid == self.uid)
-            {
-                Some(controller) => controller.to_apply(),
-                None => OwnerReferenceApply {
-                    api_version: Some(self.kind.api_version.to_string()),
-                    kind: Some(self.kind.kind.to_string()),
-                    name: self.metadata.name.clone(),
-                    uid: Some(self.uid.clone()),
-                    controller: Some(true),
-                    block_owner_deletion: None,
-                },
-            },
-        );
     }
 }
 

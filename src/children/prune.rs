@@ -1,6 +1,5 @@
 //! Deleting the children that a round did not ask for.
 
-use kube::api::PropagationPolicy;
 use kube::core::DynamicObject;
 use tracing::Instrument;
 
@@ -8,18 +7,10 @@ use super::label::LABEL;
 use super::parent::Candidate;
 use super::{ChildKind, Round};
 use crate::client::error::ApplyError;
-use crate::client::request::{Call, Retries};
+use crate::client::guarded::{DeleteGuard, PruneVerdict, Pruned};
+use crate::client::request::{Call, Retries, Target};
+use crate::client::{guarded, request};
 use crate::schema::Kind;
-
-/// What a prune did. Each object is named as in `Secret shop/web`.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Pruned {
-    /// The children that were deleted.
-    pub deleted: Vec<String>,
-    /// The children that are no longer wanted, and were spared because they hold state.
-    pub kept: Vec<String>,
-}
 
 impl Round {
     /// Deletes the children of the declared kinds that this round neither applied nor kept.
@@ -42,20 +33,24 @@ impl Round {
             candidates.retain(|child| !self.wants(&declared.kind, &child.metadata));
             for child in candidates {
                 match self.is_spared(&child) {
-                    true => pruned.kept.push(describe(&declared.kind, &child)),
+                    true => pruned.spared.push(declared.kind.id_of(&child.metadata)),
                     false => unwanted.push((&declared.kind, child)),
                 }
             }
         }
         for (kind, child) in unwanted {
-            let call = self.children.applier.call_about(kind, &child.metadata)?;
-            self.delete(&call, child.clone(), &mut pruned)
+            let retries = Retries::default();
+            let call = self
+                .children
+                .applier
+                .call_about(kind, &child.metadata, &retries)?;
+            guarded::delete(&call, child.metadata.clone(), self, &mut pruned)
                 .instrument(call.span("prune"))
                 .await?;
         }
         // A kind can be declared at two versions.
-        pruned.kept.sort();
-        pruned.kept.dedup();
+        pruned.spared.sort();
+        pruned.spared.dedup();
         Ok(pruned)
     }
 
@@ -63,56 +58,8 @@ impl Round {
         child.is_crd || (child.holds_state && !self.children.allows_stateful_kinds)
     }
 
-    /// Deletes the child as it was judged. If it has changed since, it is judged again.
-    async fn delete(
-        &self,
-        call: &Call<'_>,
-        mut child: Candidate,
-        pruned: &mut Pruned,
-    ) -> Result<(), ApplyError> {
-        let mut retries = Retries::default();
-        loop {
-            self.check_parent().await?;
-            // Without this policy a Job orphans its pods.
-            match call
-                .delete(&child.metadata, PropagationPolicy::Background)
-                .await
-            {
-                Ok(()) => break,
-                Err(ApplyError::Gone { .. }) => return Ok(()),
-                Err(error) => retries.after(error).await?,
-            }
-            let Some(read) = call.find().await? else {
-                return Ok(());
-            };
-            let Some(now) = self.candidate(call.target.kind, &call.object(&read)?) else {
-                return Ok(());
-            };
-            if self.is_spared(&now) {
-                pruned.kept.push(call.target.describe());
-                return Ok(());
-            }
-            child = now;
-        }
-        tracing::info!("pruned");
-        pruned.deleted.push(call.target.describe());
-        Ok(())
-    }
-}
-
-fn describe(kind: &Kind<'_>, child: &Candidate) -> String {
-    kind.describe(
-        child.metadata.namespace.as_deref(),
-        child.metadata.name.as_deref(),
-    )
-}
-
-impl Round {
     /// The parent's children of one kind, sorted by namespace and name.
-    pub(super) async fn candidates(
-        &self,
-        declared: &ChildKind,
-    ) -> Result<Vec<Candidate>, ApplyError> {
+    async fn candidates(&self, declared: &ChildKind) -> Result<Vec<Candidate>, ApplyError> {
         let kind = &declared.kind;
         let namespace = match (self.parent.metadata.namespace.as_deref(), kind.namespaced) {
             (Some(_), false) => return Ok(Vec::new()),
@@ -132,15 +79,17 @@ impl Round {
             return Ok(cached);
         }
         let selector = format!("{LABEL}={}", self.children.label);
-        self.children
-            .applier
-            .list(kind, namespace, &selector, |object| {
-                self.candidate(kind, object)
-            })
-            .await
+        request::list(
+            self.children.applier.client(),
+            kind,
+            namespace,
+            &selector,
+            |object| self.candidate(kind, object),
+        )
+        .await
     }
 
-    pub(super) fn candidate(&self, kind: &Kind<'_>, object: &DynamicObject) -> Option<Candidate> {
+    fn candidate(&self, kind: &Kind<'_>, object: &DynamicObject) -> Option<Candidate> {
         let candidate = Candidate::of(
             kind,
             object,
@@ -148,5 +97,19 @@ impl Round {
             &self.children.label,
         );
         candidate.filter(|candidate| candidate.controller_uid == self.parent.uid)
+    }
+}
+
+impl DeleteGuard for Round {
+    async fn check_current(&self, call: &Call<'_>) -> Result<(), ApplyError> {
+        self.check_parent(call.retries).await
+    }
+
+    fn judge(&self, target: &Target<'_>, live: &DynamicObject) -> PruneVerdict {
+        match self.candidate(target.kind, live) {
+            None => PruneVerdict::Ignore,
+            Some(child) if self.is_spared(&child) => PruneVerdict::Spare,
+            Some(_) => PruneVerdict::Delete,
+        }
     }
 }

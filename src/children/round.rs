@@ -10,9 +10,9 @@ use kube::core::ObjectMeta;
 use super::Children;
 use super::parent::Parent;
 use crate::client::error::ApplyError;
-use crate::client::request::Target;
+use crate::client::request::{Retries, Target};
 use crate::readiness::{Readiness, ReadyState};
-use crate::schema::Kind;
+use crate::schema::{Kind, ObjectId};
 use crate::types::Extract;
 
 /// One reconcile's work on a parent's children: apply each that it wants, and then prune the rest.
@@ -30,41 +30,17 @@ struct Progress {
     /// The applies that were asked for and have not succeeded.
     unfinished: usize,
     /// With the readiness of each child whose apply succeeded.
-    applied: BTreeMap<ChildName, Option<Readiness>>,
+    applied: BTreeMap<ObjectId, Option<Readiness>>,
     /// These have no namespace.
-    kept: BTreeSet<ChildName>,
+    kept: BTreeSet<ObjectId>,
     is_pruning: bool,
-}
-
-/// The same at every version of a kind.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct ChildName {
-    group: String,
-    kind: String,
-    namespace: Option<String>,
-    name: String,
-}
-
-impl ChildName {
-    pub fn new(kind: &Kind<'_>, namespace: Option<&str>, name: &str) -> Self {
-        Self {
-            group: kind.group_version().0.to_owned(),
-            kind: kind.kind.to_string(),
-            namespace: namespace.map(str::to_owned),
-            name: name.to_owned(),
-        }
-    }
-
-    fn of(target: &Target<'_>) -> Self {
-        Self::new(target.kind, target.namespace, target.name)
-    }
 }
 
 impl Round {
     pub(super) fn new(children: Children, parent: Parent) -> Result<Self, ApplyError> {
         children
             .applier
-            .call_about(&parent.kind, &parent.metadata)?;
+            .call_about(&parent.kind, &parent.metadata, &Retries::default())?;
         Ok(Self {
             children,
             parent,
@@ -76,7 +52,7 @@ impl Round {
     pub fn keep<A: Extract>(&self, name: impl AsRef<str>) {
         self.progress()
             .kept
-            .insert(ChildName::new(&A::__static_kind(), None, name.as_ref()));
+            .insert(A::__static_kind().id(None, Some(name.as_ref())));
     }
 
     /// The readiness of all the children that this round applied.
@@ -104,7 +80,7 @@ impl Round {
     pub(super) fn start(&self, child: &Target<'_>) -> Result<(), ApplyError> {
         let mut progress = self.progress();
         let is_pruning = progress.is_pruning;
-        let mistake = match progress.applied.entry(ChildName::of(child)) {
+        let mistake = match progress.applied.entry(child.id()) {
             _ if is_pruning => "comes after the round's prune",
             Entry::Occupied(_) => {
                 "is applied twice in one round, and the second would undo the first"
@@ -114,17 +90,12 @@ impl Round {
                 return Ok(());
             }
         };
-        Err(ApplyError::bad_input(format!(
-            "{} {mistake}",
-            child.describe()
-        )))
+        Err(ApplyError::bad_input(format!("{} {mistake}", child.id())))
     }
 
     pub(super) fn finish(&self, child: &Target<'_>, readiness: Readiness) {
         let mut progress = self.progress();
-        progress
-            .applied
-            .insert(ChildName::of(child), Some(readiness));
+        progress.applied.insert(child.id(), Some(readiness));
         progress.unfinished -= 1;
     }
 
@@ -133,7 +104,7 @@ impl Round {
         let mut progress = self.progress();
         if progress.unfinished > 0 {
             return Err(ApplyError::RoundUnfinished {
-                object: self.parent.describe(),
+                object: self.parent.id(),
             });
         }
         progress.is_pruning = true;
@@ -141,20 +112,19 @@ impl Round {
     }
 
     pub(super) fn wants(&self, kind: &Kind<'_>, child: &ObjectMeta) -> bool {
-        let name = child.name.as_deref().unwrap_or_default();
         let progress = self.progress();
-        progress
-            .applied
-            .contains_key(&ChildName::new(kind, child.namespace.as_deref(), name))
-            || progress.kept.contains(&ChildName::new(kind, None, name))
+        progress.applied.contains_key(&kind.id_of(child))
+            || progress
+                .kept
+                .contains(&kind.id(None, child.name.as_deref()))
     }
 
     /// Reads the parent again, and fails if what this round decided may be out of date.
-    pub(super) async fn check_parent(&self) -> Result<(), ApplyError> {
-        let call = self
-            .children
-            .applier
-            .call_about(&self.parent.kind, &self.parent.metadata)?;
+    pub(super) async fn check_parent(&self, retries: &Retries) -> Result<(), ApplyError> {
+        let call =
+            self.children
+                .applier
+                .call_about(&self.parent.kind, &self.parent.metadata, retries)?;
         self.parent
             .check_unchanged(&call.get().await?.metadata, &call.target)
     }
@@ -167,7 +137,7 @@ impl Round {
 impl Debug for Round {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         f.debug_struct("Round")
-            .field("parent", &self.parent.describe())
+            .field("parent", &self.parent.id())
             .finish_non_exhaustive()
     }
 }

@@ -3,7 +3,8 @@
 use std::fmt::{self, Debug, Display, Formatter};
 
 use crate::client::error::ApplyError;
-use crate::walk::{ExtractError, ExtractErrorKind};
+use crate::value::REDACTED;
+use crate::walk::ExtractErrorKind;
 
 /// The result of a call that succeeded. `Debug` does not show a Secret.
 #[derive(Clone)]
@@ -36,7 +37,7 @@ pub enum Outcome {
 
 impl<K: Debug> Debug for Applied<K> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let hidden = format_args!("<redacted>");
+        let hidden = format_args!("{REDACTED}");
         let object: &dyn Debug = if self.is_secret {
             &hidden
         } else {
@@ -51,73 +52,68 @@ impl<K: Debug> Debug for Applied<K> {
     }
 }
 
-impl<K> Applied<K> {
-    pub(crate) fn because(self, reason: Option<Reason>) -> Self {
-        Self { reason, ..self }
-    }
-}
-
-/// Why [`if_changed`](crate::Apply::if_changed) did not skip.
-///
-/// `Display` names the first path that differs, or the doubt. It holds no values.
+/// Why [`if_changed`](crate::Apply::if_changed) did not skip. It holds no values.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Reason(pub(crate) Why);
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Why {
+#[non_exhaustive]
+#[allow(
+    missing_docs,
+    reason = "each `path` is spelled as `Ownership` takes it"
+)]
+pub enum Reason {
+    /// There is no copy of the object to compare with.
     NoCopy,
+    /// The copy has another name, namespace, uid or resourceVersion than the configuration.
     OtherObject,
+    /// The copy may be older than this applier's last write to the object.
     OldCopy,
+    /// The migration has fields to move.
     Migration,
+    /// The manager's fields cannot be extracted from the copy.
     Unreadable(ExtractErrorKind),
+    /// The configuration cannot be serialized.
     Unserializable,
-    Differs(String),
-    NotOwned(String),
-    Dropped(String),
+    /// The object has another value at this path.
+    Differs { path: String },
+    /// The object lacks this path, or the manager does not own it.
+    NotOwned { path: String },
+    /// The manager owns this path, and the configuration lacks it.
+    Dropped { path: String },
+    /// No value differs, but the manager's entry in `managedFields` may change.
     EntryMayChange,
+    /// A child that is only created lacks its label or its controller reference.
+    Unlabelled,
 }
 
 impl Display for Reason {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        match &self.0 {
-            Why::NoCopy => f.write_str("there is no copy of the object to compare with"),
-            Why::OtherObject => {
+        match self {
+            Self::NoCopy => f.write_str("there is no copy of the object to compare with"),
+            Self::OtherObject => {
                 f.write_str("the copy has another name, namespace, uid or resourceVersion")
             }
-            Why::OldCopy => f.write_str("the copy may be older than this applier's last write"),
-            Why::Migration => f.write_str("the migration has fields to move"),
-            Why::Unreadable(ExtractErrorKind::NoManagedFields) => {
+            Self::OldCopy => f.write_str("the copy may be older than this applier's last write"),
+            Self::Migration => f.write_str("the migration has fields to move"),
+            Self::Unreadable(ExtractErrorKind::NoManagedFields) => {
                 f.write_str("the copy has no managedFields")
             }
-            Why::Unreadable(kind) => write!(
+            Self::Unreadable(kind) => write!(
                 f,
                 "the manager's fields cannot be extracted from the copy ({kind:?})"
             ),
-            Why::Unserializable => f.write_str("the configuration cannot be serialized"),
-            Why::Differs(path) => write!(f, "{path} differs"),
-            Why::NotOwned(path) => write!(
+            Self::Unserializable => f.write_str("the configuration cannot be serialized"),
+            Self::Differs { path } => write!(f, "{path} differs"),
+            Self::NotOwned { path } => write!(
                 f,
                 "{path} is missing from the object, or is not the manager's"
             ),
-            Why::Dropped(path) => write!(f, "{path} is no longer in the configuration"),
-            Why::EntryMayChange => {
+            Self::Dropped { path } => write!(f, "{path} is no longer in the configuration"),
+            Self::EntryMayChange => {
                 f.write_str("no value differs, but the manager's entry in managedFields may change")
             }
+            Self::Unlabelled => {
+                f.write_str("the child lacks its label or its controller reference")
+            }
         }
-    }
-}
-
-impl From<ExtractError> for Why {
-    fn from(error: ExtractError) -> Self {
-        Self::Unreadable(error.kind())
-    }
-}
-
-impl Why {
-    pub(crate) fn traced(self) -> Reason {
-        let reason = Reason(self);
-        tracing::debug!(%reason, "not skipped");
-        reason
     }
 }
 

@@ -1,4 +1,4 @@
-//! The entry point of the client, and what its calls return.
+//! The entry point of the client, which makes each call.
 
 use std::fmt::{self, Debug, Formatter};
 use std::sync::Arc;
@@ -7,7 +7,7 @@ use kube::Client;
 use kube::core::ObjectMeta;
 
 use crate::client::error::ApplyError;
-use crate::client::request::{Call, Fetched, Memory, Target, manager};
+use crate::client::request::{Call, Fetched, Memory, Retries, Target, manager};
 use crate::schema::Kind;
 use crate::types::ApplyConfiguration;
 
@@ -31,10 +31,10 @@ use crate::types::ApplyConfiguration;
 /// ```
 #[derive(Clone)]
 pub struct Applier {
-    pub(super) client: Client,
-    pub(super) manager: Arc<str>,
-    pub(crate) force: bool,
-    pub(super) memory: Arc<Memory>,
+    client: Client,
+    manager: Arc<str>,
+    pub(super) force: bool,
+    memory: Arc<Memory>,
     pub(super) fetched: Arc<Fetched>,
 }
 
@@ -81,35 +81,18 @@ impl Debug for Applier {
 }
 
 impl Applier {
-    pub(crate) fn call<'a>(
-        &'a self,
-        kind: &'a Kind<'a>,
-        namespace: Option<&'a str>,
-        name: Option<&'a str>,
-        uid: Option<&'a str>,
-    ) -> Result<Call<'a>, ApplyError> {
-        let namespace = namespace
-            .filter(|namespace| !namespace.is_empty())
-            .unwrap_or(self.client.default_namespace());
-        let target = Target::new(kind, namespace, name, uid, &self.manager)?;
-        Ok(Call {
-            applier: self,
-            target,
-            force: self.force,
-            dry_run: false,
-        })
-    }
-
     /// A call about the object that a configuration names.
     pub(crate) fn call_for<'a>(
         &'a self,
         kind: &'a Kind<'a>,
         configuration: &'a impl ApplyConfiguration,
+        retries: &'a Retries,
     ) -> Result<Call<'a>, ApplyError> {
         let uid = configuration
             .metadata()
             .and_then(|metadata| metadata.uid.as_deref());
-        self.call(kind, configuration.namespace(), configuration.name(), uid)
+        let target = self.target(kind, configuration.namespace(), configuration.name(), uid)?;
+        Ok(self.call(target, retries))
     }
 
     /// A call about exactly this object: not one of its name that is created later.
@@ -117,19 +100,44 @@ impl Applier {
         &'a self,
         kind: &'a Kind<'a>,
         object: &'a ObjectMeta,
+        retries: &'a Retries,
     ) -> Result<Call<'a>, ApplyError> {
-        let call = self.call(
+        let target = self.target(
             kind,
             object.namespace.as_deref(),
             object.name.as_deref(),
             object.uid.as_deref(),
         )?;
-        match call.target.uid {
-            Some(_) => Ok(call),
+        match target.uid {
+            Some(_) => Ok(self.call(target, retries)),
             None => Err(ApplyError::bad_input(format!(
                 "{} has no uid; pass an object that was read from the server",
-                call.target.describe()
+                target.id()
             ))),
+        }
+    }
+
+    fn target<'a>(
+        &'a self,
+        kind: &'a Kind<'a>,
+        namespace: Option<&'a str>,
+        name: Option<&'a str>,
+        uid: Option<&'a str>,
+    ) -> Result<Target<'a>, ApplyError> {
+        let namespace = namespace
+            .filter(|namespace| !namespace.is_empty())
+            .unwrap_or(self.client.default_namespace());
+        Target::new(kind, namespace, name, uid, &self.manager)
+    }
+
+    fn call<'a>(&'a self, target: Target<'a>, retries: &'a Retries) -> Call<'a> {
+        Call {
+            client: &self.client,
+            memory: &self.memory,
+            retries,
+            target,
+            force: false,
+            dry_run: false,
         }
     }
 }

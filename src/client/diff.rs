@@ -1,38 +1,52 @@
-//! `Apply::diff`.
+//! `Apply::diff`: reads the object, applies as a dry run, and compares the two.
 
 use kube::core::ObjectMeta;
 use serde_json::{Map, Value};
+use tracing::Instrument;
 
 use crate::client::applied::Outcome;
-use crate::client::apply::Options;
+use crate::client::apply::Apply;
 use crate::client::error::ApplyError;
-use crate::client::recreate;
+use crate::client::options::Options;
 use crate::client::request::{Body, Call, Retries};
+use crate::client::{apply, recreate};
 use crate::generated::apimachinery::pkg::apis::meta::v1::OBJECT_META;
 use crate::schema::Kind;
-use crate::types::Diff;
+use crate::types::{ApplyConfiguration, Diff};
 use crate::value::AsNode;
 use crate::walk::Layout;
 
+impl<A: ApplyConfiguration> Apply<'_, A> {
+    /// Asks the server what the apply would change, and writes nothing.
+    ///
+    /// It compares the live object with a dry run's answer, so it shows defaults and what the apply
+    /// would remove, but not the metadata that the server writes. For a missing object all is new.
+    ///
+    /// # Errors
+    ///
+    /// As the apply would fail.
+    pub async fn diff(self) -> Result<Diff, ApplyError> {
+        let (kind, retries) = (self.configuration.__kind(), Retries::default());
+        let call = self.call(&kind, &retries)?.dry();
+        let body = Body::checked(self.configuration, &call.target)?;
+        let diff = run(&call, &body, &self.options);
+        diff.instrument(call.span("diff")).await
+    }
+}
+
 /// `call` is a dry run.
-pub(crate) async fn run(
-    call: &Call<'_>,
-    body: &Body,
-    options: Options<'_>,
-    if_absent: bool,
-) -> Result<Diff, ApplyError> {
-    let mut retries = Retries::default();
+async fn run(call: &Call<'_>, body: &Body, options: &Options) -> Result<Diff, ApplyError> {
     loop {
         let live = call.find().await?;
-        if if_absent && live.is_some() {
+        if options.if_absent && live.is_some() {
             return Ok(Diff::default());
         }
-        let answer = options.apply(call, &mut body.clone()).await?;
+        let answer = apply::send(call, &mut body.clone(), options).await?;
         // A dry run answers with the version that it saw. Against another, others' writes would show.
         let seen =
             (answer.outcome != Outcome::Created).then_some(&answer.metadata.resource_version);
         if seen != live.as_ref().map(|live| &live.metadata.resource_version) {
-            retries.after(call.target.stale()).await?;
+            call.retries.after(call.target.stale()).await?;
             continue;
         }
         let new = match answer.outcome {

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::client::error::ApplyError;
 use crate::client::request::target;
+use crate::schema::{ObjectId, split_api_version};
 use crate::types::{DynamicApply, ManifestError};
 
 impl DynamicApply {
@@ -30,7 +31,7 @@ impl DynamicApply {
         };
         let api_version = text("apiVersion")?;
         let kind = text("kind")?;
-        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+        let (group, version) = split_api_version(api_version);
         // kube puts these in a URL as they are.
         if !api_version
             .chars()
@@ -45,7 +46,7 @@ impl DynamicApply {
             .splitn(2, '/')
             .try_for_each(|segment| target::check_segment("group or version", segment))?;
 
-        let object = format!("a {kind}");
+        let object = ObjectId::new(group, kind, None, None);
         let missing = format!("the kind {kind} of {api_version}");
         match kube::discovery::pinned_kind(client, &GroupVersionKind::gvk(group, version, kind))
             .await

@@ -103,17 +103,18 @@ async fn add<K: Resource + Clone + DeserializeOwned>(
     finalizer: &str,
 ) -> Result<Applied<K>, ApplyError> {
     let manager = manager::validated(manager::of_finalizer(applier.manager(), finalizer))?;
-    let call = applier.call_about(kind, object.meta())?;
+    let retries = Retries::default();
+    let call = applier.call_about(kind, object.meta(), &retries)?;
     let call = Call {
         target: Target {
             manager: &manager,
             ..call.target
         },
-        force: false,
         ..call
     };
     let span = call.span("add_finalizer");
-    if is_safely_held(&call, object.meta(), finalizer) {
+    if is_safely_held(object.meta(), finalizer, applier.manager()) && call.is_current(object.meta())
+    {
         return Ok(span.in_scope(|| call.skipped(object.clone())));
     }
     let mut body = Body::identity(&call.target);
@@ -122,7 +123,7 @@ async fn add<K: Resource + Clone + DeserializeOwned>(
 }
 
 /// A finalizer that only the controller's own applies hold would go with the next one that lacks it.
-fn is_safely_held(call: &Call<'_>, object: &ObjectMeta, finalizer: &str) -> bool {
+fn is_safely_held(object: &ObjectMeta, finalizer: &str, manager: &str) -> bool {
     let key = Element::Item(ItemKey::Value(Canonical::Str(finalizer.to_owned().into())));
     let owners = object.managed_fields.iter().flatten().filter(|entry| {
         entry.paths().is_ok_and(|paths| {
@@ -133,11 +134,9 @@ fn is_safely_held(call: &Call<'_>, object: &ObjectMeta, finalizer: &str) -> bool
         })
     });
     let is_ours: Vec<_> = owners
-        .map(|entry| entry.is_apply() && entry.manager() == call.applier.manager())
+        .map(|entry| entry.is_apply() && entry.manager() == manager)
         .collect();
-    has(object, finalizer)
-        && (is_ours.is_empty() || is_ours.contains(&false))
-        && call.is_current(object)
+    has(object, finalizer) && (is_ours.is_empty() || is_ours.contains(&false))
 }
 
 async fn remove(
@@ -146,7 +145,8 @@ async fn remove(
     object: &ObjectMeta,
     finalizer: &str,
 ) -> Result<(), ApplyError> {
-    let call = applier.call_about(kind, object)?;
+    let retries = Retries::default();
+    let call = applier.call_about(kind, object, &retries)?;
     match patch_away(&call, object, finalizer)
         .instrument(call.span("remove_finalizer"))
         .await
@@ -162,7 +162,6 @@ async fn patch_away(
     object: &ObjectMeta,
     finalizer: &str,
 ) -> Result<(), ApplyError> {
-    let mut retries = Retries::default();
     // A copy that lacks the finalizer may be older than it, so only the server can say that it is gone.
     let mut given =
         Some(object.clone()).filter(|copy| has(copy, finalizer) && copy.resource_version.is_some());
@@ -183,7 +182,7 @@ async fn patch_away(
         let patch = json!({"metadata": {"resourceVersion": copy.resource_version, "finalizers": (!others.is_empty()).then_some(others)}});
         match call.patch(MERGE_PATCH, &patch).await {
             Ok(_) => return Ok(()),
-            Err(error) => retries.after(error).await?,
+            Err(error) => call.retries.after(error).await?,
         }
     }
 }

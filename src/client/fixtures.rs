@@ -6,12 +6,12 @@ use serde_json::{Value, json};
 use super::error::ApplyError;
 use super::request::{Body, Secrets, Target, status};
 use crate::fields::{FieldSet, PathSet};
-use crate::schema::Kind;
+use crate::schema::{Kind, split_api_version};
 
 /// The object `shop/web` of a kind such as `apps/v1 Deployment`, for the manager `me`.
 pub fn target(kind: &str) -> Target<'static> {
     let (api_version, kind) = kind.split_once(' ').unwrap();
-    let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+    let (group, version) = split_api_version(api_version);
     let resource = Box::leak(Box::new(ApiResource::from_gvk(&GroupVersionKind::gvk(
         group, version, kind,
     ))));

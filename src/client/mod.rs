@@ -1,4 +1,7 @@
-//! The calls of an [`Applier`].
+//! The builders that calls return, and why an apply was not skipped.
+//!
+//! A program seldom names these. The calls themselves are on [`Applier`](crate::Applier) and
+//! [`Round`](crate::Round).
 
 pub(crate) mod applied;
 pub(crate) mod applier;
@@ -11,10 +14,18 @@ pub(crate) mod field_owner;
 mod finalizer;
 #[cfg(test)]
 mod fixtures;
+pub(crate) mod guarded;
 mod migrate;
-pub(crate) mod modify;
+mod modify;
+pub(crate) mod options;
 pub(crate) mod recreate;
 pub(crate) mod request;
-pub(crate) mod scale;
+mod scale;
 mod skip;
 pub(crate) mod stateful;
+
+pub use applied::Reason;
+pub use modify::Modify;
+pub use scale::ApplyScale;
+
+pub use crate::children::ApplyChild;

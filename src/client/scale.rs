@@ -7,6 +7,7 @@ use tracing::Instrument;
 use crate::client::applied::{Applied, Pending};
 use crate::client::applier::Applier;
 use crate::client::error::ApplyError;
+use crate::client::options::Options;
 use crate::client::request::{Body, Call, MERGE_PATCH, Reply, Retries};
 use crate::fields::{Operation, Owner};
 use crate::generated::api::autoscaling::v1::{ScaleApply, ScaleSpecApply};
@@ -22,8 +23,7 @@ pub struct ApplyScale<'a, A> {
     applier: &'a Applier,
     configuration: &'a A,
     replicas: i32,
-    force: bool,
-    dry_run: bool,
+    options: Options,
 }
 
 impl Applier {
@@ -43,40 +43,33 @@ impl Applier {
             applier: self,
             configuration,
             replicas,
-            force: self.force,
-            dry_run: false,
+            options: Options::of(self),
         }
     }
 }
 
 impl<A: ApplyConfiguration> ApplyScale<'_, A> {
     /// Sets whether the replicas are taken from their owners.
-    pub fn force(self, force: bool) -> Self {
-        Self { force, ..self }
+    pub fn force(mut self, force: bool) -> Self {
+        self.options.force = force;
+        self
     }
 
     /// Has the server check everything and store nothing.
-    pub fn dry_run(self) -> Self {
-        Self {
-            dry_run: true,
-            ..self
-        }
+    pub fn dry_run(mut self) -> Self {
+        self.options.dry_run = true;
+        self
     }
 
     async fn send(self) -> Result<Applied<Scale>, ApplyError> {
         let Self {
-            applier,
             configuration,
             replicas,
-            force,
-            dry_run,
+            ..
         } = self;
-        let kind = configuration.__kind();
-        let call = Call {
-            force,
-            dry_run,
-            ..applier.call_for(&kind, configuration)?.at("scale")
-        };
+        let (kind, retries) = (configuration.__kind(), Retries::default());
+        let call = self.applier.call_for(&kind, configuration, &retries)?;
+        let call = self.options.configure(call.at("scale"))?;
 
         let mut scale =
             ScaleApply::default().with_spec(ScaleSpecApply::default().with_replicas(replicas));
@@ -96,12 +89,11 @@ impl<A: ApplyConfiguration> ApplyScale<'_, A> {
 }
 
 async fn scale_custom(call: &Call<'_>, body: &Body) -> Result<Reply, ApplyError> {
-    let mut retries = Retries::default();
     loop {
         let live = call.get_subresource().await?.metadata;
         body.check_version(&live, &call.target)?;
         match scale_at_version(call, &body.pinned_to(&live)).await {
-            Err(error) if body.version().is_none() => retries.after(error).await?,
+            Err(error) if body.version().is_none() => call.retries.after(error).await?,
             result => return result,
         }
     }

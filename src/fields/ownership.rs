@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
 use kube::Resource;
 
 use super::path::{self, PathError};
@@ -49,6 +50,20 @@ pub enum Operation {
     Update,
 }
 
+impl Owner {
+    pub(crate) fn of(entry: &ManagedFieldsEntry) -> Self {
+        Self {
+            manager: entry.manager().to_owned(),
+            operation: if entry.is_apply() {
+                Operation::Apply
+            } else {
+                Operation::Update
+            },
+            subresource: entry.subresource.clone().filter(|name| !name.is_empty()),
+        }
+    }
+}
+
 impl Ownership {
     /// Reads the object's `managedFields`. If it has none, no field has an owner.
     ///
@@ -58,15 +73,7 @@ impl Ownership {
     pub fn of(object: &impl Resource) -> Result<Self, ManagedFieldsError> {
         let mut by_path = BTreeMap::<_, Vec<_>>::new();
         for entry in entries(object.meta()) {
-            let owner = Owner {
-                manager: entry.manager().to_owned(),
-                operation: if entry.is_apply() {
-                    Operation::Apply
-                } else {
-                    Operation::Update
-                },
-                subresource: entry.subresource.clone().filter(|name| !name.is_empty()),
-            };
+            let owner = Owner::of(entry);
             for path in entry.paths()?.paths() {
                 by_path.entry(path).or_default().push(owner.clone());
             }

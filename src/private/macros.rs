@@ -241,6 +241,16 @@ macro_rules! __apply_kind {
             fn __live(object: &$object) -> $crate::__private::v1::Live<'_> {
                 $crate::__private::v1::Live::$live(object)
             }
+
+            #[inline]
+            fn __extract(
+                &self,
+                object: &$object,
+                manager: &str,
+                subresource: &str,
+            ) -> ::core::result::Result<Self, $crate::ExtractError> {
+                <Self as $crate::Extract>::extract_subresource(object, manager, subresource)
+            }
         }
 
         impl $apply {

@@ -7,9 +7,11 @@ use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
 
 use kube::Resource;
+use kube::core::{ApiResource, DynamicObject};
 use serde::Serialize;
 
 use crate::generated::apimachinery::pkg::apis::meta::v1::ConditionApply;
+use crate::schema::ObjectId;
 use crate::types::IntoField;
 use observed::Observed;
 
@@ -62,22 +64,35 @@ impl Readiness {
     /// A kind with no rule of its own goes by `status.observedGeneration` and the conditions `Stalled`,
     /// `Reconciling` and `Ready`. So a custom resource that has no status yet is ready.
     ///
-    /// The server leaves `apiVersion` and `kind` out of the items of a built-in kind's list. Such a
-    /// `DynamicObject` is recognised by the fields that the server always fills in.
+    /// An object that names no kind is in progress; use [`of_dynamic`](Self::of_dynamic) for it.
     pub fn of<K: Resource + Serialize>(object: &K) -> Self {
+        Self::of_kind(object, None)
+    }
+
+    /// Like [`of`](Self::of), for an object that may lack `apiVersion` and `kind`. The server leaves
+    /// those out of the items of a built-in kind's list.
+    pub fn of_dynamic(object: &DynamicObject, resource: &ApiResource) -> Self {
+        Self::of_kind(object, Some((&resource.group, &resource.kind)))
+    }
+
+    /// `kind` is the group and the kind. Without it the object must name its own.
+    pub(crate) fn of_kind<K: Resource + Serialize>(object: &K, kind: Option<(&str, &str)>) -> Self {
         let metadata = object.meta();
         let json = serde_json::to_value(object);
-        let (kind, verdict) = match &json {
-            Ok(json) => rules::judge(Observed::new(json, metadata)),
-            Err(_) => (None, rules::waiting("cannot be serialized")),
+        let observed = json.as_ref().map(|json| Observed::new(json, metadata));
+        let kind = kind.or_else(|| observed.ok()?.group_and_kind());
+        let verdict = match observed {
+            Ok(observed) => rules::judge(observed, kind),
+            Err(_) => rules::waiting("cannot be serialized"),
         };
-        let kind = kind.unwrap_or("object");
-        let name = metadata.name.as_deref().unwrap_or("(no name)");
-        let message = match &metadata.namespace {
-            Some(namespace) => format!("{kind} {namespace}/{name} {}", verdict.predicate),
-            None => format!("{kind} {name} {}", verdict.predicate),
-        };
-        Self::new(verdict.state, message)
+        let (group, kind) = kind.unwrap_or(("", "object"));
+        let id = ObjectId::new(
+            group,
+            kind,
+            metadata.namespace.as_deref(),
+            metadata.name.as_deref(),
+        );
+        Self::new(verdict.state, format!("{id} {}", verdict.predicate))
     }
 
     /// The outcome of a rule of your own. Keep times out of `message`, or each condition will differ.

@@ -3,6 +3,8 @@
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde_json::Value;
 
+use crate::schema::split_api_version;
+
 /// An object, whose values are named by JSON pointers.
 #[derive(Clone, Copy)]
 pub(super) struct Observed<'a> {
@@ -21,8 +23,7 @@ impl<'a> Observed<'a> {
 
     pub fn group_and_kind(self) -> Option<(&'a str, &'a str)> {
         let kind = self.text("/kind").filter(|kind| !kind.is_empty())?;
-        let api_version = self.text("/apiVersion")?;
-        let group = api_version.split_once('/').map_or("", |(group, _)| group);
+        let (group, _) = split_api_version(self.text("/apiVersion")?);
         Some((group, kind))
     }
 
@@ -36,12 +37,6 @@ impl<'a> Observed<'a> {
             (Some(observed), Some(current)) => observed != current,
             _ => false,
         }
-    }
-
-    pub fn has(self, pointer: &str) -> bool {
-        self.json
-            .pointer(pointer)
-            .is_some_and(|value| !value.is_null())
     }
 
     pub fn text(self, pointer: &str) -> Option<&'a str> {

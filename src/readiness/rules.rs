@@ -12,9 +12,6 @@ pub(super) struct Verdict {
 struct Rule {
     group: &'static str,
     kind: &'static str,
-    /// Fields that every stored object of the kind has, and no object of a later rule's kind, or of
-    /// a built-in kind with no rule, has all of.
-    signature: &'static [&'static str],
     generation: Generation,
     judge: fn(Observed<'_>) -> Verdict,
 }
@@ -34,106 +31,88 @@ const RULES: &[Rule] = &[
     Rule {
         group: "apps",
         kind: "Deployment",
-        signature: &["/spec/template", "/spec/strategy"],
         generation: Generation::Required,
         judge: deployment,
     },
     Rule {
         group: "apps",
         kind: "StatefulSet",
-        signature: &["/spec/template", "/spec/podManagementPolicy"],
         generation: Generation::Required,
         judge: stateful_set,
     },
     Rule {
         group: "apps",
         kind: "DaemonSet",
-        signature: &["/spec/template", "/spec/updateStrategy"],
         generation: Generation::Required,
         judge: daemon_set,
     },
     Rule {
         group: "batch",
         kind: "Job",
-        signature: &["/spec/template", "/spec/parallelism"],
         generation: Generation::Optional,
         judge: job,
     },
     Rule {
         group: "apps",
         kind: "ReplicaSet",
-        signature: &["/spec/template", "/spec/replicas"],
         generation: Generation::Required,
         judge: replica_set,
     },
-    // With no `kind` it passes for a ReplicaSet, whose rule it shares.
     Rule {
         group: "",
         kind: "ReplicationController",
-        signature: &["/spec/template", "/spec/replicas"],
         generation: Generation::Required,
         judge: replica_set,
     },
     Rule {
         group: "",
         kind: "Pod",
-        signature: &["/spec/containers"],
         generation: Generation::UntilEnded,
         judge: pod,
     },
     Rule {
         group: "",
         kind: "Service",
-        signature: &["/spec/type", "/spec/sessionAffinity"],
         generation: Generation::Optional,
         judge: service,
     },
     Rule {
         group: "",
         kind: "PersistentVolumeClaim",
-        signature: &["/spec/accessModes", "/spec/resources"],
         generation: Generation::Optional,
         judge: claim,
     },
     Rule {
         group: "policy",
         kind: "PodDisruptionBudget",
-        signature: &["/status/disruptionsAllowed"],
         generation: Generation::Required,
         judge: |_| ready(),
     },
     Rule {
         group: "apiextensions.k8s.io",
         kind: "CustomResourceDefinition",
-        signature: &["/spec/names", "/spec/versions"],
         generation: Generation::Optional,
         judge: definition,
     },
     Rule {
         group: "apiregistration.k8s.io",
         kind: "APIService",
-        signature: &["/spec/groupPriorityMinimum"],
         generation: Generation::Optional,
         judge: api_service,
     },
 ];
 
-/// The object's kind, if it can be told, and the verdict on it.
-pub(super) fn judge(object: Observed<'_>) -> (Option<&str>, Verdict) {
-    let named = object.group_and_kind();
-    let rule = RULES.iter().find(|rule| match named {
-        Some(named) => named == (rule.group, rule.kind),
-        None => rule.signature.iter().all(|field| object.has(field)),
-    });
-    match rule {
-        Some(rule) => (
-            Some(rule.kind),
-            in_steps(object, rule.generation, rule.judge),
-        ),
-        None => (
-            named.map(|(_, kind)| kind),
-            in_steps(object, Generation::Optional, any_other_kind),
-        ),
+/// `kind` is the group and the kind.
+pub(super) fn judge(object: Observed<'_>, kind: Option<(&str, &str)>) -> Verdict {
+    if object.is_terminating() {
+        return verdict(ReadyState::Terminating, "is being deleted");
+    }
+    let Some(kind) = kind else {
+        return waiting("names no kind; judge it with `Readiness::of_dynamic(&object, &resource)`");
+    };
+    match RULES.iter().find(|rule| kind == (rule.group, rule.kind)) {
+        Some(rule) => in_steps(object, rule.generation, rule.judge),
+        None => in_steps(object, Generation::Optional, any_other_kind),
     }
 }
 
@@ -142,9 +121,6 @@ fn in_steps(
     generation: Generation,
     judge: fn(Observed<'_>) -> Verdict,
 ) -> Verdict {
-    if object.is_terminating() {
-        return verdict(ReadyState::Terminating, "is being deleted");
-    }
     let observed = object.integer("/status/observedGeneration");
     let is_unseen = match generation {
         Generation::Required => observed.is_none() || object.is_stale(observed),

@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 
 use kube::Resource;
-use kube::core::ApiResource;
 use kube::core::discovery::Scope;
+use kube::core::{ApiResource, ObjectMeta};
 
-use super::{Schema, Table};
+use super::{ObjectId, Schema, Table, split_api_version};
 
 /// What extraction and the client need to know of a kind.
 #[derive(Clone)]
@@ -90,9 +90,7 @@ impl Kind<'_> {
     }
 
     pub(crate) fn group_version(&self) -> (&str, &str) {
-        self.api_version
-            .split_once('/')
-            .unwrap_or(("", &self.api_version))
+        split_api_version(&self.api_version)
     }
 
     pub(crate) fn is(&self, group: &str, kind: &str) -> bool {
@@ -107,12 +105,11 @@ impl Kind<'_> {
         }
     }
 
-    /// Names an object in a message: `Pod shop/web`.
-    pub(crate) fn describe(&self, namespace: Option<&str>, name: Option<&str>) -> String {
-        let name = name.unwrap_or("(no name)");
-        match namespace {
-            Some(namespace) => format!("{} {namespace}/{name}", self.kind),
-            None => format!("{} {name}", self.kind),
-        }
+    pub(crate) fn id(&self, namespace: Option<&str>, name: Option<&str>) -> ObjectId {
+        ObjectId::new(self.group_version().0, &self.kind, namespace, name)
+    }
+
+    pub(crate) fn id_of(&self, object: &ObjectMeta) -> ObjectId {
+        self.id(object.namespace.as_deref(), object.name.as_deref())
     }
 }

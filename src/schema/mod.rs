@@ -2,10 +2,14 @@
 
 mod division;
 mod kind;
+pub(crate) mod names;
+mod object_id;
 mod table;
 
 pub use division::Schema;
 pub use kind::{Kind, TypeOrigin};
+pub(crate) use names::split_api_version;
+pub use object_id::ObjectId;
 pub(crate) use table::{CONDITION_KEYS, FieldPlace};
 pub use table::{Field, Table};
 

@@ -9,6 +9,7 @@ use super::failure::Cause;
 use super::json::{Place, entries, items, text};
 use super::object::Object;
 use crate::fields::manager::{MAX_BYTES, is_printable};
+use crate::schema::names::{is_label_value, is_word};
 
 const MAX_ANNOTATION_BYTES: usize = 256 * 1024;
 const MAX_SUBRESOURCE_BYTES: usize = 256;
@@ -40,18 +41,8 @@ impl NameRule {
     }
 }
 
-/// Letters and digits, with these marks allowed between them.
-fn is_word(text: &str, marks: &[char]) -> bool {
-    let is_allowed = |char: char| char.is_ascii_alphanumeric() || marks.contains(&char);
-    !text.is_empty() && text.chars().all(is_allowed) && text.trim_matches(marks) == text
-}
-
 fn is_lowercase_word(text: &str) -> bool {
     is_word(text, &['-']) && !text.bytes().any(|byte| byte.is_ascii_uppercase())
-}
-
-pub(super) fn is_label_value(text: &str) -> bool {
-    text.is_empty() || (text.len() <= 63 && is_word(text, &['-', '_', '.']))
 }
 
 /// Whether this can be a label's key or a finalizer, such as `example.com/name`.

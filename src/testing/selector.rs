@@ -8,8 +8,9 @@ use super::Request;
 use super::catalog::Resource;
 use super::failure::{Failure, Result};
 use super::json;
-use super::metadata::{is_label_value, is_qualified_name};
+use super::metadata::is_qualified_name;
 use super::object::Object;
+use crate::schema::names::is_label_value;
 
 pub(super) struct Selector {
     /// `""` for all.

@@ -57,6 +57,15 @@ pub trait ApplyConfiguration:
 
     #[doc(hidden)]
     fn __live(object: &Self::Object) -> Live<'_>;
+
+    /// Extracts from an object of this configuration's kind.
+    #[doc(hidden)]
+    fn __extract(
+        &self,
+        object: &Self::Object,
+        manager: &str,
+        subresource: &str,
+    ) -> Result<Self, ExtractError>;
 }
 
 /// Reading back what a manager owns, for kinds that are known at compile time.

@@ -5,6 +5,7 @@ use kube::Resource;
 use kube::core::{ApiResource, DynamicObject};
 
 use crate::generated::apimachinery::pkg::apis::meta::v1::{ObjectMetaApply, OwnerReferenceApply};
+use crate::schema::{ObjectId, split_api_version};
 
 /// Why an object cannot be made the controller of a configuration.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -22,7 +23,7 @@ pub enum ControllerError {
     #[error(
         "an object can have one controller, and this one already has {0}; remove that reference first"
     )]
-    AlreadyControlled(String),
+    AlreadyControlled(ObjectId),
     /// The configuration is of a cluster-scoped kind, and the owner is in a namespace.
     #[error(
         "a cluster-scoped object cannot have a namespaced owner: the garbage collector would never delete it"
@@ -57,47 +58,57 @@ impl OwnerType<DynamicObject> for ApiResource {
     }
 }
 
+/// The reference that makes an object a controller.
+pub(crate) fn controller_reference(
+    api_version: &str,
+    kind: &str,
+    owner: &ObjectMeta,
+) -> Result<OwnerReferenceApply, ControllerError> {
+    let required = |part: &Option<String>, name| {
+        let part = part.clone().filter(|part| !part.is_empty());
+        part.ok_or(ControllerError::Incomplete(name))
+    };
+    Ok(OwnerReferenceApply::default()
+        .with_api_version(api_version)
+        .with_kind(kind)
+        .with_name(required(&owner.name, "name")?)
+        .with_uid(required(&owner.uid, "uid")?)
+        .with_controller(true))
+}
+
 impl ObjectMetaApply {
-    pub(super) fn set_controller(
+    /// Sets the controller, and takes its namespace. `is_namespaced` is `None` for what is no kind.
+    pub(crate) fn set_controller(
         &mut self,
-        api_version: String,
-        kind: String,
-        owner: &ObjectMeta,
+        is_namespaced: Option<bool>,
+        mut reference: OwnerReferenceApply,
+        owner_namespace: Option<&str>,
     ) -> Result<(), ControllerError> {
-        let reference = OwnerReferenceApply::default()
-            .with_api_version(api_version)
-            .with_kind(kind)
-            .with_name(
-                owner
-                    .name
-                    .as_ref()
-                    .ok_or(ControllerError::Incomplete("name"))?,
-            )
-            .with_uid(
-                owner
-                    .uid
-                    .as_ref()
-                    .ok_or(ControllerError::Incomplete("uid"))?,
-            )
-            .with_controller(true);
-        if let (Some(theirs), Some(ours)) = (&owner.namespace, &self.namespace)
-            && theirs != ours
-        {
-            return Err(ControllerError::OtherNamespace(theirs.clone()));
+        if let Some(theirs) = owner_namespace {
+            match (is_namespaced, self.namespace.as_deref()) {
+                (Some(false), _) => return Err(ControllerError::ClusterScoped),
+                (Some(true), None | Some("")) => self.namespace = Some(theirs.to_owned()),
+                (_, Some(ours)) if ours != theirs => {
+                    return Err(ControllerError::OtherNamespace(theirs.to_owned()));
+                }
+                _ => {}
+            }
         }
-        let is_owner = |other: &OwnerReferenceApply| {
-            other.uid == reference.uid || other.target() == reference.target()
-        };
+        let owner = reference.owner();
+        let is_owner =
+            |other: &OwnerReferenceApply| other.uid == reference.uid || other.owner() == owner;
         let references = self.owner_references_mut();
         if let Some(other) = references
             .iter()
             .find(|other| other.controller == Some(true) && !is_owner(other))
         {
-            let (_, kind, name) = other.target();
-            return Err(ControllerError::AlreadyControlled(format!("{kind} {name}")));
+            return Err(ControllerError::AlreadyControlled(other.owner()));
         }
         match references.iter().position(is_owner) {
-            Some(index) => references[index] = reference,
+            Some(index) => {
+                reference.block_owner_deletion = references[index].block_owner_deletion;
+                references[index] = reference;
+            }
             None => references.push(reference),
         }
         Ok(())
@@ -105,17 +116,9 @@ impl ObjectMetaApply {
 }
 
 impl OwnerReferenceApply {
-    /// The owner's group, kind and name.
-    fn target(&self) -> (&str, &str, &str) {
-        let group = self
-            .api_version
-            .as_deref()
-            .and_then(|version| version.split_once('/'))
-            .map_or("", |(group, _)| group);
-        (
-            group,
-            self.kind.as_deref().unwrap_or_default(),
-            self.name.as_deref().unwrap_or_default(),
-        )
+    pub(crate) fn owner(&self) -> ObjectId {
+        let (group, _) = split_api_version(self.api_version.as_deref().unwrap_or_default());
+        let kind = self.kind.as_deref().unwrap_or_default();
+        ObjectId::new(group, kind, None, self.name.as_deref())
     }
 }

@@ -248,6 +248,15 @@ impl ApplyConfiguration for DynamicApply {
     fn __live(object: &DynamicObject) -> Live<'_> {
         Live::Dynamic(object)
     }
+
+    fn __extract(
+        &self,
+        object: &DynamicObject,
+        manager: &str,
+        subresource: &str,
+    ) -> Result<Self, ExtractError> {
+        Self::extract_subresource(object, &self.resource, manager, subresource)
+    }
 }
 
 impl WithMetadata for DynamicApply {

@@ -3,7 +3,7 @@
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kube::Resource;
 
-use super::controller::OwnerType;
+use super::controller::{OwnerType, controller_reference};
 use super::{ControllerError, IntoField};
 use crate::generated::apimachinery::pkg::apis::meta::v1::{ObjectMetaApply, OwnerReferenceApply};
 
@@ -113,17 +113,11 @@ pub trait WithMetadata: Sized {
     {
         let (api_version, kind) =
             K::DynamicType::type_meta(owner).ok_or(ControllerError::Incomplete("kind"))?;
-        match (self.__is_namespaced(), &owner.meta().namespace) {
-            (Some(false), Some(_)) => return Err(ControllerError::ClusterScoped),
-            (Some(true), Some(theirs)) => {
-                let ours = &mut self.metadata_mut().namespace;
-                ours.take_if(|ours| ours.is_empty());
-                ours.get_or_insert_with(|| theirs.clone());
-            }
-            _ => {}
-        }
+        let owner = owner.meta();
+        let reference = controller_reference(&api_version, &kind, owner)?;
+        let is_namespaced = self.__is_namespaced();
         self.metadata_mut()
-            .set_controller(api_version, kind, owner.meta())?;
+            .set_controller(is_namespaced, reference, owner.namespace.as_deref())?;
         Ok(self)
     }
 }

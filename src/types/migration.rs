@@ -6,7 +6,7 @@ use kube::core::{ApiResource, GroupVersionKind};
 use serde_json::Value;
 
 use crate::fields::{EntryExt, ManagedFieldsError, PathSet, entries};
-use crate::schema::{Kind, LAST_APPLIED_ANNOTATION};
+use crate::schema::{Kind, LAST_APPLIED_ANNOTATION, split_api_version};
 use crate::walk::present_in;
 
 /// All that these managers own came from a manifest.
@@ -23,7 +23,7 @@ const FINALIZERS: [&str; 2] = ["metadata", "finalizers"];
 ///
 /// ```
 /// # use k8s_openapi::api::core::v1::ConfigMap;
-/// # fn plan(settings: &ConfigMap) -> Result<(), kube_apply::ManagedFieldsError> {
+/// # fn plan(settings: &ConfigMap) -> Result<(), kube_apply::error::ManagedFieldsError> {
 /// let migration = kube_apply::Migration::from_managers(["old-name"]);
 /// if let Some(entries) = migration.managed_fields(settings, "new-name", None)? {
 ///     println!("managedFields would have {} entries", entries.len());
@@ -202,7 +202,7 @@ fn listed_in_last_applied(paths: &PathSet, object: &ObjectMeta) -> Option<PathSe
         serde_json::from_str(object.annotations.as_ref()?.get(LAST_APPLIED_ANNOTATION)?).ok()?;
     // A built-in kind's schema has the defaults of list keys.
     let api_version = manifest["apiVersion"].as_str().unwrap_or_default();
-    let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+    let (group, version) = split_api_version(api_version);
     let kind = manifest["kind"].as_str().unwrap_or_default();
     let resource = ApiResource::from_gvk(&GroupVersionKind::gvk(group, version, kind));
     Some(present_in(

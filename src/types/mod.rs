@@ -17,6 +17,7 @@ mod partial;
 pub use conditions::Conditions;
 pub use configuration::{ApplyConfiguration, Extract, ExtractStatus};
 pub use controller::ControllerError;
+pub(crate) use controller::controller_reference;
 pub use convert::convert;
 pub use diff::{Change, Diff};
 pub use dynamic::{DynamicApply, ManifestError};

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Debug, Formatter};
 
-use super::{AsNode, Node, Secrecy, View};
+use super::{AsNode, Node, REDACTED, Secrecy, View};
 
 /// Prints what is set.
 pub fn debug(value: &dyn AsNode, f: &mut Formatter<'_>) -> fmt::Result {
@@ -16,7 +16,7 @@ impl Debug for Shown<'_> {
         let &Self(node, secrecy) = self;
         let view = match (node.view(), secrecy) {
             (Ok(view), Secrecy::Data) if view.is_object() => view,
-            (_, Secrecy::Data | Secrecy::Hidden) => return f.write_str("<redacted>"),
+            (_, Secrecy::Data | Secrecy::Hidden) => return f.write_str(REDACTED),
             (Ok(view), _) => view,
             (Err(error), _) => return write!(f, "<{error}>"),
         };

@@ -15,11 +15,9 @@ mod flatten;
 #[cfg(feature = "client")]
 pub(crate) mod flow_yaml;
 mod int_or_string;
-mod secrecy;
-
 mod leaves;
 mod node;
-
+mod secrecy;
 mod serialize;
 mod source;
 mod view;
@@ -42,10 +40,7 @@ pub use field_bits::{field_bit, rest_bits};
 pub use flatten::{Flatten, Flattened, Offer, offer_variant, offer_whole};
 pub use int_or_string::IntOrString64;
 pub use node::{AsNode, Enum, List, Node, Object, Struct};
-#[cfg(feature = "client")]
-pub(crate) use secrecy::REDACTED;
-pub(crate) use secrecy::Secrecy;
-
+pub(crate) use secrecy::{REDACTED, Secrecy, is_secret_kind};
 pub use serialize::serialize;
 pub use source::{Name, Source};
 pub(crate) use source::{Part, Take, TakeEntry};

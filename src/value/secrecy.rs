@@ -49,8 +49,18 @@ impl Secrecy {
     }
 }
 
+/// Whether objects of this kind have their values hidden. The group is not asked: an embedded
+/// object may lack it, and another project's `Secret` is no less secret.
+pub(crate) fn is_secret_kind(kind: &str) -> bool {
+    kind == "Secret"
+}
+
 /// The type tells even where the value has no `kind`.
 fn is_secret(object: View<'_>) -> bool {
-    matches!(object, View::Struct(value) if value.table().type_meta == Some(("v1", "Secret")))
-        || matches!(object.get("kind").view(), Ok(View::Str("Secret")))
+    let of_type = match object {
+        View::Struct(value) => value.table().type_meta,
+        _ => None,
+    };
+    of_type.is_some_and(|(_, kind)| is_secret_kind(kind))
+        || matches!(object.get("kind").view(), Ok(View::Str(kind)) if is_secret_kind(kind))
 }

@@ -1,8 +1,10 @@
 //! The one matcher of list items: what an item's key is, and which recorded key is its own.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashMapExt};
+use serde_json::Value;
 
 use super::Shape;
 use crate::fields::{Element, ItemKey, KeyFields, PathSet};
@@ -120,22 +122,6 @@ impl<'a> RecordedItems<'a> {
         }
     }
 
-    /// The items of a set of paths, and for each index its step and what is below it.
-    pub fn of_set<'s: 'a>(
-        list: impl Shape<'s>,
-        set: &'a PathSet,
-    ) -> (Self, Vec<(&'a Element<'static>, &'a PathSet)>) {
-        let mut keys: Vec<&'a ItemKey<'a>> = Vec::new();
-        let mut children = Vec::new();
-        for (element, child) in set.children() {
-            if let Element::Item(key) = element {
-                keys.push(key);
-                children.push((element, child));
-            }
-        }
-        (Self::new(list, keys), children)
-    }
-
     pub fn key_names(&self) -> &[&'a str] {
         &self.keying.names
     }
@@ -169,7 +155,7 @@ impl<'a> RecordedItems<'a> {
 
     /// The key of an item of a configuration, which may leave a key field to a default that is not
     /// known here. It then has the one key that agrees with the fields that it has.
-    pub fn find_sent(&self, item: View<'_>) -> Result<Option<usize>, Error> {
+    fn find_sent(&self, item: View<'_>) -> Result<Option<usize>, Error> {
         let found = self.find(item)?;
         let key = self.keying.key_of(item)?.rounded();
         if found.is_some() || key.fields().len() == self.key_names().len() {
@@ -204,5 +190,51 @@ impl<'a> RecordedItems<'a> {
                 .or_insert(Some(index));
         }
         by_key
+    }
+}
+
+/// The step to a list's item, and the paths at and below that item.
+type ItemStep<'a> = (&'a Element<'static>, &'a PathSet);
+
+/// The items that a path set has for one list, to walk that list beside the set.
+pub(crate) struct ItemPaths<'a> {
+    recorded: RecordedItems<'a>,
+    steps: Vec<ItemStep<'a>>,
+}
+
+impl<'a> ItemPaths<'a> {
+    pub fn of<'s: 'a>(list: impl Shape<'s>, set: &'a PathSet) -> Self {
+        let items = set.children().filter_map(|(element, below)| match element {
+            Element::Item(key) => Some((key, (element, below))),
+            _ => None,
+        });
+        let (keys, steps) = items.unzip();
+        Self {
+            recorded: RecordedItems::new(list, keys),
+            steps,
+        }
+    }
+
+    pub fn key_names(&self) -> &[&'a str] {
+        self.recorded.key_names()
+    }
+
+    /// `None` if the set has no path at this item of a stored object.
+    pub fn of_stored(&self, item: &Value) -> Option<ItemStep<'a>> {
+        Some(self.steps[self.recorded.find(View::of_json(item)).ok()??])
+    }
+
+    /// The same for an item of a configuration, which may leave a key to its default.
+    pub fn of_sent(&self, item: View<'_>) -> Option<ItemStep<'a>> {
+        Some(self.steps[self.recorded.find_sent(item).ok()??])
+    }
+
+    /// The position of each item of a configuration that the set has, by its step.
+    pub fn positions_in(&self, sent: &[Value]) -> BTreeMap<&'a Element<'static>, usize> {
+        let step_to = |item| Some(self.of_sent(View::of_json(item))?.0);
+        let items = sent.iter().enumerate();
+        items
+            .filter_map(|(position, item)| Some((step_to(item)?, position)))
+            .collect()
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{RecordedItems, Shape};
+use super::{ItemPaths, Shape};
 use crate::fields::{Element, Path, PathSet};
 use crate::schema::Schema;
 use crate::value::View;
@@ -49,10 +49,9 @@ fn locate_below<'v>(
         }
     }
     let Value::Array(items) = value else { return };
-    let (recorded, children) = RecordedItems::of_set(schema, set);
-    for item in items.iter().filter(|_| !children.is_empty()) {
-        if let Ok(Some(index)) = recorded.find_sent(View::of_json(item)) {
-            let (element, child) = children[index];
+    let paths = ItemPaths::of(schema, set);
+    for item in items.iter().filter(|_| set.has_children()) {
+        if let Some((element, child)) = paths.of_sent(View::of_json(item)) {
             locate_below(
                 &path.step(element.clone()),
                 child,

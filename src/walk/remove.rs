@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::{RecordedItems, Shape};
+use super::{ItemPaths, Shape};
 use crate::fields::{Element, Path, PathSet};
-use crate::value::{View, is_empty_container};
+use crate::value::is_empty_container;
 
 type OnEmptied<'a> = dyn FnMut(&Path<'_>, &mut Value) + 'a;
 
@@ -47,12 +47,11 @@ fn remove_below<'s>(
             }
         }
         Value::Array(items) => {
-            let (recorded, children) = RecordedItems::of_set(shape, set);
+            let paths = ItemPaths::of(shape, set);
             items.retain_mut(|item| {
-                let Ok(Some(index)) = recorded.find(View::of_json(item)) else {
+                let Some((element, child)) = paths.of_stored(item) else {
                     return true;
                 };
-                let (element, child) = children[index];
                 if !child.is_member() {
                     remove_below(
                         &path.step(element.clone()),

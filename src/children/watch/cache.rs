@@ -1,4 +1,4 @@
-//! The cache of one kind's children, indexed by parent.
+//! The cache of one kind's children, indexed by parent. A reflector has no such index.
 
 use std::any::Any;
 use std::collections::{BTreeSet, HashMap};
@@ -104,7 +104,7 @@ impl CacheHandle {
         match &cache.state {
             State::Filled(store) => Ok(Some(look(store))),
             State::Failed(error) => Err(ApplyError::Request {
-                object: format!("the watch of {}", kind.plural),
+                object: kind.id(namespace, None),
                 source: cause_of(error),
             }),
             State::Filling => Ok(None),

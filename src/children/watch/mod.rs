@@ -19,6 +19,7 @@ use super::label::LABEL;
 use super::parent::{Candidate, controller_of};
 use super::{ChildKind, Children};
 use crate::client::request::target;
+use crate::schema::split_api_version;
 pub(super) use cache::CacheHandle;
 use cache::{Cache, Child, Name, State, Store};
 
@@ -194,10 +195,7 @@ impl Wake {
 
     /// `None` if the controller is of another kind. Its version does not matter.
     fn parent<K: Resource<DynamicType = ()> + 'static>(&self) -> Option<ObjectRef<K>> {
-        let group = self
-            .api_version
-            .split_once('/')
-            .map_or("", |(group, _)| group);
+        let (group, _) = split_api_version(&self.api_version);
         if self.kind != K::kind(&()) || group != K::group(&()) {
             return None;
         }

@@ -1,4 +1,12 @@
-//! `Applier::apply` and its options.
+//! Applies a configuration. [`send::apply`] has the steps in order.
+//!
+//! 1. Skip, if a copy of the object shows that nothing would change (`skip`).
+//! 2. With `if_absent`, only create.
+//! 3. Apply, and move the old managers' fields (`migrate`, and below it `emptied`).
+//! 4. If that is refused, recreate the object where that is allowed and safe (`recreate`).
+//! 5. Remember the answer, so that the same apply can be skipped next time.
+//!
+//! With no option, an apply that the server takes is one request.
 
 mod send;
 
@@ -6,31 +14,26 @@ use std::fmt::{self, Debug, Formatter};
 
 use tracing::Instrument;
 
-pub(crate) use send::Options;
-
-use crate::client::applied::{Applied, Outcome, Pending, Why};
+use crate::client::applied::{Applied, Pending};
 use crate::client::applier::Applier;
-use crate::client::diff;
 use crate::client::error::ApplyError;
+use crate::client::options::Options;
 use crate::client::recreate::Recreate;
-use crate::client::request::{Body, Call, Retries, target};
+use crate::client::request::{Call, Retries};
+use send::SkipCheck;
+pub(crate) use send::{reason_to_send, send, write};
 
 use crate::schema::Kind;
-use crate::types::{ApplyConfiguration, Diff, Migration};
+use crate::types::{ApplyConfiguration, Migration};
 
 /// An apply that is sent when it is awaited. Its options combine.
 #[must_use = "an apply is sent only when it is awaited"]
 pub struct Apply<'a, A: ApplyConfiguration> {
     applier: &'a Applier,
-    configuration: &'a A,
+    pub(super) configuration: &'a A,
     subresource: &'a str,
-    force: bool,
-    dry_run: bool,
-    /// What `if_changed` was given, if it was called.
-    live: Option<Option<&'a A::Object>>,
-    if_absent: bool,
-    migration: Option<Migration>,
-    recreate: Option<Recreate>,
+    pub(super) options: Options,
+    skip_check: SkipCheck<'a, A::Object>,
 }
 
 impl Applier {
@@ -60,52 +63,45 @@ impl Applier {
             applier: self,
             configuration,
             subresource,
-            force: self.force,
-            dry_run: false,
-            live: None,
-            if_absent: false,
-            migration: None,
-            recreate: None,
+            options: Options::of(self),
+            skip_check: SkipCheck::Off,
         }
     }
 }
 
 impl<'a, A: ApplyConfiguration> Apply<'a, A> {
     /// Sets whether conflicting fields are taken from their owners.
-    pub fn force(self, force: bool) -> Self {
-        Self { force, ..self }
+    pub fn force(mut self, force: bool) -> Self {
+        self.options.force = force;
+        self
     }
 
     /// Has the server check everything and store nothing.
-    pub fn dry_run(self) -> Self {
-        Self {
-            dry_run: true,
-            ..self
-        }
+    pub fn dry_run(mut self) -> Self {
+        self.options.dry_run = true;
+        self
     }
 
     /// Sends nothing if the apply would change neither `live` nor who owns its fields, and then
-    /// returns `live` as [`Skipped`](Outcome::Skipped). Otherwise [`Applied::reason`] says why not.
+    /// returns `live` as [`Skipped`](crate::Outcome::Skipped). Otherwise [`Applied::reason`] says why not.
     ///
     /// Where the server rewrites a value (`1000m` to `1`), each new applier applies once to learn
     /// the result. It always applies if `live` is `None`, cannot be extracted from, or is older than
     /// this applier's last write to the object.
     pub fn if_changed(self, live: Option<&'a A::Object>) -> Self {
         Self {
-            live: Some(live),
+            skip_check: live.map_or(SkipCheck::NoCopy, SkipCheck::Against),
             ..self
         }
     }
 
     /// Creates the object, and never changes one that exists, even in a race. That one is returned
-    /// as [`Skipped`](Outcome::Skipped). It is for values that are made once, such as a password.
+    /// as [`Skipped`](crate::Outcome::Skipped). It is for values that are made once, such as a password.
     ///
     /// It reads the object first, unless [`if_changed`](Self::if_changed) has a copy that shows it.
-    pub fn if_absent(self) -> Self {
-        Self {
-            if_absent: true,
-            ..self
-        }
+    pub fn if_absent(mut self) -> Self {
+        self.options.if_absent = true;
+        self
     }
 
     /// Also takes over the fields of old managers, and so removes those that the configuration lacks.
@@ -113,118 +109,25 @@ impl<'a, A: ApplyConfiguration> Apply<'a, A> {
     /// A conflict with only those managers is no error. With nothing to migrate there is no extra
     /// request. If the apply fails, the fields go back to their old managers. A dry run moves nothing,
     /// so its result still shows the fields that would go.
-    pub fn migrate(self, migration: Migration) -> Self {
-        Self {
-            migration: Some(migration),
-            ..self
-        }
+    pub fn migrate(mut self, migration: Migration) -> Self {
+        self.options.migration = Some(migration);
+        self
     }
 
     /// Deletes the object and creates it again if it cannot be changed in place. **This destroys data**;
     /// [`Recreate`] says when it is done.
-    pub fn recreate(self, recreate: Recreate) -> Self {
-        Self {
-            recreate: Some(recreate),
-            ..self
-        }
+    pub fn recreate(mut self, recreate: Recreate) -> Self {
+        self.options.recreate = Some(recreate);
+        self
     }
 
-    /// Asks the server what the apply would change, and writes nothing.
-    ///
-    /// It compares the live object with a dry run's answer, so it shows defaults and what the apply
-    /// would remove, but not the metadata that the server writes. For a missing object all is new.
-    ///
-    /// # Errors
-    ///
-    /// As the apply would fail.
-    pub async fn diff(self) -> Result<Diff, ApplyError> {
-        let kind = self.configuration.__kind();
-        let call = self.call(&kind)?.dry();
-        let body = Body::checked(self.configuration, &call.target)?;
-        let diff = diff::run(&call, &body, self.options(), self.if_absent);
-        diff.instrument(call.span("diff")).await
-    }
-
-    fn call<'c>(&'c self, kind: &'c Kind<'c>) -> Result<Call<'c>, ApplyError> {
-        if !self.subresource.is_empty() {
-            target::check_segment("subresource", self.subresource)?;
-            if self.if_absent {
-                return Err(ApplyError::bad_input(
-                    "`if_absent` creates an object, which a subresource cannot do",
-                ));
-            }
-        }
-        let call = self
-            .applier
-            .call_for(kind, self.configuration)?
-            .at(self.subresource);
-        Ok(Call {
-            force: self.force,
-            dry_run: self.dry_run,
-            ..call
-        })
-    }
-
-    fn options(&self) -> Options<'_> {
-        Options {
-            migration: self.migration.as_ref(),
-            recreate: self.recreate.as_ref(),
-            never_takes_over: false,
-        }
-    }
-
-    async fn send(self) -> Result<Applied<A::Object>, ApplyError> {
-        let kind = self.configuration.__kind();
-        let call = self.call(&kind)?;
-        let span = call.span("apply");
-        let reason = match self.live {
-            None => None,
-            Some(None) => Some(Why::NoCopy),
-            Some(Some(live)) => match self.check_skip(&call, live) {
-                Ok(()) => return Ok(span.in_scope(|| call.skipped(live.clone()))),
-                Err(why) => Some(why),
-            },
-        };
-        let reason = reason.map(|why| span.in_scope(|| why.traced()));
-        let body = Body::checked(self.configuration, &call.target)?;
-        // Boxed, so that a call that skips pays for none of it.
-        let applied = match self.if_absent {
-            true => Box::pin(create_if_absent(&call, &body).instrument(span)).await?,
-            false => {
-                Box::pin(
-                    self.options()
-                        .send(&call, self.configuration, body)
-                        .instrument(span),
-                )
-                .await?
-            }
-        };
-        let is_skipped = applied.outcome == Outcome::Skipped;
-        Ok(applied.because(reason.filter(|_| !is_skipped)))
-    }
-
-    fn check_skip(&self, call: &Call<'_>, live: &A::Object) -> Result<(), Why> {
-        match self.if_absent {
-            true => call.snapshot::<A>(live).check_current(),
-            false => self.options().check_settled(call, self.configuration, live),
-        }
-    }
-}
-
-async fn create_if_absent<K: serde::de::DeserializeOwned>(
-    call: &Call<'_>,
-    body: &Body,
-) -> Result<Applied<K>, ApplyError> {
-    let mut retries = Retries::default();
-    loop {
-        if let Some(existing) = call.for_uid(None).find().await? {
-            call.target.check_uid(&existing.metadata)?;
-            return Ok(call.skipped(call.object(&existing)?));
-        }
-        match call.apply(&body.create_only()).await {
-            Err(error) if error.may_be_lost_race() => retries.count_attempt(call)?,
-            created => return call.applied(created?),
-        }
+    pub(super) fn call<'c>(
+        &'c self,
+        kind: &'c Kind<'c>,
+        retries: &'c Retries,
+    ) -> Result<Call<'c>, ApplyError> {
+        let call = self.applier.call_for(kind, self.configuration, retries)?;
+        self.options.configure(call.at(self.subresource))
     }
 }
 
@@ -235,10 +138,7 @@ impl<A: ApplyConfiguration> Debug for Apply<'_, A> {
             .field("applier", self.applier)
             .field("configuration", self.configuration)
             .field("subresource", &self.subresource)
-            .field("force", &self.force)
-            .field("dry_run", &self.dry_run)
-            .field("migration", &self.migration)
-            .field("recreate", &self.recreate)
+            .field("options", &self.options)
             .finish_non_exhaustive()
     }
 }
@@ -248,6 +148,11 @@ impl<'a, A: ApplyConfiguration> IntoFuture for Apply<'a, A> {
     type IntoFuture = Pending<'a, A::Object>;
 
     fn into_future(self) -> Self::IntoFuture {
-        Box::pin(self.send())
+        Box::pin(async move {
+            let (kind, retries) = (self.configuration.__kind(), Retries::default());
+            let call = self.call(&kind, &retries)?;
+            let applied = send::apply(&call, self.configuration, &self.skip_check, &self.options);
+            applied.instrument(call.span("apply")).await
+        })
     }
 }

@@ -7,15 +7,13 @@
 //! | any other that was empty or absent | is stored |
 //! | any other whose last entry the apply removes | becomes `null` or goes; see [`super::last_entries`] |
 
-use std::collections::HashMap;
-
 use serde_json::Value;
 
 use crate::client::request::{Body, Target};
 use crate::fields::{Path, PathSet};
 use crate::schema::Schema;
 use crate::value::{View, holds_empty_container, is_empty_container};
-use crate::walk::{RecordedItems, Shape};
+use crate::walk::{ItemPaths, Shape};
 
 /// The body of an edit: without each container that it emptied, which the apply then removes.
 ///
@@ -56,30 +54,24 @@ fn leave_out_below(
             }
         }),
         (Value::Array(after), Value::Array(before)) => {
-            let (recorded, children) = RecordedItems::of_set(Schema::Unknown, owned);
-            let before = by_recorded_key(before, &recorded);
+            let paths = ItemPaths::of(Schema::Unknown, owned);
+            let positions = paths.positions_in(before);
             for item in after.iter_mut().filter(|item| holds_empty_container(item)) {
-                if let Ok(Some(index)) = recorded.find_sent(View::of_json(item))
-                    && let Some(before) = before.get(&index)
+                if let Some((element, owned)) = paths.of_sent(View::of_json(item))
+                    && let Some(&position) = positions.get(element)
                 {
-                    let (element, owned) = children[index];
-                    leave_out_below(&path.step(element.clone()), item, before, owned, keeps);
+                    leave_out_below(
+                        &path.step(element.clone()),
+                        item,
+                        &before[position],
+                        owned,
+                        keeps,
+                    );
                 }
             }
         }
         _ => {}
     }
-}
-
-fn by_recorded_key<'v>(
-    items: &'v [Value],
-    recorded: &RecordedItems<'_>,
-) -> HashMap<usize, &'v Value> {
-    let index_of = |item| recorded.find_sent(View::of_json(item)).ok().flatten();
-    items
-        .iter()
-        .filter_map(|item| Some((index_of(item)?, item)))
-        .collect()
 }
 
 /// `data_mut().remove(..)` is enough to make one.
@@ -140,13 +132,13 @@ fn put_back_below(sent: &Value, stored: &mut Value, owned: &PathSet) -> bool {
             }
         }
         (Value::Array(sent), Value::Array(stored)) if owned.has_children() => {
-            let (recorded, children) = RecordedItems::of_set(Schema::Unknown, owned);
-            let sent = by_recorded_key(sent, &recorded);
+            let paths = ItemPaths::of(Schema::Unknown, owned);
+            let positions = paths.positions_in(sent);
             for item in stored {
-                if let Ok(Some(index)) = recorded.find(View::of_json(item))
-                    && let Some(sent) = sent.get(&index)
+                if let Some((element, owned)) = paths.of_stored(item)
+                    && let Some(&position) = positions.get(element)
                 {
-                    is_changed |= put_back_below(sent, item, children[index].1);
+                    is_changed |= put_back_below(&sent[position], item, owned);
                 }
             }
         }

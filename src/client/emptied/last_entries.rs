@@ -1,18 +1,15 @@
-//! An apply that takes the last entry from a custom resource's map, struct or list.
-//!
-//! The server makes that container `null` or drops it, and refuses the result. No body avoids that,
-//! so the last entries stay in the apply, and a patch removes them.
+//! Finds the entries whose removal empties a container. They stay in the apply, and a patch removes them.
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
 use kube::core::ObjectMeta;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::client::error::{ApplyError, InvalidField};
 use crate::client::request::{Body, Target};
 use crate::fields::{Element, EntryExt, Path, PathSet, entries, path};
 use crate::schema::Schema;
-use crate::value::{View, is_empty_container};
-use crate::walk::{RecordedItems, Shape, locate, remove};
+use crate::value::is_empty_container;
+use crate::walk::{ItemPaths, Shape, locate, pruned, remove};
 
 /// The containers that a refusal says are `null` or missing, by their [outlines](Path::outline).
 pub(crate) struct EmptiedContainers {
@@ -75,7 +72,7 @@ pub(crate) struct LastEntries {
 }
 
 impl LastEntries {
-    /// `None` if applying the body to `live` empties nothing that the server complained of.
+    /// `None` if applying the body to `live` empties nothing that the server refused.
     pub fn find(
         target: &Target<'_>,
         body: &Body,
@@ -88,15 +85,13 @@ impl LastEntries {
         };
         let schema = target.kind.schema;
         let last = entry.paths()?;
-        let mut held = PathSet::default();
         let mut refilled = PathSet::default();
         locate(&last, &body.0, schema, &mut |path, _, value| {
-            held.insert(path);
             if !is_empty_container(value) {
                 refilled.insert(path);
             }
         });
-        let pruned = pruned(&last, &held, &owned_by_others(target, metadata)?);
+        let pruned = pruned(&last, &body.0, schema, &owned_by_others(target, metadata)?);
 
         let mut emptied = PathSet::default();
         remove(
@@ -183,26 +178,6 @@ fn owned_by_others(target: &Target<'_>, metadata: &ObjectMeta) -> Result<PathSet
     Ok(others)
 }
 
-/// The topmost paths that an apply removes. `held` has each node of `last` that the body has.
-///
-/// An item or a map's value goes with the last owner of its own path, and a declared struct only
-/// when nobody owns anything in it. An apply records only the former as members.
-fn pruned(last: &PathSet, held: &PathSet, others: &PathSet) -> PathSet {
-    let mut removed = PathSet::default();
-    for (element, last) in last.children() {
-        let held = held.child(element);
-        let others = others.child(element);
-        let stays =
-            held.is_member() || others.is_member() || (!last.is_member() && others.has_children());
-        if stays {
-            removed.add_child(element.clone(), pruned(last, held, others));
-        } else {
-            removed.insert(&Path::Root.step(element.clone()));
-        }
-    }
-    removed
-}
-
 /// The paths of `set` that are neither at nor below a path of `removed`.
 fn without_subtrees(set: &PathSet, removed: &PathSet) -> PathSet {
     let mut kept = PathSet::default();
@@ -264,26 +239,20 @@ fn graft(body: &mut Value, live: &Value, set: &PathSet, schema: Schema) {
 }
 
 fn graft_items(body: &mut Vec<Value>, live: &[Value], set: &PathSet, schema: Schema) {
-    let (recorded, children) = RecordedItems::of_set(schema, set);
-    let mut positions = vec![None; children.len()];
-    for (position, item) in body.iter().enumerate() {
-        if let Ok(Some(index)) = recorded.find_sent(View::of_json(item)) {
-            positions[index] = Some(position);
-        }
-    }
+    let paths = ItemPaths::of(schema, set);
+    let positions = paths.positions_in(body);
     for item in live {
-        let Ok(Some(index)) = recorded.find(View::of_json(item)) else {
+        let Some((element, below)) = paths.of_stored(item) else {
             continue;
         };
-        let position = positions[index].unwrap_or_else(|| {
-            let keys = recorded
-                .key_names()
-                .iter()
-                .filter_map(|&name| Some((name.to_owned(), item.get(name)?.clone())));
-            body.push(keys.collect::<Map<_, _>>().into());
+        let position = positions.get(element).copied().unwrap_or_else(|| {
+            let key = |&name: &&str| Some((name.to_owned(), item.get(name)?.clone()));
+            body.push(Value::Object(
+                paths.key_names().iter().filter_map(key).collect(),
+            ));
             body.len() - 1
         });
-        graft(&mut body[position], item, children[index].1, schema.item());
+        graft(&mut body[position], item, below, schema.item());
     }
 }
 
@@ -365,7 +334,7 @@ mod tests {
     }
 
     #[test]
-    fn a_refusal_with_any_other_cause_is_no_complaint() {
+    fn a_refusal_with_any_other_cause_names_no_emptied_container() {
         let target = target("example.com/v1 Rule");
         let causes = [
             ("FieldValueTypeInvalid", "spec.m", NULL),

@@ -1,4 +1,4 @@
-//! An apply that may take the last entry from a custom resource's container.
+//! The requests of an apply that may empty a container.
 
 use serde_json::{Value, json};
 
@@ -6,13 +6,12 @@ use super::last_entries::LastEntries;
 use super::{EmptiedContainers, containers};
 use crate::client::applied::Outcome;
 use crate::client::error::ApplyError;
-use crate::client::request::{Body, Call, JSON_PATCH, Reply, Retries, patch};
+use crate::client::request::{Body, Call, JSON_PATCH, Reply, patch};
 use crate::fields::EntryExt;
 use crate::value::holds_empty_container;
 
 /// Like [`Call::apply`], but a container can become empty.
 pub(crate) async fn apply(call: &Call<'_>, body: &Body) -> Result<Reply, ApplyError> {
-    let mut retries = Retries::default();
     loop {
         let reply = match call.apply(body).await {
             Ok(reply) => Ok(reply),
@@ -23,7 +22,7 @@ pub(crate) async fn apply(call: &Call<'_>, body: &Body) -> Result<Reply, ApplyEr
         };
         match reply {
             Ok(reply) => return put_back_empty(call, body, reply).await,
-            Err(error) if body.version().is_none() => retries.after(error).await?,
+            Err(error) if body.version().is_none() => call.retries.after(error).await?,
             Err(error) => return Err(error),
         }
     }
@@ -55,7 +54,7 @@ async fn apply_in_steps(
     let wanted = last.removed_from(&call.object(&halfway)?);
     let checked = call
         .dry()
-        .patch(JSON_PATCH, &patch::between(&live, &wanted))
+        .patch(JSON_PATCH, &patch::replace(&live, &wanted))
         .await?;
     if call.dry_run {
         let mut predicted: Value = call.object(&checked)?;
@@ -68,7 +67,7 @@ async fn apply_in_steps(
     match call
         .patch(
             JSON_PATCH,
-            &patch::between(&applied, &last.removed_from(&applied)),
+            &patch::replace(&applied, &last.removed_from(&applied)),
         )
         .await
     {
@@ -87,25 +86,27 @@ async fn remove_after_race(
     last: &LastEntries,
     applied: &Value,
 ) -> Result<Reply, ApplyError> {
-    let mut retries = Retries::default();
     loop {
         let read = call.get().await?;
         let now = call.object(&read)?;
         let left = last.untouched_in(&call.target, applied, &now, &read.metadata)?;
         let error = match call
-            .patch(JSON_PATCH, &patch::between(&now, &left.removed_from(&now)))
+            .patch(JSON_PATCH, &patch::replace(&now, &left.removed_from(&now)))
             .await
         {
             Err(error) => error,
             removed => return removed,
         };
-        retries.after(error).await.map_err(|error| match error {
-            ApplyError::Stale {
-                source: Some(source),
-                ..
-            } => call.failed(source),
-            other => other,
-        })?;
+        call.retries
+            .after(error)
+            .await
+            .map_err(|error| match error {
+                ApplyError::Stale {
+                    source: Some(source),
+                    ..
+                } => call.failed(source),
+                other => other,
+            })?;
     }
 }
 
@@ -137,14 +138,13 @@ async fn apply_unless_raced(
     body: &Body,
     written: Reply,
 ) -> Result<Reply, ApplyError> {
-    let mut retries = Retries::default();
     let mut pinned = body.pinned_to(&written.metadata);
     loop {
         match call.apply(&pinned).await {
             Err(error) if error.may_be_lost_race() && body.version().is_some() => {
                 return Ok(written);
             }
-            Err(error) => retries.after(error).await?,
+            Err(error) => call.retries.after(error).await?,
             applied => return applied,
         }
         pinned = body.pinned_to(&call.get().await?.metadata);

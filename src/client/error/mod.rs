@@ -2,9 +2,11 @@
 
 mod recreate;
 
+use std::error::Error;
 use std::fmt::{self, Display, Formatter};
 
 use crate::fields::{ManagedFieldsError, Operation, Owner};
+use crate::schema::ObjectId;
 use crate::types::{ControllerError, ManifestError};
 use crate::walk::ExtractError;
 
@@ -12,8 +14,8 @@ pub use recreate::{LastState, RecreateRefusal, RecreateStage};
 
 /// Why a call of an [`Applier`](crate::Applier) failed.
 ///
-/// `object` names the object, as in `Deployment shop/web`. Where the server answered, kube's error
-/// is the source. A Secret's values are taken out of the server's words.
+/// Where the server answered, kube's error is the source, and [`status`](Self::status) gives the answer.
+/// A Secret's values are taken out of the server's words.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(
@@ -30,7 +32,7 @@ pub enum ApplyError {
     )]
     #[non_exhaustive]
     Conflict {
-        object: String,
+        object: ObjectId,
         conflicts: Vec<FieldConflict>,
         source: kube::Error,
     },
@@ -39,7 +41,7 @@ pub enum ApplyError {
     #[error("{object} is gone: it was deleted or replaced since it was read")]
     #[non_exhaustive]
     Gone {
-        object: String,
+        object: ObjectId,
         source: Option<kube::Error>,
     },
 
@@ -47,7 +49,7 @@ pub enum ApplyError {
     #[error("{object} has changed since it was read; read it again and retry")]
     #[non_exhaustive]
     Stale {
-        object: String,
+        object: ObjectId,
         source: Option<kube::Error>,
     },
 
@@ -55,7 +57,7 @@ pub enum ApplyError {
     #[error("{object} is invalid: {}", listed(causes))]
     #[non_exhaustive]
     Invalid {
-        object: String,
+        object: ObjectId,
         causes: Vec<InvalidField>,
         source: kube::Error,
     },
@@ -67,7 +69,7 @@ pub enum ApplyError {
     #[error("cannot write {object}: {missing} does not exist")]
     #[non_exhaustive]
     NotFound {
-        object: String,
+        object: ObjectId,
         missing: String,
         is_kind: bool,
         source: kube::Error,
@@ -81,16 +83,19 @@ pub enum ApplyError {
         summary(source)
     )]
     #[non_exhaustive]
-    OldApiVersion { object: String, source: kube::Error },
+    OldApiVersion {
+        object: ObjectId,
+        source: kube::Error,
+    },
 
     /// An object has the name of a child, and the parent is not its controller. Nothing was written.
     ///
-    /// `controller` is the kind and name of the one that it has.
-    #[error("{object} is not a child of this parent: {}", whose(controller.as_deref()))]
+    /// `controller` is the one that it has.
+    #[error("{object} is not a child of this parent: {}", whose(controller.as_ref()))]
     #[non_exhaustive]
     NotOurs {
-        object: String,
-        controller: Option<String>,
+        object: ObjectId,
+        controller: Option<ObjectId>,
     },
 
     /// Nothing was pruned, because an apply of the round failed or did not finish. `object` is the parent.
@@ -98,13 +103,13 @@ pub enum ApplyError {
         "the children of {object} were not pruned: an apply of this round failed or did not finish"
     )]
     #[non_exhaustive]
-    RoundUnfinished { object: String },
+    RoundUnfinished { object: ObjectId },
 
     /// The apply failed, and recreating the object would not be safe. Nothing was deleted.
     #[error("{object} was not recreated: {reason}")]
     #[non_exhaustive]
     RecreateRefused {
-        object: String,
+        object: ObjectId,
         reason: RecreateRefusal,
         source: Box<ApplyError>,
     },
@@ -113,7 +118,7 @@ pub enum ApplyError {
     #[error("recreating {object} did not finish: {stage}; its last state is in this error")]
     #[non_exhaustive]
     RecreateUnfinished {
-        object: String,
+        object: ObjectId,
         stage: RecreateStage,
         last_state: LastState,
         source: Option<Box<ApplyError>>,
@@ -122,12 +127,18 @@ pub enum ApplyError {
     /// Any other failure of a request: a permission, a webhook, the server or the network.
     #[error("the request for {object} failed: {}", summary(source))]
     #[non_exhaustive]
-    Request { object: String, source: kube::Error },
+    Request {
+        object: ObjectId,
+        source: kube::Error,
+    },
 
     /// An argument was refused before any write, such as a manager's or an object's name.
     #[error("{message}")]
     #[non_exhaustive]
-    BadInput { message: String },
+    BadInput {
+        message: String,
+        source: Option<Box<dyn Error + Send + Sync>>,
+    },
 
     /// The manager's fields could not be extracted.
     #[error(transparent)]
@@ -185,39 +196,71 @@ impl ApplyError {
         }
     }
 
+    /// The object that the error is about. `None` for a fault in an argument or in `managedFields`.
+    pub fn object(&self) -> Option<&ObjectId> {
+        match self {
+            Self::Conflict { object, .. }
+            | Self::Gone { object, .. }
+            | Self::Stale { object, .. }
+            | Self::Invalid { object, .. }
+            | Self::NotFound { object, .. }
+            | Self::OldApiVersion { object, .. }
+            | Self::NotOurs { object, .. }
+            | Self::RoundUnfinished { object }
+            | Self::RecreateRefused { object, .. }
+            | Self::RecreateUnfinished { object, .. }
+            | Self::Request { object, .. } => Some(object),
+            Self::Extract(error) => Some(error.object()),
+            Self::BadInput { .. } | Self::ManagedFields(_) => None,
+        }
+    }
+
+    /// The server's answer, if a refusal led to this error. For a recreate that is the refusal in its source.
+    pub fn status(&self) -> Option<&kube::core::Status> {
+        let mut causes = std::iter::successors(self.source(), |&cause| cause.source());
+        causes.find_map(|cause| match cause.downcast_ref()? {
+            kube::Error::Api(status) => Some(&**status),
+            _ => None,
+        })
+    }
+
+    fn caused_by_input(cause: impl Error + Send + Sync + 'static) -> Self {
+        Self::BadInput {
+            message: cause.to_string(),
+            source: Some(Box::new(cause)),
+        }
+    }
+
     pub(crate) fn bad_input(message: impl Display) -> Self {
         Self::BadInput {
             message: message.to_string(),
+            source: None,
         }
+    }
+
+    pub(crate) fn has_code(&self, code: u16) -> bool {
+        self.status().is_some_and(|status| status.code == code)
     }
 
     /// Whether a pinned write may have failed only because the object is no longer as it was read.
     pub(crate) fn may_be_lost_race(&self) -> bool {
         matches!(self, Self::Stale { .. } | Self::Conflict { .. })
     }
-
-    /// The server's answer, if there was one.
-    pub(crate) fn status(&self) -> Option<&kube::core::Status> {
-        match std::error::Error::source(self)?.downcast_ref()? {
-            kube::Error::Api(status) => Some(status),
-            _ => None,
-        }
-    }
 }
 
 impl From<ControllerError> for ApplyError {
     fn from(error: ControllerError) -> Self {
-        Self::bad_input(error)
+        Self::caused_by_input(error)
     }
 }
 
 impl From<ManifestError> for ApplyError {
     fn from(error: ManifestError) -> Self {
-        Self::bad_input(error)
+        Self::caused_by_input(error)
     }
 }
 
-fn whose(controller: Option<&str>) -> String {
+fn whose(controller: Option<&ObjectId>) -> String {
     match controller {
         Some(controller) => format!("its controller is {controller}"),
         None => "it has no controller; to take it over, use `.adopt()`".to_owned(),

@@ -5,15 +5,12 @@ use std::ops::Deref;
 
 use kube::core::DynamicObject;
 
-use crate::fields::Operation;
+use crate::fields::{Operation, Owner};
 
 /// Why an object was not recreated.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum RecreateRefusal {
-    /// The apply was to a subresource.
-    #[error("the apply was to a subresource")]
-    Subresource,
     /// The object is a CustomResourceDefinition.
     #[error("deleting a CustomResourceDefinition deletes every object of its kind")]
     CustomResourceDefinition,
@@ -24,17 +21,30 @@ pub enum RecreateRefusal {
     StatefulKind,
     /// The configuration is only a part of the object.
     #[error(
-        "{manager:?} {} {field}, which the configuration lacks; to give that up, use Recreate::allow_partial",
-        if *operation == Operation::Apply { "applied" } else { "wrote" }
+        "{:?} {} {field}, which the configuration lacks; to give that up, use Recreate::allow_partial",
+        owner.manager,
+        if owner.operation == Operation::Apply { "applied" } else { "wrote" }
     )]
     #[non_exhaustive]
     Partial {
         /// One of the other managers.
-        manager: String,
-        /// How it wrote.
-        operation: Operation,
-        /// One of its fields.
+        owner: Owner,
+        /// The path of one of its fields.
         field: String,
+    },
+    /// The object has no `managedFields`, so nothing shows whose its fields are.
+    #[error(
+        "it has no managedFields to show whose fields would be lost; to give them up, use Recreate::allow_partial"
+    )]
+    NoManagedFields,
+    /// Another manager's entry cannot be read, so nothing shows what it would lose.
+    #[error(
+        "the managedFields entry of {owner} cannot be read; to give its fields up, use Recreate::allow_partial"
+    )]
+    #[non_exhaustive]
+    UnreadableEntry {
+        /// Whose entry it is.
+        owner: Owner,
     },
     /// The Service asks for a cluster IP that it does not have now.
     #[error("no dry run can show that the cluster IP {0} is free")]

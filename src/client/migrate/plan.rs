@@ -71,7 +71,7 @@ impl Plan<'_> {
         match error {
             ApplyError::Conflict { conflicts, .. } => conflicts.iter().all(may_be_old),
             // An old manager's field can be in the way, as `rollingUpdate` is for the strategy `Recreate`.
-            ApplyError::Invalid { .. } => error.status().is_some_and(|status| status.code == 422),
+            ApplyError::Invalid { .. } => error.has_code(422),
             _ => false,
         }
     }

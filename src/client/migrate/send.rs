@@ -1,6 +1,4 @@
-//! An apply that also takes over the fields of old managers.
-//!
-//! The apply goes first, since its answer shows whether there is anything to migrate.
+//! The requests of a migration.
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
 use kube::core::ObjectMeta;
@@ -9,7 +7,7 @@ use super::{Plan, plan};
 use crate::client::applied::Outcome;
 use crate::client::emptied;
 use crate::client::error::ApplyError;
-use crate::client::request::{Body, Call, JSON_PATCH, Reply, Retries, patch};
+use crate::client::request::{Body, Call, JSON_PATCH, Reply, patch};
 use crate::fields::entries;
 use crate::types::Migration;
 
@@ -17,13 +15,15 @@ use crate::types::Migration;
 pub(crate) async fn apply(
     call: &Call<'_>,
     body: &mut Body,
-    migration: &Migration,
+    migration: Option<&Migration>,
 ) -> Result<Reply, ApplyError> {
+    let Some(migration) = migration else {
+        return Box::pin(emptied::apply(call, body)).await;
+    };
     let migrator = Migrator::new(call, migration);
-    let mut retries = Retries::default();
     loop {
-        match migrator.attempt(body).await {
-            Err(error) if body.version().is_none() => retries.after(error).await?,
+        match Box::pin(migrator.attempt(body)).await {
+            Err(error) if body.version().is_none() => call.retries.after(error).await?,
             result => return result,
         }
     }
@@ -89,7 +89,10 @@ impl<'a> Migrator<'a> {
         };
         body.check_version(&live.metadata, &self.call.target)?;
         let tracked = self.tracked(&live.metadata).await?;
-        let refusal = self.remaining(refusal, &tracked)?;
+        let refusal = self.without_migrated(refusal, &tracked)?;
+        if has_conflicts(&refusal) {
+            return Err(refusal);
+        }
         match self.plan.moved(&tracked)?.filter(|_| !self.call.dry_run) {
             Some(entries) => self.move_and_apply(body, &live.metadata, &entries).await,
             None if matches!(refusal, ApplyError::Conflict { .. }) => {
@@ -108,35 +111,30 @@ impl<'a> Migrator<'a> {
     ) -> Result<Reply, ApplyError> {
         let pinned = body.pinned_to(live);
         match emptied::apply(self.call, &pinned).await {
-            Err(conflict @ ApplyError::Conflict { .. }) => drop(self.remaining(conflict, live)?),
+            Err(conflict @ ApplyError::Conflict { .. }) => {
+                let remaining = self.without_migrated(conflict, live)?;
+                if has_conflicts(&remaining) {
+                    return Err(remaining);
+                }
+            }
             result => return result,
         }
-        emptied::apply(
-            &Call {
-                force: true,
-                ..*self.call
-            },
-            &pinned,
-        )
-        .await
+        emptied::apply(&self.call.forced(true), &pinned).await
     }
 
-    /// Fails with the conflicts that the migration does not cure, if there are any.
-    fn remaining(
+    /// The refusal, with only the conflicts that would remain after the migration.
+    fn without_migrated(
         &self,
         mut refusal: ApplyError,
         live: &ObjectMeta,
     ) -> Result<ApplyError, ApplyError> {
         if let ApplyError::Conflict { conflicts, .. } = &mut refusal {
             self.plan.drop_migrated(conflicts, live)?;
-            if !conflicts.is_empty() {
-                return Err(refusal);
-            }
         }
         Ok(refusal)
     }
 
-    /// Each round takes the old entries of one `apiVersion`.
+    /// Each turn takes the old entries of one `apiVersion`.
     async fn move_the_rest(
         &self,
         body: &mut Body,
@@ -148,9 +146,8 @@ impl<'a> Migrator<'a> {
                 ..patched
             });
         }
-        let mut rounds = Retries::default();
         while let Some(entries) = self.plan.moved_after_apply(&applied.metadata)? {
-            rounds.count_attempt(self.call)?;
+            self.call.count_attempt()?;
             applied = self
                 .move_and_apply(body, &applied.metadata, &entries)
                 .await?;
@@ -216,14 +213,14 @@ impl<'a> Migrator<'a> {
         })
     }
 
-    /// Left with fields that it cannot drop, the manager would fail every later apply.
+    /// Gives the moved fields back to their old managers, and returns the object's metadata if
+    /// nobody else wrote in between.
     ///
-    /// Gives the object's metadata if nobody else wrote in between.
+    /// Otherwise each later apply would try to remove them, and fail in the same way.
     pub async fn undo(&self, moved: &Move) -> Option<ObjectMeta> {
-        let mut retries = Retries::default();
         let mut undone = self.undo_at(moved, &moved.after.metadata).await.map(Some);
         while let Err(error) = undone {
-            if let Err(error) = retries.after_any_passing(error).await {
+            if let Err(error) = self.call.retries.after_failed_undo(error).await {
                 tracing::warn!(%error, "the fields could not be given back to their old managers");
                 return None;
             }
@@ -281,4 +278,8 @@ impl<'a> Migrator<'a> {
             .await?
             .metadata)
     }
+}
+
+fn has_conflicts(error: &ApplyError) -> bool {
+    matches!(error, ApplyError::Conflict { conflicts, .. } if !conflicts.is_empty())
 }

@@ -62,7 +62,7 @@ impl Edit<'_> {
             } else {
                 ("modify", "modify_status")
             };
-            let object = copy.target.describe();
+            let object = copy.target.id();
             return Err(ApplyError::bad_input(format!(
                 "`{used}` cannot change {part} of {object}; use `{other}` for that"
             )));
@@ -122,11 +122,11 @@ impl Edit<'_> {
                 owned,
             });
         };
-        let mut held = stored::extract_as_stored(target, stored)?;
+        let mut as_stored = stored::extract_as_stored(target, stored)?;
         if target.kind.origin == TypeOrigin::Derived {
             rebase::leave_out_unowned(
                 &self.before.as_node(),
-                &mut held,
+                &mut as_stored,
                 &owned,
                 target.kind.schema,
             );
@@ -134,14 +134,14 @@ impl Edit<'_> {
         let after = rebase::rebase(
             &self.before.as_node(),
             &self.after.as_node(),
-            &held,
+            &as_stored,
             target.kind.schema,
         )
         .map_err(|error| {
-            ApplyError::bad_input(format!("cannot serialize {}: {error}", target.describe()))
+            ApplyError::bad_input(format!("cannot serialize {}: {error}", target.id()))
         })?;
         Ok(Bodies {
-            before: Body::of_json(held, target),
+            before: Body::of_json(as_stored, target),
             after: Body::of_json(after, target),
             owned,
         })

@@ -1,4 +1,13 @@
-//! `Applier::modify` and its options.
+//! Lets a closure edit the manager's fields, and applies the result.
+//!
+//! 1. Start from the caller's copy if it can be trusted (`trust`), and else from the server's object.
+//! 2. Move the old managers' fields, if there is a migration.
+//! 3. Extract, and run the closure. If that changed nothing, stop (`edit`).
+//! 4. Carry the edit over to the server's own JSON (`rebase`), and apply it at that resourceVersion.
+//! 5. After a lost race, read the object and start again.
+//!
+//! An edit never reverts a newer write, never lands on a replacement, and sends what it did not
+//! touch as the server has it.
 
 mod edit;
 mod rebase;
@@ -14,20 +23,21 @@ use tracing::Instrument;
 use crate::client::applied::{Applied, Pending};
 use crate::client::applier::Applier;
 use crate::client::error::ApplyError;
-use crate::client::request::Call;
+use crate::client::options::Options;
+use crate::client::request::Retries;
 use crate::types::{ApplyConfiguration, DynamicApply, Extract, ExtractStatus, Migration};
-use send::{Editing, Editor};
+use send::Editing;
 
 /// A modification that is made when it is awaited.
 #[must_use = "a modification is made only when it is awaited"]
 pub struct Modify<'a, A: ApplyConfiguration> {
     applier: &'a Applier,
     object: &'a A::Object,
-    editor: Editor<'a, A>,
+    /// The object's name, namespace and uid, as a configuration.
+    identity: A,
+    edit: Box<dyn FnMut(&mut A) + Send + 'a>,
     subresource: &'static str,
-    migration: Option<Migration>,
-    force: bool,
-    dry_run: bool,
+    options: Options,
 }
 
 impl Applier {
@@ -52,21 +62,7 @@ impl Applier {
         object: &'a A::Object,
         edit: impl FnMut(&mut A) + Send + 'a,
     ) -> Modify<'a, A> {
-        Modify {
-            applier: self,
-            object,
-            editor: Editor {
-                identity: A::for_object(object),
-                extract: |object, _, manager, subresource| {
-                    A::extract_subresource(object, manager, subresource)
-                },
-                edit: Box::new(edit),
-            },
-            subresource: "",
-            migration: None,
-            force: self.force,
-            dry_run: false,
-        }
+        Modify::new(self, object, A::for_object(object), edit)
     }
 
     /// [`modify`](Self::modify) for `status`.
@@ -88,26 +84,12 @@ impl Applier {
         resource: &ApiResource,
         edit: impl FnMut(&mut DynamicApply) + Send + 'a,
     ) -> Modify<'a, DynamicApply> {
-        Modify {
-            applier: self,
+        Modify::new(
+            self,
             object,
-            editor: Editor {
-                identity: DynamicApply::for_object(object, resource),
-                extract: |object, kind, manager, subresource| {
-                    DynamicApply::extract_subresource(
-                        object,
-                        &kind.api_resource(),
-                        manager,
-                        subresource,
-                    )
-                },
-                edit: Box::new(edit),
-            },
-            subresource: "",
-            migration: None,
-            force: self.force,
-            dry_run: false,
-        }
+            DynamicApply::for_object(object, resource),
+            edit,
+        )
     }
 
     /// [`modify_status`](Self::modify_status) for an object of any kind.
@@ -124,58 +106,64 @@ impl Applier {
     }
 }
 
-impl<A: ApplyConfiguration> Modify<'_, A> {
+impl<'a, A: ApplyConfiguration> Modify<'a, A> {
+    fn new(
+        applier: &'a Applier,
+        object: &'a A::Object,
+        identity: A,
+        edit: impl FnMut(&mut A) + Send + 'a,
+    ) -> Self {
+        Self {
+            applier,
+            object,
+            identity,
+            edit: Box::new(edit),
+            subresource: "",
+            options: Options::of(applier),
+        }
+    }
+
     /// Sets whether conflicting fields are taken from their owners.
-    pub fn force(self, force: bool) -> Self {
-        Self { force, ..self }
+    pub fn force(mut self, force: bool) -> Self {
+        self.options.force = force;
+        self
     }
 
     /// Has the server check everything and store nothing.
-    pub fn dry_run(self) -> Self {
-        Self {
-            dry_run: true,
-            ..self
-        }
+    pub fn dry_run(mut self) -> Self {
+        self.options.dry_run = true;
+        self
     }
 
     /// First takes over the fields of old managers, so that the edit sees them and can remove them.
     ///
     /// If the edit fails, they go back. A dry run moves nothing.
-    pub fn migrate(self, migration: Migration) -> Self {
-        Self {
-            migration: Some(migration),
-            ..self
-        }
+    pub fn migrate(mut self, migration: Migration) -> Self {
+        self.options.migration = Some(migration);
+        self
     }
 
-    async fn send(self) -> Result<Applied<A::Object>, ApplyError> {
-        let identity = self.editor.identity.clone();
-        let kind = identity.__kind();
+    async fn send(mut self) -> Result<Applied<A::Object>, ApplyError> {
+        let (kind, retries) = (self.identity.__kind(), Retries::default());
         let call = self
             .applier
-            .call_about(&kind, self.object.meta())?
-            .at(self.subresource);
-        let call = &Call {
-            force: self.force,
-            dry_run: self.dry_run,
-            ..call
-        };
+            .call_about(&kind, self.object.meta(), &retries)?;
+        let call = &self.options.configure(call.at(self.subresource))?;
         let editing = Editing {
             call,
-            editor: self.editor,
-            migration: self.migration.as_ref(),
+            identity: &self.identity,
+            edit: &mut *self.edit,
+            migration: self.options.migration.as_ref(),
         };
-        editing
-            .run(self.object)
-            .instrument(call.span("modify"))
-            .await
+        let edited = editing.run(self.object, &self.applier.fetched);
+        edited.instrument(call.span("modify")).await
     }
 }
 
 impl<A: ApplyConfiguration> Debug for Modify<'_, A> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         f.debug_struct("Modify")
-            .field("object", &self.editor.identity)
+            .field("object", &self.identity)
             .field("subresource", &self.subresource)
             .finish_non_exhaustive()
     }

@@ -3,7 +3,7 @@
 //! A Rust type loses things on the way: nulls, unknown fields, the spelling of a number. Whatever
 //! the edit did not touch is therefore taken from the JSON.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::convert::identity;
 
 use foldhash::{HashMap, HashMapExt};
@@ -14,7 +14,7 @@ use crate::schema::Schema;
 use crate::value::{
     Build, Canonical, Entry, Error, Name, Node, Source, View, holds_empty_container,
 };
-use crate::walk::{Keying, RecordedItems, Shape};
+use crate::walk::{ItemPaths, Keying, Shape};
 
 /// Without a schema, a container that is owned with nothing below it is extracted whole. The
 /// typed extraction knows where that would claim the defaults in it.
@@ -47,17 +47,16 @@ pub(super) fn leave_out_unowned(
             }
         }
         (Ok(View::List(typed)), Value::Array(stored)) if matches!(schema, Schema::Keyed(..)) => {
-            let (recorded, children) = RecordedItems::of_set(schema, owned);
-            let index_of = |item: View<'_>| recorded.find_sent(item).ok().flatten();
-            let typed: HashMap<_, _> = typed
+            let paths = ItemPaths::of(schema, owned);
+            let typed: BTreeMap<_, _> = typed
                 .items()
-                .filter_map(|item| Some((index_of(item.view().ok()?)?, item)))
+                .filter_map(|item| Some((paths.of_sent(item.view().ok()?)?.0, item)))
                 .collect();
             for stored in stored {
-                if let Some(index) = index_of(View::of_json(stored))
-                    && let Some(typed) = typed.get(&index)
+                if let Some((element, owned)) = paths.of_sent(View::of_json(stored))
+                    && let Some(typed) = typed.get(element)
                 {
-                    leave_out_unowned(typed, stored, children[index].1, schema.item());
+                    leave_out_unowned(typed, stored, owned, schema.item());
                 }
             }
         }
@@ -235,29 +234,15 @@ fn agree(typed: View<'_>, stored: View<'_>) -> bool {
             })
         }
         _ => typed
-            .for_each_entry(
-                drop,
-                &mut |name, _, node| match (node.view(), stored.get(name).view()) {
-                    (Ok(typed), Ok(stored)) if agree(typed, stored) => Ok(()),
-                    _ => Err(()),
-                },
-            )
-            .is_ok(),
+            .all_entries(|name, node| Ok(agree(node.view()?, stored.get(name.text).view()?)))
+            .unwrap_or(false),
     }
 }
 
 /// Whether an item with no key is an edit of another, and not a new one in its place.
 fn is_edit_of(new: View<'_>, old: View<'_>) -> bool {
-    let shares_entry = || {
-        new.for_each_entry(drop, &mut |name, _, node| {
-            if node.same_as(&old.get(name)) {
-                Err(())
-            } else {
-                Ok(())
-            }
-        })
-    };
-    new.get("name").same_as(&old.get("name")) && shares_entry().is_err()
+    let shares_entry = || new.any_entry(|name, node| Ok(node.same_as(&old.get(name.text))));
+    new.get("name").same_as(&old.get("name")) && shares_entry().unwrap_or(true)
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! The steps of `modify`: find a copy to trust, extract, edit, apply.
+//! The requests of a `modify`.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -9,30 +9,21 @@ use kube::core::DynamicObject;
 use super::edit::Edit;
 use super::trust::Trust;
 use crate::client::applied::{Applied, Outcome};
-use crate::client::apply::Options;
 use crate::client::emptied::EmptiedContainers;
 use crate::client::error::ApplyError;
+use crate::client::migrate;
 use crate::client::migrate::{Migrator, Plan};
-use crate::client::request::{Body, Call, Reply, Retries};
+use crate::client::request::{Body, Call, Fetched, Reply};
 use crate::fields::entries;
-use crate::schema::Kind;
 use crate::types::{ApplyConfiguration, Migration};
-use crate::walk::{ExtractError, ExtractErrorKind};
+use crate::walk::ExtractErrorKind;
 
-type ExtractFn<A> =
-    fn(&<A as ApplyConfiguration>::Object, &Kind<'_>, &str, &str) -> Result<A, ExtractError>;
-
-/// What `modify` needs of a typed or a dynamic kind, and the caller's closure.
-pub(super) struct Editor<'a, A: ApplyConfiguration> {
-    /// The object's name, namespace and uid, as a configuration.
-    pub identity: A,
-    pub extract: ExtractFn<A>,
-    pub edit: Box<dyn FnMut(&mut A) + Send + 'a>,
-}
-
-pub(super) struct Editing<'a, 'e, A: ApplyConfiguration> {
+/// One call of `modify`.
+pub(super) struct Editing<'a, A> {
     pub call: &'a Call<'a>,
-    pub editor: Editor<'e, A>,
+    /// The object's name, namespace and uid, as a configuration.
+    pub identity: &'a A,
+    pub edit: &'a mut (dyn FnMut(&mut A) + Send),
     pub migration: Option<&'a Migration>,
 }
 
@@ -64,10 +55,9 @@ impl<A: ApplyConfiguration> Edited<A> {
 
 type Done<A> = Result<Applied<<A as ApplyConfiguration>::Object>, ApplyError>;
 
-impl<'a, A: ApplyConfiguration> Editing<'a, '_, A> {
-    pub async fn run(mut self, given: &A::Object) -> Done<A> {
-        let mut retries = Retries::default();
-        let mut base = first_base::<A>(self.call, given).await?;
+impl<'a, A: ApplyConfiguration> Editing<'a, A> {
+    pub async fn run(mut self, given: &A::Object, kept: &Fetched) -> Done<A> {
+        let mut base = first_base::<A>(self.call, given, kept).await?;
         loop {
             let error = match self.migrate_and_edit(&base).await {
                 Err(error) if error.may_be_lost_race() => error,
@@ -76,7 +66,7 @@ impl<'a, A: ApplyConfiguration> Editing<'a, '_, A> {
             // The server looks for conflicts first, so one can hide that the copy is stale.
             let conflict = match error {
                 ApplyError::Conflict { .. } => Some(error),
-                stale => retries.after(stale).await.map(|()| None)?,
+                stale => self.call.retries.after(stale).await.map(|()| None)?,
             };
             let fetched = fetch::<A>(self.call).await?;
             // A migration reads the object itself, and moving its fields back gives it a new version.
@@ -84,7 +74,7 @@ impl<'a, A: ApplyConfiguration> Editing<'a, '_, A> {
                 || (self.pending_migration(&base).is_some()
                     && self.pending_migration(&fetched).is_some());
             if let Some(conflict) = conflict
-                && (was_fresh || retries.count_attempt(self.call).is_err())
+                && (was_fresh || !self.call.retries.count_attempt())
             {
                 return Err(conflict);
             }
@@ -151,10 +141,13 @@ impl<'a, A: ApplyConfiguration> Editing<'a, '_, A> {
 
     fn extract(&self, object: &A::Object) -> Result<A, ApplyError> {
         let target = &self.call.target;
-        match (self.editor.extract)(object, target.kind, target.manager, target.subresource) {
+        match self
+            .identity
+            .__extract(object, target.manager, target.subresource)
+        {
             // No copy without them gets here, so the server itself has none, and this manager owns nothing.
             Err(error) if error.kind() == ExtractErrorKind::NoManagedFields => {
-                Ok(self.editor.identity.clone())
+                Ok(self.identity.clone())
             }
             extracted => Ok(extracted?),
         }
@@ -162,7 +155,7 @@ impl<'a, A: ApplyConfiguration> Editing<'a, '_, A> {
 
     fn run_closure(&mut self, before: A) -> Edited<A> {
         let mut after = before.clone();
-        (self.editor.edit)(&mut after);
+        (self.edit)(&mut after);
         Edited { before, after }
     }
 
@@ -178,14 +171,8 @@ impl<'a, A: ApplyConfiguration> Editing<'a, '_, A> {
             .bodies(&call.target, metadata, stored.as_ref())?;
         // In a dry run the fields have not moved, and their old managers would conflict.
         let migration = self.migration.filter(|_| call.dry_run);
-        let send = async |body: Body| {
-            Options {
-                migration,
-                ..Options::default()
-            }
-            .apply(call, &mut body.pinned_to(metadata))
-            .await
-        };
+        let send =
+            async |body: Body| migrate::apply(call, &mut body.pinned_to(metadata), migration).await;
 
         // A container that the edit emptied is left out, unless the schema turns out to require it.
         let without_emptied = bodies.to_send(&call.target, &|_| false);
@@ -218,6 +205,7 @@ impl<'a, A: ApplyConfiguration> Editing<'a, '_, A> {
 async fn first_base<'a, A: ApplyConfiguration>(
     call: &Call<'_>,
     given: &'a A::Object,
+    kept: &Fetched,
 ) -> Result<EditBase<'a, A::Object>, ApplyError> {
     let metadata = given.meta();
     if metadata.resource_version.is_none() || !call.is_current(metadata) {
@@ -231,16 +219,14 @@ async fn first_base<'a, A: ApplyConfiguration>(
         });
     }
     let api_version = &call.target.kind.api_version;
-    if let Some(json) = call.applier.fetched.get(api_version, metadata) {
+    if let Some(json) = kept.get(api_version, metadata) {
         return from_server::<A>(call, json);
     }
     let reply = call.get().await?;
     let fetched = from_server::<A>(call, Arc::clone(&reply.json))?;
     call.snapshot::<A>(&fetched.object).remember_whole();
     if !call.snapshot::<A>(given).is_known_whole() {
-        call.applier
-            .fetched
-            .keep(api_version, &reply.metadata, reply.json);
+        kept.keep(api_version, &reply.metadata, reply.json);
     }
     Ok(fetched)
 }

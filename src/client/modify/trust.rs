@@ -28,7 +28,7 @@ impl Snapshot<'_> {
             .target
             .extraction(self.live, self.metadata)
             .walk_checked(&mut |owned| {
-                is_plain = is_lossless && check_plain(owned).is_ok();
+                is_plain = is_lossless && holds_only_plain(owned).unwrap_or(false);
                 Ok(())
             });
         match walked {
@@ -80,13 +80,12 @@ impl Snapshot<'_> {
     }
 }
 
-/// Fails on a value that a cache could have slimmed down unseen: a zero, or one that is owned as a whole.
-fn check_plain(owned: &Source<'_>) -> Result<(), Error> {
+/// False for a value that a cache could have slimmed down unseen: a zero, or one that is owned as a whole.
+fn holds_only_plain(owned: &Source<'_>) -> Result<bool, Error> {
     match owned.view {
-        View::List(_) if owned.is_partial() => owned.items(&mut check_plain),
-        _ if owned.is_partial() => owned.entries(&mut |_, value| check_plain(value)),
-        leaf if leaf.is_scalar() && !Canonical::of(leaf)?.is_zero() => Ok(()),
-        _ => Err(Error::unknown_field()),
+        View::List(_) if owned.is_partial() => owned.all_items(holds_only_plain),
+        _ if owned.is_partial() => owned.all_entries(|_, value| holds_only_plain(value)),
+        leaf => Ok(leaf.is_scalar() && !Canonical::of(leaf)?.is_zero()),
     }
 }
 

@@ -8,7 +8,7 @@ use super::evidence::RecreateCause;
 use crate::client::error::RecreateRefusal;
 use crate::client::request::{Body, Target};
 use crate::client::stateful;
-use crate::fields::{EntryExt, Operation};
+use crate::fields::{EntryExt, Owner, PathSet};
 use crate::schema::LAST_APPLIED_ANNOTATION;
 use crate::walk::present_in;
 
@@ -21,9 +21,6 @@ pub(crate) fn check(
     cause: RecreateCause,
     options: &Recreate,
 ) -> Result<(), RecreateRefusal> {
-    if !target.subresource.is_empty() {
-        return Err(RecreateRefusal::Subresource);
-    }
     if stateful::is_crd(target.kind) {
         return Err(RecreateRefusal::CustomResourceDefinition);
     }
@@ -50,11 +47,7 @@ fn check_nothing_is_lost(
     cause: RecreateCause,
 ) -> Result<(), RecreateRefusal> {
     if entries.is_empty() {
-        return Err(RecreateRefusal::Partial {
-            manager: "before-first-apply".to_owned(),
-            operation: Operation::Update,
-            field: "whatever an object without managedFields holds".to_owned(),
-        });
+        return Err(RecreateRefusal::NoManagedFields);
     }
     let counts = |entry: &&ManagedFieldsEntry| {
         !target.owns(entry)
@@ -62,26 +55,18 @@ fn check_nothing_is_lost(
             && (entry.is_apply() || cause == RecreateCause::Validation)
     };
     for entry in entries.iter().filter(counts) {
-        if let Some(field) = first_lost(entry, body, target) {
-            let operation = if entry.is_apply() {
-                Operation::Apply
-            } else {
-                Operation::Update
-            };
-            return Err(RecreateRefusal::Partial {
-                manager: entry.manager().to_owned(),
-                operation,
-                field,
-            });
+        let owner = Owner::of(entry);
+        let Ok(paths) = entry.paths() else {
+            return Err(RecreateRefusal::UnreadableEntry { owner });
+        };
+        if let Some(field) = first_lost(paths, body, target) {
+            return Err(RecreateRefusal::Partial { owner, field });
         }
     }
     Ok(())
 }
 
-fn first_lost(entry: &ManagedFieldsEntry, body: &Body, target: &Target<'_>) -> Option<String> {
-    let Ok(mut paths) = entry.paths() else {
-        return Some("fields that cannot be read".to_owned());
-    };
+fn first_lost(mut paths: PathSet, body: &Body, target: &Target<'_>) -> Option<String> {
     paths.take(&["status"]);
     // kubectl's record of the old object is no part of the new one.
     paths.take(&["metadata", "annotations", LAST_APPLIED_ANNOTATION]);

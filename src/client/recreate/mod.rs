@@ -1,4 +1,12 @@
-//! Deleting an object that cannot be changed in place, and creating it again.
+//! Deletes an object that cannot be changed in place, and creates it again.
+//!
+//! 1. The refusal must be one that a new object could avoid (`evidence`).
+//! 2. Read the object, and repeat the apply as a dry run, so that the refusal is of that version.
+//! 3. The delete must destroy no state and no other manager's field (`guards`).
+//! 4. Dry runs must show that the new object can be created, and would differ (`service`, `trial`).
+//! 5. Delete that version of the object, wait until it is gone, and apply.
+//!
+//! Nothing is deleted unless steps 1 to 4 hold. After the delete, each error carries the last state.
 
 mod evidence;
 mod guards;
@@ -10,7 +18,7 @@ use std::time::Duration;
 
 use kube::api::PropagationPolicy;
 
-pub(crate) use send::{Recreation, successor};
+pub(crate) use send::{run, successor};
 
 /// Allows an apply to delete the object and create it again, when it cannot be changed in place.
 ///
@@ -35,6 +43,8 @@ pub struct Recreate {
     pub(crate) denial_patterns: Vec<String>,
     pub(crate) allows_stateful_kinds: bool,
     pub(crate) allows_partial: bool,
+    /// Fails if somebody else creates the object first, where a plain apply would take it over.
+    pub(crate) only_creates: bool,
 }
 
 impl Default for Recreate {
@@ -45,6 +55,7 @@ impl Default for Recreate {
             denial_patterns: Vec::new(),
             allows_stateful_kinds: false,
             allows_partial: false,
+            only_creates: false,
         }
     }
 }

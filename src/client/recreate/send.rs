@@ -1,227 +1,220 @@
-//! Deleting an object that cannot be changed in place, and creating it again.
+//! The requests of a recreate.
 
-use std::ops::ControlFlow;
 use std::time::Duration;
 
+use backon::{BackoffBuilder, ExponentialBuilder};
 use kube::core::DynamicObject;
 
 use super::{Recreate, evidence, guards, service, trial};
 use crate::client::applied::Outcome;
-use crate::client::apply::Options;
 use crate::client::error::{ApplyError, LastState, RecreateRefusal, RecreateStage};
+use crate::client::migrate;
 use crate::client::migrate::Plan;
-use crate::client::request::{Body, Call, Reply, Retries, Target, status};
+use crate::client::request::{Body, Call, Reply, Target, status};
 use crate::fields::entries;
+use crate::types::Migration;
 
-const FIRST_POLL: Duration = Duration::from_millis(20);
-const LONGEST_POLL: Duration = Duration::from_secs(1);
+const POLLS: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(20))
+    .with_max_delay(Duration::from_secs(1))
+    .without_max_times();
 
-pub(crate) struct Recreation<'a> {
-    pub call: &'a Call<'a>,
-    pub body: &'a Body,
-    pub options: Options<'a>,
-    pub recreate: &'a Recreate,
+enum Verdict {
+    /// The body applies after all.
+    AppliedInPlace(Reply),
+    /// The object as it was checked.
+    MayDelete(Reply),
 }
 
-impl Recreation<'_> {
-    /// `refusal` is the server's answer to the apply of the body.
-    pub async fn run(&self, mut refusal: ApplyError) -> Result<Reply, ApplyError> {
-        let mut retries = Retries::default();
-        loop {
-            let old = match self.vet(refusal).await? {
-                ControlFlow::Continue(old) => old,
-                ControlFlow::Break(applied) => return Ok(applied),
+/// `refusal` is the server's answer to the apply of the body.
+pub(crate) async fn run(
+    call: &Call<'_>,
+    body: &Body,
+    migration: Option<&Migration>,
+    recreate: &Recreate,
+    mut refusal: ApplyError,
+) -> Result<Reply, ApplyError> {
+    loop {
+        let old = match check(call, body, migration, recreate, refusal).await? {
+            Verdict::AppliedInPlace(applied) => return Ok(applied),
+            Verdict::MayDelete(old) => old,
+        };
+        match replace(call, body, recreate, old).await {
+            Err(changed @ ApplyError::Stale { .. }) => call.retries.after(changed).await?,
+            result => return result,
+        }
+        // The guards saw another version of the object, so all starts again.
+        refusal = match migrate::apply(call, &mut body.clone(), migration).await {
+            Err(refusal) => refusal,
+            applied => return applied,
+        };
+    }
+}
+
+async fn check(
+    call: &Call<'_>,
+    body: &Body,
+    migration: Option<&Migration>,
+    recreate: &Recreate,
+    refusal: ApplyError,
+) -> Result<Verdict, ApplyError> {
+    let target = &call.target;
+    let Some(first_cause) = evidence::recreate_cause(&refusal, target, recreate) else {
+        return Err(refusal);
+    };
+    let read = match call.get().await {
+        Err(ApplyError::NotFound { .. }) => return Err(refusal),
+        read => read?,
+    };
+    body.check_version(&read.metadata, target)?;
+    let live: DynamicObject = call.object(&read)?;
+    let migrated = match migration {
+        Some(migration) => Plan { migration, target }.moved_after_apply(&live.metadata)?,
+        None => None,
+    };
+    let in_place = async |call| migrate::apply(&call, &mut body.clone(), migration).await;
+    let refused = |reason, source| ApplyError::RecreateRefused {
+        object: target.id(),
+        reason,
+        source: Box::new(source),
+    };
+
+    // The object that was read may be newer than the one that refused. A dry run moves no field,
+    // so it cannot repeat a refusal that came after a migration.
+    let cause = match in_place(call.dry()).await {
+        Ok(_) if migrated.is_some() => first_cause,
+        Ok(_) => return in_place(*call).await.map(Verdict::AppliedInPlace),
+        Err(error) => evidence::recreate_cause(&error, target, recreate).ok_or(error)?,
+    };
+    let entries = migrated.as_deref().unwrap_or(entries(&live.metadata));
+    let checked = guards::check(target, body, &live, entries, cause, recreate);
+    let probe = match checked.and_then(|()| service::probe(target, body, &live)) {
+        Ok(probe) => probe,
+        Err(reason) => return Err(refused(reason, refusal)),
+    };
+
+    let dry_run = call.dry().for_uid(None);
+    match in_any_range(target, || dry_run.create(&probe)).await {
+        Ok(_) => return in_place(*call).await.map(Verdict::AppliedInPlace),
+        // Validation and admission come before the server looks for the name.
+        Err(error)
+            if error
+                .status()
+                .is_some_and(|status| status.is_already_exists()) => {}
+        Err(error @ ApplyError::Invalid { .. }) => return Err(error),
+        Err(error) => return Err(refused(RecreateRefusal::NotCreatable, error)),
+    }
+
+    let (bytes, trial) = sized_trial(call, &probe)
+        .await
+        .map_err(|error| refused(RecreateRefusal::NotCreatable, error))?;
+    match trial {
+        _ if trial::is_too_large(bytes) => Err(refused(RecreateRefusal::TooLarge, refusal)),
+        Some(trial)
+            if trial::changes_nothing(target, [body, &probe], [&live, &trial], entries)? =>
+        {
+            Err(refused(RecreateRefusal::Unchanged, refusal))
+        }
+        _ => Ok(Verdict::MayDelete(read)),
+    }
+}
+
+async fn replace(
+    call: &Call<'_>,
+    body: &Body,
+    recreate: &Recreate,
+    old: Reply,
+) -> Result<Reply, ApplyError> {
+    if call.dry_run {
+        call.delete(&old.metadata, recreate.propagation.clone())
+            .await?;
+        return Ok(Reply {
+            outcome: Outcome::Recreated,
+            ..old
+        });
+    }
+    let old = LastState(Box::new(call.object(&old)?));
+    delete(call, recreate, &old).await?;
+    wait_until_gone(call, recreate, &old).await?;
+
+    let fresh = match recreate.only_creates {
+        true => body.afresh().create_only(),
+        false => body.afresh(),
+    };
+    let created = call.for_uid(None).apply(&fresh).await;
+    let created =
+        created.map_err(|error| unfinished(call, RecreateStage::Creating, &old, Some(error)))?;
+    // If it is not new, a rival was first.
+    let outcome = if created.outcome == Outcome::Created || call.target.uid.is_some() {
+        Outcome::Recreated
+    } else {
+        created.outcome
+    };
+    Ok(Reply { outcome, ..created })
+}
+
+/// kube may send a delete twice, so a failure says nothing until the object has been read.
+async fn delete(call: &Call<'_>, recreate: &Recreate, old: &LastState) -> Result<(), ApplyError> {
+    let of_old = call.for_uid(old.metadata.uid.as_deref());
+    tracing::warn!(
+        uid = old.metadata.uid,
+        "deleting the object, which cannot be changed in place"
+    );
+    let Err(error) = of_old
+        .delete(&old.metadata, recreate.propagation.clone())
+        .await
+    else {
+        return Ok(());
+    };
+    let is_answered = error.status().is_some_and(|status| status.code < 500);
+    let is_alive = |now: Reply| now.metadata.deletion_timestamp.is_none();
+    match of_old.find().await.map(|now| now.is_some_and(is_alive)) {
+        Ok(true) if is_answered => Err(error),
+        // Somebody else may have been first, and a configuration with a uid must not undo that.
+        Ok(false) if call.target.uid.is_none() => Ok(()),
+        _ => Err(unfinished(call, RecreateStage::Deleting, old, Some(error))),
+    }
+}
+
+async fn wait_until_gone(
+    call: &Call<'_>,
+    recreate: &Recreate,
+    old: &LastState,
+) -> Result<(), ApplyError> {
+    let of_old = call.for_uid(old.metadata.uid.as_deref());
+    let mut finalizers = old.metadata.finalizers.clone();
+    let mut last_error = None;
+    let poll = async {
+        for pause in POLLS.build() {
+            last_error = match of_old.find().await {
+                Ok(None) => return,
+                Ok(Some(now)) => {
+                    finalizers = now.metadata.finalizers;
+                    None
+                }
+                Err(error) => Some(error),
             };
-            match self.replace(old).await {
-                Err(changed @ ApplyError::Stale { .. }) => retries.after(changed).await?,
-                result => return result,
-            }
-            // The guards saw another version of the object, so all starts again.
-            refusal = match self.apply(self.call).await {
-                Err(refusal) => refusal,
-                applied => return applied,
-            };
+            tokio::time::sleep(pause).await;
         }
-    }
+    };
+    let waited = tokio::time::timeout(recreate.timeout, poll).await;
+    let stage = RecreateStage::Waiting {
+        finalizers: finalizers.unwrap_or_default(),
+    };
+    waited.map_err(|_| unfinished(call, stage, old, last_error))
+}
 
-    async fn apply(&self, call: &Call<'_>) -> Result<Reply, ApplyError> {
-        self.options
-            .apply_in_place(call, &mut self.body.clone())
-            .await
-    }
-
-    /// Goes on with the object if it may be deleted, and ends if the body applies after all.
-    async fn vet(&self, refusal: ApplyError) -> Result<ControlFlow<Reply, Reply>, ApplyError> {
-        let Self {
-            call,
-            body,
-            recreate,
-            ..
-        } = *self;
-        let target = &call.target;
-        let Some(first_cause) = evidence::recreate_cause(&refusal, target, recreate) else {
-            return Err(refusal);
-        };
-        let read = match call.get().await {
-            Err(ApplyError::NotFound { .. }) => return Err(refusal),
-            read => read?,
-        };
-        body.check_version(&read.metadata, target)?;
-        let live: DynamicObject = call.object(&read)?;
-        let plan = self
-            .options
-            .migration
-            .map(|migration| Plan { migration, target });
-        let migrated = plan
-            .map(|plan| plan.moved_after_apply(&live.metadata))
-            .transpose()?
-            .flatten();
-
-        // The object that was read may be newer than the one that refused. A dry run moves no field,
-        // so it cannot repeat a refusal that came after a migration.
-        let cause = match self.apply(&call.dry()).await {
-            Ok(_) if migrated.is_some() => first_cause,
-            Ok(_) => return self.apply(call).await.map(ControlFlow::Break),
-            Err(error) => evidence::recreate_cause(&error, target, recreate).ok_or(error)?,
-        };
-        let entries = migrated.as_deref().unwrap_or(entries(&live.metadata));
-        let checked = guards::check(target, body, &live, entries, cause, recreate);
-        let probe = match checked.and_then(|()| service::probe(target, body, &live)) {
-            Ok(probe) => probe,
-            Err(reason) => return Err(self.refused(reason, refusal)),
-        };
-
-        let dry_run = call.dry().for_uid(None);
-        match in_any_range(target, || dry_run.create(&probe)).await {
-            Ok(_) => return self.apply(call).await.map(ControlFlow::Break),
-            // Validation and admission come before the server looks for the name.
-            Err(error)
-                if error
-                    .status()
-                    .is_some_and(|status| status.is_already_exists()) => {}
-            Err(error @ ApplyError::Invalid { .. }) => return Err(error),
-            Err(error) => return Err(self.refused(RecreateRefusal::NotCreatable, error)),
-        }
-
-        let (bytes, trial) = sized_trial(call, &probe)
-            .await
-            .map_err(|error| self.refused(RecreateRefusal::NotCreatable, error))?;
-        match trial {
-            _ if trial::is_too_large(bytes) => {
-                Err(self.refused(RecreateRefusal::TooLarge, refusal))
-            }
-            Some(trial)
-                if trial::changes_nothing(target, [body, &probe], [&live, &trial], entries)? =>
-            {
-                Err(self.refused(RecreateRefusal::Unchanged, refusal))
-            }
-            _ => Ok(ControlFlow::Continue(read)),
-        }
-    }
-
-    fn refused(&self, reason: RecreateRefusal, source: ApplyError) -> ApplyError {
-        ApplyError::RecreateRefused {
-            object: self.call.target.describe(),
-            reason,
-            source: Box::new(source),
-        }
-    }
-
-    async fn replace(&self, old: Reply) -> Result<Reply, ApplyError> {
-        let call = self.call;
-        let last_state = LastState(Box::new(call.object(&old)?));
-        if call.dry_run {
-            call.delete(&old.metadata, self.recreate.propagation.clone())
-                .await?;
-            return Ok(Reply {
-                outcome: Outcome::Recreated,
-                ..old
-            });
-        }
-        self.delete(&last_state).await?;
-        self.wait_until_gone(&last_state).await?;
-
-        let fresh = if self.options.never_takes_over {
-            self.body.afresh().create_only()
-        } else {
-            self.body.afresh()
-        };
-        let created = call.for_uid(None).apply(&fresh).await;
-        let created = created
-            .map_err(|error| self.unfinished(RecreateStage::Creating, &last_state, Some(error)))?;
-        // If it is not new, a rival was first.
-        let outcome = if created.outcome == Outcome::Created || self.call.target.uid.is_some() {
-            Outcome::Recreated
-        } else {
-            created.outcome
-        };
-        Ok(Reply { outcome, ..created })
-    }
-
-    /// kube may send a delete twice, so a failure says nothing until the object has been read.
-    async fn delete(&self, old: &LastState) -> Result<(), ApplyError> {
-        let call = self.call.for_uid(old.metadata.uid.as_deref());
-        tracing::warn!(
-            uid = old.metadata.uid,
-            "deleting the object, which cannot be changed in place"
-        );
-        let Err(error) = call
-            .delete(&old.metadata, self.recreate.propagation.clone())
-            .await
-        else {
-            return Ok(());
-        };
-        let is_answered = error.status().is_some_and(|status| status.code < 500);
-        match call.find().await {
-            Ok(Some(now)) if now.metadata.deletion_timestamp.is_none() && is_answered => Err(error),
-            Ok(Some(now)) if now.metadata.deletion_timestamp.is_none() => {
-                Err(self.unfinished(RecreateStage::Deleting, old, Some(error)))
-            }
-            // Somebody else may have been first, and a configuration with a uid must not undo that.
-            Ok(_) if self.call.target.uid.is_none() => Ok(()),
-            _ => Err(self.unfinished(RecreateStage::Deleting, old, Some(error))),
-        }
-    }
-
-    async fn wait_until_gone(&self, old: &LastState) -> Result<(), ApplyError> {
-        let call = self.call.for_uid(old.metadata.uid.as_deref());
-        let mut finalizers = old.metadata.finalizers.clone();
-        let mut last_error = None;
-        let poll = async {
-            let mut pause = FIRST_POLL;
-            loop {
-                last_error = match call.find().await {
-                    Ok(None) => return,
-                    Ok(Some(now)) => {
-                        finalizers = now.metadata.finalizers;
-                        None
-                    }
-                    Err(error) => Some(error),
-                };
-                tokio::time::sleep(pause).await;
-                pause = LONGEST_POLL.min(pause * 2);
-            }
-        };
-        let waited = tokio::time::timeout(self.recreate.timeout, poll).await;
-        let stage = RecreateStage::Waiting {
-            finalizers: finalizers.unwrap_or_default(),
-        };
-        waited.map_err(|_| self.unfinished(stage, old, last_error))
-    }
-
-    fn unfinished(
-        &self,
-        stage: RecreateStage,
-        old: &LastState,
-        source: Option<ApplyError>,
-    ) -> ApplyError {
-        let object = self.call.target.describe();
-        ApplyError::RecreateUnfinished {
-            object,
-            stage,
-            last_state: old.clone(),
-            source: source.map(Box::new),
-        }
+fn unfinished(
+    call: &Call<'_>,
+    stage: RecreateStage,
+    old: &LastState,
+    source: Option<ApplyError>,
+) -> ApplyError {
+    ApplyError::RecreateUnfinished {
+        object: call.target.id(),
+        stage,
+        last_state: old.clone(),
+        source: source.map(Box::new),
     }
 }
 

@@ -61,7 +61,7 @@ pub(crate) fn changes_nothing(
     paths = paths.difference(
         &present_in(&paths, &body.0, schema).difference(&present_in(&paths, &probe.0, schema)),
     );
-    if target.is_secret() {
+    if target.kind.is("", "Secret") {
         let data = Path::Root.field("data");
         for (key, _) in paths.take(&["stringData"]).at(&["stringData"]).children() {
             paths.insert(&data.step(key.clone()));

@@ -20,7 +20,7 @@ pub(crate) struct Body(pub Value);
 impl Body {
     pub fn new(configuration: &dyn AsNode, target: &Target<'_>) -> Result<Self, ApplyError> {
         let json = to_json(configuration).map_err(|error| {
-            ApplyError::bad_input(format!("cannot serialize {}: {error}", target.describe()))
+            ApplyError::bad_input(format!("cannot serialize {}: {error}", target.id()))
         })?;
         Ok(Self::of_json(json, target))
     }
@@ -38,7 +38,7 @@ impl Body {
             return Err(ApplyError::bad_input(format!(
                 "the configuration of {} has a spec and no status, so applying it to the status would wipe that; \
                  `to_apply()` leaves the status out, so add it with `with_status`",
-                target.describe()
+                target.id()
             )));
         }
         Ok(body)

@@ -2,13 +2,13 @@
 
 use http::header::{ACCEPT, CONTENT_TYPE, WARNING};
 use http::{Method, Request, StatusCode};
+use kube::Client;
 use kube::api::{DeleteParams, Preconditions, PropagationPolicy};
 use kube::core::{ObjectMeta, Status};
 use serde_json::Value;
 
-use super::{Body, Reply, Secrets, Target, reply, status, target};
+use super::{Body, Memory, Reply, Retries, Secrets, Target, reply, status, target};
 use crate::client::applied::Outcome;
-use crate::client::applier::Applier;
 use crate::client::error::ApplyError;
 use crate::value::flow_yaml;
 
@@ -20,7 +20,9 @@ const APPLY_PATCH: &str = "application/apply-patch+yaml";
 /// Who writes what, and how.
 #[derive(Clone, Copy)]
 pub(crate) struct Call<'a> {
-    pub applier: &'a Applier,
+    pub client: &'a Client,
+    pub memory: &'a Memory,
+    pub retries: &'a Retries,
     pub target: Target<'a>,
     pub force: bool,
     pub dry_run: bool,
@@ -80,6 +82,10 @@ impl<'a> Call<'a> {
         }
     }
 
+    pub fn forced(self, force: bool) -> Self {
+        Self { force, ..self }
+    }
+
     pub fn dry(self) -> Self {
         Self {
             dry_run: true,
@@ -87,10 +93,17 @@ impl<'a> Call<'a> {
         }
     }
 
+    /// Counts an attempt that needs no pause, and fails once there have been too many.
+    pub fn count_attempt(&self) -> Result<(), ApplyError> {
+        match self.retries.count_attempt() {
+            true => Ok(()),
+            false => Err(self.target.stale()),
+        }
+    }
+
     /// Whether a copy is at least as new as every write of this applier to the object.
     pub fn is_current(&self, copy: &ObjectMeta) -> bool {
-        self.applier
-            .memory
+        self.memory
             .is_current(&self.target, copy.resource_version.as_deref())
     }
 
@@ -187,9 +200,7 @@ impl<'a> Call<'a> {
                 match self.get().await {
                     Ok(_) => Err(status::lacks_subresource(&self.target, error)),
                     // A caller who may only write the subresource learns no more.
-                    Err(denied) if denied.status().is_some_and(|status| status.code == 403) => {
-                        Err(error)
-                    }
+                    Err(denied) if denied.has_code(403) => Err(error),
                     Err(of_object) => Err(of_object),
                 }
             }
@@ -241,12 +252,10 @@ impl<'a> Call<'a> {
         let request = request.map_err(|error| self.failed(kube::Error::HttpError(error)))?;
         let method = request.method().clone();
         let exchange = self
-            .applier
             .memory
             .begin(&self.target, method != Method::GET && !self.dry_run);
         // `Client::request` would hide the status code and the warnings.
         let (head, answer) = self
-            .applier
             .client
             .send(request)
             .await
@@ -294,7 +303,7 @@ impl<'a> Call<'a> {
 
     pub fn failed(&self, source: kube::Error) -> ApplyError {
         ApplyError::Request {
-            object: self.target.describe(),
+            object: self.target.id(),
             source,
         }
     }

@@ -3,65 +3,52 @@
 //! An edit must see the whole object even to find that it changes nothing. Keeping it saves a
 //! request on each reconcile.
 
-use std::collections::BTreeMap;
-use std::hash::{BuildHasher, RandomState};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use kube::core::ObjectMeta;
+use quick_cache::Weighter;
+use quick_cache::sync::Cache;
 
 const MAX_BYTES: usize = 16 << 20;
+/// The cache makes one shard for so few, which then has room for the largest object.
+const ESTIMATED_OBJECTS: usize = 32;
 
-#[derive(Default)]
-pub(crate) struct Fetched {
-    hashing: RandomState,
-    state: Mutex<State>,
+/// The uid and the apiVersion.
+type Key = (Option<String>, String);
+/// The resourceVersion and the JSON.
+type Object = (Option<String>, Arc<[u8]>);
+
+pub(crate) struct Fetched(Cache<Key, Object, Bytes>);
+
+#[derive(Clone)]
+struct Bytes;
+
+impl Weighter<Key, Object> for Bytes {
+    fn weight(&self, _: &Key, (_, json): &Object) -> u64 {
+        json.len() as u64
+    }
 }
 
-#[derive(Default)]
-struct State {
-    /// The resourceVersion and the JSON, by the hash of the uid and the apiVersion.
-    objects: BTreeMap<u64, (Option<String>, Arc<[u8]>)>,
-    bytes: usize,
+impl Default for Fetched {
+    fn default() -> Self {
+        Self(Cache::with_weighter(
+            ESTIMATED_OBJECTS,
+            MAX_BYTES as u64,
+            Bytes,
+        ))
+    }
 }
 
 impl Fetched {
     /// The object as the server had it at the copy's resourceVersion.
     pub fn get(&self, api_version: &str, copy: &ObjectMeta) -> Option<Arc<[u8]>> {
-        let state = self.lock();
-        let (version, json) = state
-            .objects
-            .get(&self.hashing.hash_one((&copy.uid, api_version)))?;
-        (*version == copy.resource_version).then(|| Arc::clone(json))
+        let (version, json) = self.0.get(&(copy.uid.clone(), api_version.to_owned()))?;
+        (version == copy.resource_version).then_some(json)
     }
 
     pub fn keep(&self, api_version: &str, object: &ObjectMeta, json: Arc<[u8]>) {
-        let key = self.hashing.hash_one((&object.uid, api_version));
-        let mut state = self.lock();
-        state.remove(key);
-        // Keys are hashes, so the next one is as good as one picked at random.
-        while state.bytes + json.len() > MAX_BYTES
-            && let Some((&next, _)) = state
-                .objects
-                .range(key..)
-                .chain(state.objects.range(..key))
-                .next()
-        {
-            state.remove(next);
-        }
-        state.bytes += json.len();
-        state
-            .objects
-            .insert(key, (object.resource_version.clone(), json));
-    }
-
-    fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl State {
-    fn remove(&mut self, key: u64) {
-        self.bytes -= self.objects.remove(&key).map_or(0, |(_, json)| json.len());
+        let key = (object.uid.clone(), api_version.to_owned());
+        self.0.insert(key, (object.resource_version.clone(), json));
     }
 }
 

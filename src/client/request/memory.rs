@@ -1,5 +1,5 @@
 //! What an applier remembers of its own requests: how new a copy must be to be trusted, and which
-//! writes are known to change nothing.
+//! writes are known to change nothing. No cache crate fits, since an eviction must leave doubt behind.
 
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, DefaultHasher, RandomState};

@@ -17,6 +17,7 @@ pub(crate) mod target;
 pub(crate) use body::Body;
 pub(crate) use call::{Call, JSON_PATCH, MERGE_PATCH};
 pub(crate) use fetched::Fetched;
+pub(crate) use list::list;
 pub(crate) use memory::{Memory, Proof};
 pub(crate) use redact::Secrets;
 pub(crate) use reply::Reply;

@@ -2,27 +2,15 @@
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
 use kube::core::ObjectMeta;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-/// A JSON patch that makes `live` into `wanted`, and fails with a 409 if the object has changed.
-pub(crate) fn between(live: &Value, wanted: &Value) -> Value {
-    let pointer = |name: &str| format!("/{}", name.replace('~', "~0").replace('/', "~1"));
-    let mut operations = Vec::new();
-    for (name, value) in wanted.as_object().into_iter().flatten() {
-        if live.get(name) != Some(value) {
-            operations.push(json!({"op": "add", "path": pointer(name), "value": value}));
-        }
-    }
-    for name in live
-        .as_object()
-        .into_iter()
-        .flat_map(Map::keys)
-        .filter(|name| wanted.get(name).is_none())
-    {
-        operations.push(json!({"op": "remove", "path": pointer(name)}));
-    }
-    operations.push(version_guard(live["metadata"]["resourceVersion"].as_str()));
-    operations.into()
+/// Makes `live` into `wanted`, and fails with a 409 if the object has changed.
+///
+/// It replaces the whole object. After a race, a patch of the parts that differ can name a path
+/// that is gone, which is a 422 that tells nothing.
+pub(crate) fn replace(live: &Value, wanted: &Value) -> Value {
+    let guard = version_guard(live["metadata"]["resourceVersion"].as_str());
+    json!([{"op": "replace", "path": "", "value": wanted}, guard])
 }
 
 /// A JSON patch that sets `managedFields`, and fails with a 409 if the object has changed.

@@ -1,71 +1,69 @@
-//! Bounded retries, for writes that lose a race.
+//! The one budget of attempts that all the steps of a call share.
 
-use std::hash::{BuildHasher, RandomState};
+use std::iter::Zip;
+use std::ops::RangeFrom;
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use super::Call;
+use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
+
 use crate::client::error::ApplyError;
 
 /// Enough for fifty writers of one object to all get through.
 const MAX_ATTEMPTS: u32 = 30;
-const ATTEMPTS_AFTER_FAULTS: u32 = 6;
-const FIRST_PAUSE: Duration = Duration::from_millis(5);
-const LONGEST_PAUSE: Duration = Duration::from_secs(1);
+/// Only an undo may use these, so that it has some left when the call has run out.
+const RESERVE: u32 = 6;
 
-#[derive(Default)]
-pub(crate) struct Retries {
-    failures: u32,
+/// The jitter keeps the losers of one race from meeting in the next. It can double a pause.
+const PAUSES: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_micros(2500))
+    .with_max_delay(Duration::from_millis(500))
+    .without_max_times()
+    .with_jitter();
+
+/// The number of each failure, with the pause after it.
+pub(crate) struct Retries(Mutex<Zip<RangeFrom<u32>, ExponentialBackoff>>);
+
+impl Default for Retries {
+    fn default() -> Self {
+        Self(Mutex::new((1..).zip(PAUSES.build())))
+    }
 }
 
 impl Retries {
-    /// Counts a round that needs no pause, and fails once there have been too many.
-    pub fn count_attempt(&mut self, call: &Call<'_>) -> Result<(), ApplyError> {
-        self.failures += 1;
-        if self.failures < MAX_ATTEMPTS {
-            Ok(())
-        } else {
-            Err(call.target.stale())
-        }
+    /// Counts an attempt that needs no pause, and tells whether another is allowed.
+    pub fn count_attempt(&self) -> bool {
+        self.next_pause(MAX_ATTEMPTS).is_some()
     }
 
     /// Pauses if `error` says that a race was lost and attempts remain, and else gives it back.
-    pub async fn after(&mut self, error: ApplyError) -> Result<(), ApplyError> {
-        let attempts = if matches!(error, ApplyError::Stale { .. }) {
-            MAX_ATTEMPTS
-        } else {
-            0
-        };
-        self.pause(error, attempts).await
-    }
-
-    /// Like [`Self::after`], and with a few attempts for any other error that may pass.
-    pub async fn after_any_passing(&mut self, error: ApplyError) -> Result<(), ApplyError> {
+    pub async fn after(&self, error: ApplyError) -> Result<(), ApplyError> {
         match error {
-            ApplyError::Request { .. } if error.is_retryable() => {
-                self.pause(error, ATTEMPTS_AFTER_FAULTS).await
-            }
-            _ => self.after(error).await,
+            ApplyError::Stale { .. } => self.pause(error, MAX_ATTEMPTS).await,
+            _ => Err(error),
         }
     }
 
-    async fn pause(&mut self, error: ApplyError, attempts: u32) -> Result<(), ApplyError> {
-        self.failures += 1;
-        if self.failures >= attempts {
-            return Err(error);
+    /// Like [`Self::after`], with the reserve, and for any error that may pass.
+    pub async fn after_failed_undo(&self, error: ApplyError) -> Result<(), ApplyError> {
+        match error.is_retryable() {
+            true => self.pause(error, MAX_ATTEMPTS + RESERVE).await,
+            false => Err(error),
         }
-        tracing::debug!(
-            failures = self.failures,
-            %error, "trying again"
-        );
-        // At random, or the losers of one race would all meet in the next.
-        let random_fraction = (RandomState::new().hash_one(()) % 1024) as f64 / 1024.0;
-        tokio::time::sleep(
-            FIRST_PAUSE
-                .saturating_mul(1 << (self.failures - 1))
-                .min(LONGEST_PAUSE)
-                .mul_f64(random_fraction),
-        )
-        .await;
+    }
+
+    async fn pause(&self, error: ApplyError, attempts: u32) -> Result<(), ApplyError> {
+        let Some(pause) = self.next_pause(attempts) else {
+            return Err(error);
+        };
+        tracing::debug!(%error, "trying again");
+        tokio::time::sleep(pause).await;
         Ok(())
+    }
+
+    fn next_pause(&self, attempts: u32) -> Option<Duration> {
+        let mut pauses = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let (failures, pause) = pauses.next()?;
+        (failures < attempts).then_some(pause)
     }
 }

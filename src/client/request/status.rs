@@ -31,7 +31,7 @@ const TOO_LARGE: [&str; 2] = [
 pub(crate) fn to_error(target: &Target<'_>, mut status: Status, secrets: &Secrets) -> ApplyError {
     let meaning = meaning(target, &status);
     secrets.scrub(&mut status);
-    let object = target.describe();
+    let object = target.id();
     let causes = match &meaning {
         Meaning::SchemaMismatch => schema_mismatches(&status.message),
         _ => invalid_fields(&status),
@@ -175,7 +175,7 @@ pub(crate) fn is_of_content(error: &ApplyError) -> bool {
 
 /// A subresource that the kind lacks is answered as if the object or the kind were missing.
 pub(crate) fn may_lack_subresource(target: &Target<'_>, error: &ApplyError) -> bool {
-    let is_404 = error.status().is_some_and(|status| status.code == 404);
+    let is_404 = error.has_code(404);
     !target.subresource.is_empty()
         && is_404
         && (is_absent(target, error) || matches!(error, ApplyError::NotFound { is_kind: true, .. }))

@@ -1,4 +1,4 @@
-//! The object and the entry that a call is about, and its URL.
+//! The object and the entry that a call is about, and its URL. kube's URLs escape no name.
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
 use kube::core::ObjectMeta;
@@ -6,7 +6,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, PercentEncode, utf8_percent_e
 
 use crate::client::error::ApplyError;
 use crate::fields::{EntryExt, entries};
-use crate::schema::Kind;
+use crate::schema::{Kind, ObjectId};
+use crate::value::is_secret_kind;
 use crate::walk::{Extraction, Live};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
@@ -71,12 +72,12 @@ impl<'a> Target<'a> {
         Ok(target)
     }
 
-    pub fn describe(&self) -> String {
-        self.kind.describe(self.namespace, Some(self.name))
+    pub fn id(&self) -> ObjectId {
+        self.kind.id(self.namespace, Some(self.name))
     }
 
     pub fn is_secret(&self) -> bool {
-        self.kind.is("", "Secret")
+        is_secret_kind(&self.kind.kind)
     }
 
     pub fn is_status(&self) -> bool {
@@ -111,14 +112,14 @@ impl<'a> Target<'a> {
 
     pub fn gone(&self) -> ApplyError {
         ApplyError::Gone {
-            object: self.describe(),
+            object: self.id(),
             source: None,
         }
     }
 
     pub fn stale(&self) -> ApplyError {
         ApplyError::Stale {
-            object: self.describe(),
+            object: self.id(),
             source: None,
         }
     }

@@ -1,8 +1,12 @@
-//! Deciding that an apply would change neither the object nor its ownership.
+//! Decides that an apply would change neither the object nor who owns its fields.
 //!
-//! There are two proofs. The manager's extraction is exactly the configuration, which needs no
-//! memory. Or the same configuration was applied before, and the object is as that apply left it,
-//! which holds however the server rewrote the values.
+//! 1. The copy must be of the call's object, and no older than this applier's last write to it.
+//! 2. Skip if the manager's extraction is exactly the configuration. That needs no memory.
+//! 3. Skip if the same configuration was applied before, and the object is as that apply left it.
+//!    That holds however the server rewrote the values.
+//! 4. Otherwise name the first path that differs.
+//!
+//! In any doubt the apply is sent. Nothing here makes a request.
 
 mod second_apply;
 
@@ -13,10 +17,10 @@ use kube::Resource;
 use kube::core::ObjectMeta;
 use serde_json::Value;
 
-use crate::client::applied::Why;
+use crate::client::applied::Reason;
 use crate::client::request::{Body, Call, Memory, Proof, Target};
 use crate::types::{ApplyConfiguration, Diff};
-use crate::value::{AsNode, Build, Error, Source, View, hash, same};
+use crate::value::{AsNode, Build, Error, Node, Source, View, hash, same};
 use crate::walk::{ExtractError, Layout, Live};
 
 const TYPE_AND_METADATA: [&str; 3] = ["apiVersion", "kind", "metadata"];
@@ -32,8 +36,8 @@ pub(crate) struct Snapshot<'a> {
 }
 
 impl Snapshot<'_> {
-    /// Whether this is the target's object, and no older than this applier's last write to it.
-    pub fn check_current(&self) -> Result<(), Why> {
+    /// `None` if this is the target's object, and no older than this applier's last write to it.
+    pub fn doubt(&self) -> Option<Reason> {
         let Self {
             memory,
             target,
@@ -44,36 +48,41 @@ impl Snapshot<'_> {
             || metadata.namespace.as_deref() != target.namespace
             || target.check_uid(metadata).is_err()
         {
-            return Err(Why::OtherObject);
+            return Some(Reason::OtherObject);
         }
-        if memory.is_current(target, metadata.resource_version.as_deref()) {
-            Ok(())
-        } else {
-            Err(Why::OldCopy)
-        }
+        let is_current = memory.is_current(target, metadata.resource_version.as_deref());
+        (!is_current).then_some(Reason::OldCopy)
     }
 
-    /// Succeeds only if applying the configuration is known to change nothing.
-    pub fn check_settled(&self, configuration: &dyn AsNode) -> Result<(), Why> {
-        self.check_current()?;
+    /// `None` only if applying the configuration is known to change nothing.
+    pub fn reason_to_apply(&self, configuration: &dyn AsNode) -> Option<Reason> {
+        self.doubt().or_else(|| {
+            self.difference(configuration)
+                .unwrap_or_else(|error| Some(Reason::Unreadable(error.kind())))
+        })
+    }
+
+    fn difference(&self, configuration: &dyn AsNode) -> Result<Option<Reason>, ExtractError> {
         let node = configuration.as_node();
-        let wanted = node.view().map_err(|_| Why::Unserializable)?;
-        if let Ok(View::Str(pinned)) = wanted
-            .get("metadata")
+        let Ok(wanted) = node.view() else {
+            return Ok(Some(Reason::Unserializable));
+        };
+        let metadata = wanted.get("metadata");
+        let pinned = metadata
             .view()
             .unwrap_or(View::Absent)
-            .get("resourceVersion")
-            .view()
+            .get("resourceVersion");
+        if let Ok(View::Str(pinned)) = pinned.view()
             && self.metadata.resource_version.as_deref() != Some(pinned)
         {
-            return Err(Why::OtherObject);
+            return Ok(Some(Reason::OtherObject));
         }
-        if self.is_extracted_as(wanted)?
-            || self
-                .proof(wanted)
+        let is_remembered = || {
+            self.proof(wanted)
                 .is_ok_and(|proof| self.memory.has(self.target, proof))
-        {
-            return Ok(());
+        };
+        if self.is_extracted_as(wanted)? || is_remembered() {
+            return Ok(None);
         }
         self.compare_as_sent(configuration)
     }
@@ -107,7 +116,7 @@ impl Snapshot<'_> {
             .target
             .extraction(self.live, self.metadata)
             .walk_checked(&mut |owned| {
-                is_same = is_all_of(owned, wanted) == Some(true);
+                is_same = is_all_of(owned, wanted).unwrap_or(false);
                 Ok(())
             })?;
         let is_of_kind =
@@ -116,7 +125,7 @@ impl Snapshot<'_> {
     }
 
     /// The first proof again, for the body, which can lack parts of the configuration.
-    fn compare_as_sent(&self, configuration: &dyn AsNode) -> Result<(), Why> {
+    fn compare_as_sent(&self, configuration: &dyn AsNode) -> Result<Option<Reason>, ExtractError> {
         let mut extracted = Value::Null;
         let fidelity = self
             .target
@@ -126,9 +135,10 @@ impl Snapshot<'_> {
                 Ok(())
             })?;
         let extracted = Body::of_json(extracted, self.target);
-        let wanted = Body::checked(configuration, self.target)
-            .map_err(|_| Why::Unserializable)?
-            .at_version(None);
+        let Ok(wanted) = Body::checked(configuration, self.target) else {
+            return Ok(Some(Reason::Unserializable));
+        };
+        let wanted = wanted.at_version(None);
         let kind = self.target.kind;
         // The entries only make the path more precise.
         let layout = Layout::of(kind, [self.metadata]).unwrap_or_default();
@@ -137,13 +147,15 @@ impl Snapshot<'_> {
             &wanted.0.as_node(),
             layout.shape(kind),
         );
-        match diff.changes().first() {
-            Some(change) if change.old.is_none() => Err(Why::NotOwned(change.path.clone())),
-            Some(change) if change.new.is_none() => Err(Why::Dropped(change.path.clone())),
-            Some(change) => Err(Why::Differs(change.path.clone())),
-            None if fidelity.is_exact() => Ok(()),
-            None => Err(Why::EntryMayChange),
-        }
+        let Some(change) = diff.changes().first() else {
+            return Ok((!fidelity.is_exact()).then_some(Reason::EntryMayChange));
+        };
+        let path = change.path.clone();
+        Ok(Some(match (&change.old, &change.new) {
+            (None, _) => Reason::NotOwned { path },
+            (_, None) => Reason::Dropped { path },
+            _ => Reason::Differs { path },
+        }))
     }
 
     fn proof(&self, wanted: View<'_>) -> Result<Proof, Error> {
@@ -199,9 +211,9 @@ fn hash_entry(name: &str, value: View<'_>, hasher: &mut DefaultHasher) -> Result
 }
 
 /// Whether the owned fields are the whole configuration, apart from its identity.
-fn is_all_of(owned: &Source<'_>, wanted: View<'_>) -> Option<bool> {
+fn is_all_of(owned: &Source<'_>, wanted: View<'_>) -> Result<bool, Error> {
     let metadata = wanted.get("metadata");
-    let metadata = metadata.view().ok()?;
+    let metadata = metadata.view()?;
     let count_but = |object: View<'_>, names: &[&str]| {
         object.entry_count()
             - names
@@ -209,27 +221,23 @@ fn is_all_of(owned: &Source<'_>, wanted: View<'_>) -> Option<bool> {
                 .filter(|name| !object.get(name).is_absent())
                 .count()
     };
-    let mut unmatched = count_but(wanted, &TYPE_AND_METADATA) + count_but(metadata, &IDENTITY);
-    let mut matches = |value: &Source<'_>, other: View<'_>| {
-        unmatched = unmatched
-            .checked_sub(1)
-            .filter(|_| same(value, other))
-            .ok_or_else(Error::unknown_field)?;
-        Ok(())
+    let mut matched = 0;
+    let mut matches = |value: &Source<'_>, other: Node<'_>| {
+        matched += 1;
+        Ok(same(value, other.view()?))
     };
-    let walked = owned.entries(&mut |name, value| match name.text {
-        "metadata" => {
-            value.entries(&mut |name, value| matches(value, metadata.entry_at(name).view()?))
-        }
-        _ => matches(value, wanted.entry_at(name).view()?),
-    });
-    Some(walked.is_ok() && unmatched == 0)
+    let all_match = owned.all_entries(|name, value| match name.text {
+        "metadata" => value.all_entries(|name, value| matches(value, metadata.entry_at(name))),
+        _ => matches(value, wanted.entry_at(name)),
+    })?;
+    Ok(all_match
+        && matched == count_but(wanted, &TYPE_AND_METADATA) + count_but(metadata, &IDENTITY))
 }
 
 impl Call<'_> {
     pub fn snapshot<'s, A: ApplyConfiguration>(&'s self, object: &'s A::Object) -> Snapshot<'s> {
         Snapshot {
-            memory: &self.applier.memory,
+            memory: self.memory,
             target: &self.target,
             live: A::__live(object),
             metadata: object.meta(),
@@ -262,39 +270,50 @@ mod tests {
     fn the_exact_proof_and_its_reasons() {
         let target = target("v1 ConfigMap");
         let a = json!({"f:data": {"f:a": {}}});
-        let path = |path: &str| path.to_owned();
         for (wanted, owned, expected) in [
-            (json!({"data": {"a": "1"}}), &a, Ok(())),
+            (json!({"data": {"a": "1"}}), &a, None),
             (
                 json!({"data": {"a": "1"}, "metadata": {"name": "web", "labels": {}}}),
                 &a,
-                Ok(()),
+                None,
             ),
             (
                 json!({"data": {"a": "2"}}),
                 &a,
-                Err(Why::Differs(path(".data.a"))),
+                Some(Reason::Differs {
+                    path: ".data.a".into(),
+                }),
             ),
             (
                 json!({"data": {"a": "1", "b": "1"}}),
                 &a,
-                Err(Why::NotOwned(path(".data.b"))),
+                Some(Reason::NotOwned {
+                    path: ".data.b".into(),
+                }),
             ),
             (
                 json!({"data": {"a": "1"}, "metadata": {"labels": {"x": "y"}}}),
                 &a,
-                Err(Why::NotOwned(path(".metadata.labels"))),
+                Some(Reason::NotOwned {
+                    path: ".metadata.labels".into(),
+                }),
             ),
-            (json!({}), &a, Err(Why::Dropped(path(".data")))),
+            (
+                json!({}),
+                &a,
+                Some(Reason::Dropped {
+                    path: ".data".into(),
+                }),
+            ),
             (
                 json!({"data": {"a": "1"}, "metadata": {"resourceVersion": "6"}}),
                 &a,
-                Err(Why::OtherObject),
+                Some(Reason::OtherObject),
             ),
             (
                 json!({"data": {"a": "1"}}),
                 &json!({"f:data": {"f:a": {}, "f:gone": {}}}),
-                Err(Why::EntryMayChange),
+                Some(Reason::EntryMayChange),
             ),
         ] {
             let object = live(
@@ -303,7 +322,7 @@ mod tests {
                 &[("me", "Apply", owned.clone())],
             );
             assert_eq!(
-                copy(&Memory::default(), &target, &object).check_settled(&wanted),
+                copy(&Memory::default(), &target, &object).reason_to_apply(&wanted),
                 expected,
                 "{wanted}"
             );
@@ -348,8 +367,8 @@ mod tests {
             let object = live(&target, fields, &entries);
             assert_eq!(
                 copy(&memory, &target, &object)
-                    .check_settled(&wanted)
-                    .is_ok(),
+                    .reason_to_apply(&wanted)
+                    .is_none(),
                 is_settled,
                 "{object:?}"
             );

@@ -126,3 +126,82 @@ fn holds_empty_list(json: &Value) -> bool {
         _ => false,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use k8s_openapi::jiff::Timestamp;
+    use serde_json::json;
+
+    use super::*;
+    use crate::schema::Schema;
+    use crate::testing::schema::Link;
+    use crate::walk::pruned;
+
+    /// The client has no schema, and must know all the same what an apply removes.
+    #[test]
+    fn the_clients_rule_prunes_what_these_steps_do() {
+        let object = |properties| json!({"type": "object", "properties": properties});
+        let pair = object(
+            json!({"name": {"type": "string"}, "a": {"type": "string"}, "b": {"type": "string"}}),
+        );
+        let schema = Link::of_custom_resource(&object(json!({"spec": object(json!({
+            "kept": {"type": "string"},
+            "struct": pair,
+            "map": {"type": "object", "additionalProperties": pair},
+            "list": {"type": "array", "items": pair, "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"]},
+        }))})));
+        let manager = |manager| FieldManager {
+            manager,
+            api_version: "example.com/v1",
+            subresource: "",
+            schema: &schema,
+            ignored: &[],
+            now: Timestamp::UNIX_EPOCH,
+        };
+        let places: [fn(Value) -> (&'static str, Value); 3] = [
+            |pair| ("struct", pair),
+            |pair| ("map", json!({"key": pair})),
+            |pair| ("list", json!([pair])),
+        ];
+        let mut removals = 0;
+        for place in places {
+            let pairs = [
+                json!({"name": "x"}),
+                json!({"name": "x", "a": "1"}),
+                json!({"name": "x", "b": "1"}),
+                json!({"name": "y", "a": "1", "b": "1"}),
+            ];
+            let bodies = pairs
+                .map(place)
+                .map(|(name, value)| json!({"spec": {"kept": "1", name: value}}));
+            let bodies = [&bodies[..], &[json!({"spec": {"kept": "1"}})]].concat();
+            for index in 0..bodies.len().pow(3) {
+                let [last, theirs, body] =
+                    [0, 1, 2].map(|digit| &bodies[index / bodies.len().pow(digit) % bodies.len()]);
+                let live = manager("me").apply(None, last, true).ok();
+                let live = manager("other")
+                    .apply(live.as_ref(), theirs, true)
+                    .ok()
+                    .unwrap();
+                let expected = manager("me").apply(Some(&live), body, true).ok().unwrap();
+
+                let paths_of = |name: &str| {
+                    &live
+                        .entries
+                        .iter()
+                        .find(|entry| entry.manager == name)
+                        .unwrap()
+                        .paths
+                };
+                let me = manager("me");
+                let mut merged =
+                    merge(&live.content.as_node(), &body.as_node(), me.root()).unwrap();
+                let removed = pruned(paths_of("me"), body, Schema::Unknown, paths_of("other"));
+                me.remove(&mut merged, &removed);
+                removals += usize::from(!removed.is_empty());
+                assert_eq!(merged, expected.content, "{last}, {theirs}, {body}");
+            }
+        }
+        assert!(removals > 50, "{removals}");
+    }
+}

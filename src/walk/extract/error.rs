@@ -1,7 +1,7 @@
 //! Why an extraction was refused.
 
 use super::Extraction;
-use crate::schema::TypeOrigin;
+use crate::schema::{ObjectId, TypeOrigin};
 use crate::value::{Error, Fault};
 
 /// An extraction that could have made the next apply lose data.
@@ -11,7 +11,7 @@ use crate::value::{Error, Fault};
 #[error("cannot extract {object} for {manager:?}: {cause}")]
 pub struct ExtractError {
     kind: ExtractErrorKind,
-    object: String,
+    object: ObjectId,
     manager: String,
     cause: String,
 }
@@ -42,14 +42,15 @@ impl ExtractError {
         self.kind
     }
 
+    /// The object that could not be extracted from.
+    pub fn object(&self) -> &ObjectId {
+        &self.object
+    }
+
     fn new(extraction: &Extraction<'_>, kind: ExtractErrorKind, cause: String) -> Self {
-        let metadata = extraction.metadata;
-        let object = extraction
-            .kind
-            .describe(metadata.namespace.as_deref(), metadata.name.as_deref());
         Self {
             kind,
-            object,
+            object: extraction.kind.id_of(extraction.metadata),
             manager: extraction.manager.to_owned(),
             cause,
         }

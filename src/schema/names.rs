@@ -1,0 +1,16 @@
+//! Kubernetes' rules for names.
+
+/// The group and the version. The core group is `""`.
+pub(crate) fn split_api_version(api_version: &str) -> (&str, &str) {
+    api_version.split_once('/').unwrap_or(("", api_version))
+}
+
+/// Letters and digits, with these marks allowed between them.
+pub(crate) fn is_word(text: &str, marks: &[char]) -> bool {
+    let is_allowed = |char: char| char.is_ascii_alphanumeric() || marks.contains(&char);
+    !text.is_empty() && text.chars().all(is_allowed) && text.trim_matches(marks) == text
+}
+
+pub(crate) fn is_label_value(text: &str) -> bool {
+    text.is_empty() || (text.len() <= 63 && is_word(text, &['-', '_', '.']))
+}
