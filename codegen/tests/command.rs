@@ -389,7 +389,7 @@ fn colliding_names_are_told_apart_in_any_order_and_a_note_says_so() {
     let notes = String::from_utf8(output.stderr).unwrap();
     assert!(
         notes.contains(
-            "note: Widget.proxyURL collides with another name, so it is called proxy_url_"
+            "note: Widget.proxyURL collides with another name, so it is called proxy_url_3a8c"
         ),
         "{notes}"
     );
@@ -406,9 +406,13 @@ fn colliding_names_are_told_apart_in_any_order_and_a_note_says_so() {
     };
     let of_two = fields(code(crd(&[upper, lower])));
     let of_three = fields(code(crd(&[third, upper, lower])));
-    assert!(
-        of_two.contains(&"pub proxy_url: Option<WidgetProxyUrlApply>,".to_owned()),
-        "{of_two:?}"
+    // Users' code spells these names.
+    assert_eq!(
+        of_two,
+        [
+            "pub proxy_url_3a8c: Option<WidgetProxyUrlXb4eeApply>,",
+            "pub proxy_url: Option<WidgetProxyUrlApply>,",
+        ]
     );
     assert!(
         of_three.len() == 3 && of_two.iter().all(|field| of_three.contains(field)),

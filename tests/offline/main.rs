@@ -1,6 +1,7 @@
 //! Tests that need no server.
 
 mod builders;
+mod client;
 mod derive;
 mod extraction_cases;
 mod extraction_rules;
