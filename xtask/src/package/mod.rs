@@ -80,7 +80,7 @@ fn install_and_generate(source: &Source, folder: &Path) -> Result<String> {
         .run()?;
     println!("{}: kube-apply-codegen installs", source.name);
     Command::new(root.join("bin/kube-apply-codegen"))
-        .arg(shell::root().join("tests/compat/v0_1/crds.yaml"))
+        .arg(shell::root().join("tests/data/routes.yaml"))
         .read()
 }
 
