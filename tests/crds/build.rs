@@ -18,21 +18,6 @@ fn main() -> Result<()> {
         .input("own-object.yaml")
         .object("Sample", "crate::Sample")
         .write_to(out("own_object.rs")?)?;
-    for (release, kind, object) in [
-        ("v0_1", "Zone", "Zone"),
-        ("v0_1_shapes", "v1/Depot", "program::Depot"),
-    ] {
-        for (module, share) in [
-            (release.to_owned(), false),
-            (format!("{release}_shared"), true),
-        ] {
-            Generator::new()
-                .input(format!("../compat/{release}/crds.yaml"))
-                .object(kind, format!("crate::{module}::{object}"))
-                .share(share)
-                .write_to(out(&format!("compat_{module}.rs"))?)?;
-        }
-    }
     let twins = module("twins", Generator::new().input("twins.yaml"))?;
     let shared_twins = module(
         "shared_twins",

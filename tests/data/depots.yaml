@@ -1,4 +1,4 @@
-# What the generator of 0.1 can emit, and `v0_1/crds.yaml` does not make it emit.
+# The shapes that routes.yaml lacks, in a cluster-scoped kind and in an OpenAPI document.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata: {name: depots.shapes.example.com}

@@ -1,9 +1,9 @@
-# Every shape for which the generator emits something different.
+# A namespaced kind with the common shapes. depots.yaml has the rare ones.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
-metadata: {name: routes.compat.example.com}
+metadata: {name: routes.routes.example.com}
 spec:
-  group: compat.example.com
+  group: routes.example.com
   scope: Namespaced
   names: {kind: Route, plural: routes}
   versions:
@@ -59,24 +59,3 @@ spec:
               type: object
               properties:
                 phase: {type: string}
----
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: zones.compat.example.com}
-spec:
-  group: compat.example.com
-  scope: Cluster
-  names: {kind: Zone, plural: zones}
-  versions:
-    - name: v1
-      served: true
-      storage: true
-      schema:
-        openAPIV3Schema:
-          type: object
-          x-kubernetes-preserve-unknown-fields: true
-          properties:
-            spec:
-              type: object
-              properties:
-                region: {type: string}

@@ -12,13 +12,13 @@ use k8s_openapi::api::core::v1::PodSpec;
 use kube_apply::api::apps::v1::{ControllerRevisionApply, DeploymentApply};
 use kube_apply::api::core::v1::*;
 use kube_apply::prelude::*;
+use samples::routes_example_com::v1::{RouteApply, RouteSpecApply, RouteSpecBackendsApply};
+use samples::shapes_example_com::v1::{DepotSpecApply, DepotSpecBaysApply};
 use serde::Serialize;
 use serde_json::json;
 
 use crate::support::gadget::*;
 use crate::support::json;
-use crate::v0_1::{RouteApply, RouteSpecApply, RouteSpecBackendsApply};
-use crate::v0_1_shapes::{DepotSpecApply, DepotSpecBaysApply};
 
 #[test]
 fn a_deployment_is_the_json_that_it_looks_like() {

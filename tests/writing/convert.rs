@@ -9,6 +9,7 @@ use kube::{CustomResource, CustomResourceExt};
 use kube_apply::api::core::v1::*;
 use kube_apply::prelude::*;
 use kube_apply::{Applier, DynamicApply, convert};
+use samples::routes_example_com::v1::{RouteApply, RouteSpecApply};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -17,7 +18,6 @@ use testbed::Cluster;
 use crate::support::agreement::assert_agrees_with_crd;
 use crate::support::gadget::GadgetApply;
 use crate::support::{json, parse};
-use crate::v0_1::{RouteApply, RouteSpecApply};
 
 #[derive(CustomResource, ApplyConfiguration, Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[kube(

@@ -3,11 +3,11 @@
 use kube_apply::api::core::v1::{PodApply, SecretApply};
 use kube_apply::prelude::*;
 use kube_apply::{Diff, DynamicApply};
+use samples::routes_example_com::v1::RouteApply;
 use serde_json::{Value, json};
 
 use crate::support::gadget::GadgetApply;
 use crate::support::parse;
-use crate::v0_1::RouteApply;
 
 fn between<A: Extract>(old: Value, new: Value) -> Diff {
     Diff::between::<A>(&parse(old), &parse(new))

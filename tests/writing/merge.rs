@@ -7,14 +7,14 @@ use kube::core::discovery::Scope;
 use kube_apply::DynamicApply;
 use kube_apply::api::core::v1::{ContainerApply, EnvVarApply, PodApply};
 use kube_apply::prelude::*;
+use samples::routes_example_com::v1::{RouteApply, RouteSpecApply};
+use samples::shapes_example_com::v1::DepotSpecApply;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::support::gadget::*;
 use crate::support::{json, parse};
-use crate::v0_1::{RouteApply, RouteSpecApply};
-use crate::v0_1_shapes::DepotSpecApply;
 
 fn merged<T: Merge + Serialize + DeserializeOwned>(base: Value, overlay: Value) -> Value {
     json(&parse::<T>(base).merge(parse(overlay)))

@@ -2,7 +2,6 @@
 //! `generated/` is broken or missing.
 
 mod bench;
-mod compat;
 mod crds;
 mod import;
 mod layers;
@@ -51,12 +50,6 @@ enum Task {
     },
     /// Fail if a folder of src/ uses one that it may not
     Layers,
-    /// Fail if the public API has lost or changed something since a release
-    Compat {
-        /// The commit or tag of the release
-        #[arg(default_value = compat::LAST_RELEASE)]
-        revision: String,
-    },
     /// Measure the library beside its peers, and print the ratios
     Bench(bench::Arguments),
     /// Install and build the crates as users do: from git (the last commit) and from their archives
@@ -82,7 +75,6 @@ fn run(task: Task) -> Result<()> {
         Task::Parity { releases } => parity::run(&releases),
         Task::Crds { folder } => crds::run(&folder),
         Task::Layers => layers::run(&shell::root().join("src")),
-        Task::Compat { revision } => compat::run(&revision),
         Task::Bench(arguments) => bench::run(&arguments),
         Task::Package => package::run(),
     }

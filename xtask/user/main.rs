@@ -4,7 +4,7 @@
 
 mod generated;
 
-use generated::compat_example_com::v1::{RouteApply, RouteSpecApply};
+use generated::routes_example_com::v1::{RouteApply, RouteSpecApply};
 use kube_apply::api::core::v1::ConfigMapApply;
 use kube_apply::prelude::*;
 

@@ -1,0 +1,12 @@
+//! Generates the apply types.
+
+use std::path::PathBuf;
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let out_dir = PathBuf::from(std::env::var("OUT_DIR")?);
+    kube_apply_codegen::Generator::new()
+        .input("../data/routes.yaml")
+        .input("../data/depots.yaml")
+        .write_to(out_dir.join("apply.rs"))?;
+    Ok(())
+}
