@@ -12,7 +12,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use kube_apply_codegen::yaml::{self as reader, Document, NonFinite};
+use kube_apply_yaml::{self as reader, Document, NonFinite};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 

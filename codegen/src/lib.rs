@@ -12,9 +12,6 @@
 
 #[doc(hidden)]
 pub mod naming;
-#[cfg(feature = "yaml")]
-#[doc(hidden)]
-pub mod yaml;
 
 #[cfg(feature = "generator")]
 #[doc(hidden)]

@@ -2,7 +2,8 @@
 
 use std::fmt::{self, Display, Formatter};
 
-pub(crate) const HELM_HINT: &str = "this is a Helm template that has not been rendered; run `helm template` first, and pass its output";
+/// What to say about a `{{` where a value should be.
+pub const HELM_HINT: &str = "this is a Helm template that has not been rendered; run `helm template` first, and pass its output";
 
 /// A cause, and the line that has it.
 #[derive(Debug)]

@@ -1,6 +1,6 @@
 //! Reads YAML and JSON as kubectl does, for the generator and for kube-apply's feature `yaml`.
 //!
-//! No part of the public API. No error of this module quotes the text, which may be a Secret's.
+//! Use it through `kube_apply::yaml`. No error of this crate quotes the text, which may be a Secret's.
 
 mod document;
 mod error;
@@ -10,12 +10,8 @@ mod scalar;
 mod tree;
 
 pub use document::Document;
-pub use error::Error;
-#[cfg(feature = "generator")]
-pub(crate) use {
-    error::HELM_HINT,
-    limits::{MAX_BYTES, check_size},
-};
+pub use error::{Error, HELM_HINT};
+pub use limits::{MAX_BYTES, check_size};
 
 /// What becomes of `.inf` and `.nan`, which JSON cannot hold.
 #[derive(Clone, Copy, Debug, PartialEq)]

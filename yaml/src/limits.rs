@@ -5,12 +5,13 @@ use serde_json::Value;
 use super::Error;
 
 /// Far above any real bundle: the server refuses a single object of more than 3 MiB.
-pub(crate) const MAX_BYTES: usize = 64 << 20;
+pub const MAX_BYTES: usize = 64 << 20;
 /// The same as serde_json's limit. A nested property of a schema takes two levels.
 pub(super) const MAX_DEPTH: usize = 128;
 const MAX_COPIED_NODES: usize = 1_000_000;
 
-pub(crate) fn check_size(bytes: usize) -> Result<(), Error> {
+/// Fails if a text of this length is above [`MAX_BYTES`].
+pub fn check_size(bytes: usize) -> Result<(), Error> {
     if bytes <= MAX_BYTES {
         return Ok(());
     }

@@ -3,6 +3,7 @@
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
+use kube_apply_yaml::HELM_HINT;
 use serde_json::{Value, json};
 
 use super::lower::Lowering;
@@ -10,7 +11,6 @@ use super::{Input, kind_name};
 use crate::error::{Error, Result};
 use crate::model::{Resource, Struct};
 use crate::openapi::{Document, Gvk, Node};
-use crate::yaml::HELM_HINT;
 
 /// Schemas with these prefixes are the ones that kube-apply has built in.
 const BUILT_IN: [&str; 3] = [

@@ -4,10 +4,10 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use kube_apply_yaml::{self as yaml, Document, NonFinite};
 use serde_json::Value;
 
 use crate::error::{Error, Result};
-use crate::yaml::{self, Document, NonFinite};
 
 /// The bytes of one file or stream, and what to call it in errors.
 #[derive(Clone, Debug)]

@@ -2,7 +2,7 @@
 
 use http::header::CONTENT_TYPE;
 use http::{Method, StatusCode};
-use kube_apply_codegen::yaml;
+use kube_apply_yaml as yaml;
 use serde_json::{Value, json};
 
 use super::options::OnUnknownField;

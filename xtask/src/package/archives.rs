@@ -12,7 +12,13 @@ use crate::project;
 use crate::shell::{self, CommandExt};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-const PUBLISHED: [&str; 3] = ["kube-apply-codegen", "kube-apply-macros", "kube-apply"];
+/// Each depends only on those before it.
+const PUBLISHED: [&str; 4] = [
+    "kube-apply-yaml",
+    "kube-apply-codegen",
+    "kube-apply-macros",
+    "kube-apply",
+];
 const NEEDED: [&str; 9] = [
     "Cargo.toml",
     "Cargo.toml.orig",
@@ -62,7 +68,8 @@ pub(super) fn check(folder: &Path) -> Result<Source> {
         name: "archives",
         install: vec![
             "--path".to_owned(),
-            unpacked(PUBLISHED[0]).display().to_string(),
+            unpacked("kube-apply-codegen").display().to_string(),
+            format!("--config={}", patches[0]),
         ],
         dependency: format!("version = {VERSION:?}"),
         patches: format!(

@@ -52,7 +52,7 @@ pub fn run() -> Result<()> {
                 check(&project, &OPTIONAL_FEATURES)?;
                 project.cargo("run --quiet --all-features").run()?;
                 check_not_built(&project, "", &["tokio", "hyper"])?;
-                check_not_built(&project, "yaml", &["tokio", "openapiv3", "prettyplease"])?;
+                check_not_built(&project, "yaml", &["tokio", "kube-apply-codegen"])?;
             }
             println!(
                 "{}: builds for Kubernetes {release} with each set of features, on Rust {MINIMUM_RUST}",
