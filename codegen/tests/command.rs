@@ -126,17 +126,20 @@ fn every_spelling_of_one_crd_gives_the_same_code() {
 fn a_folder_gives_its_yaml_and_json_files_at_any_depth() {
     let folder = tempfile::tempdir().unwrap();
     fs::create_dir_all(folder.path().join("crds/nested")).unwrap();
+    fs::create_dir_all(folder.path().join("crds/.git")).unwrap();
+    std::os::unix::fs::symlink("..", folder.path().join("crds/nested/loop.yaml")).unwrap();
     for (file, text) in [
         ("nested/a.YML", plain()),
         ("README.md", "{{".to_owned()),
         (".hidden.yaml", "{{".to_owned()),
+        (".git/a.yaml", "{{".to_owned()),
     ] {
         fs::write(folder.path().join("crds").join(file), text).unwrap();
     }
-    assert_eq!(
-        String::from_utf8(run(folder.path(), "crds", b"").stdout).unwrap(),
-        code(plain())
-    );
+    for (from, name) in [("", "crds"), ("crds", ".")] {
+        let output = run(&folder.path().join(from), name, b"");
+        assert_eq!(String::from_utf8(output.stdout).unwrap(), code(plain()));
+    }
 }
 
 #[test]
@@ -241,7 +244,7 @@ fn bad_input_gets_the_file_the_place_and_the_cause() {
             "{expected} is not in {error}"
         );
     }
-    assert!(error(b"kind: Pod\nname: \xff", "").contains("line 2: this is not UTF-8"));
+    assert!(error(b"kind: Pod\nname: \xff", "").contains("in.yaml: this is not UTF-8"));
     assert!(error(plain(), "missing.yaml").starts_with("error: missing.yaml: "));
     assert!(
         error(plain(), "--object Wigdet=a::B").contains("the inputs define example.com/v1/Widget")

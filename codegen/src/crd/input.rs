@@ -1,11 +1,12 @@
 //! From files, folders and streams to documents.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use kube_apply_yaml::{self as yaml, Document, NonFinite};
 use serde_json::Value;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::error::{Error, Result};
 
@@ -41,12 +42,9 @@ impl Input {
     /// Each document, or its items if it is a list.
     pub fn objects(&self) -> Result<Vec<Value>> {
         let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(&self.bytes);
-        if let Some(at) =
-            text.find(|char| char == '\0' || (is_malformed && char == char::REPLACEMENT_CHARACTER))
-        {
-            let line = text[..at].matches('\n').count() + 1;
+        if is_malformed {
             let cause = format_args!(
-                "line {line}: this is not {} text; save the file as UTF-8",
+                "this is not {} text; save the file as UTF-8",
                 encoding.name()
             );
             return Err(Error::at(&self.name, cause));
@@ -63,29 +61,16 @@ pub(crate) fn files_in(path: &Path) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
-    let failed = |error| Error::at(path.display(), error);
+    let is_visible = |entry: &DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
     let mut files = Vec::new();
-    for entry in fs::read_dir(path).map_err(failed)? {
-        let entry = entry.map_err(failed)?;
-        let extension = entry
-            .path()
-            .extension()
-            .map(|extension| extension.to_ascii_lowercase());
-        match entry.file_type().map_err(failed)? {
-            _ if entry.file_name().as_encoded_bytes().starts_with(b".") => {}
-            // A link to a folder is not followed, since it could form a loop.
-            file_type if file_type.is_dir() => files.extend(files_in(&entry.path())?),
-            _ if extension.is_some_and(|extension| {
-                ["yaml", "yml", "json"]
-                    .iter()
-                    .any(|known| extension == *known)
-            }) =>
-            {
-                files.push(entry.path())
-            }
-            _ => {}
+    // A link to a folder is not followed, since it could form a loop.
+    let entries = WalkDir::new(path).min_depth(1).sort_by_file_name();
+    for entry in entries.into_iter().filter_entry(is_visible) {
+        let file = entry.map_err(Error::new)?.into_path();
+        let extension = file.extension().unwrap_or_default().to_ascii_lowercase();
+        if matches!(extension.to_str(), Some("yaml" | "yml" | "json")) && !file.is_dir() {
+            files.push(file);
         }
     }
-    files.sort();
     Ok(files)
 }
