@@ -44,11 +44,6 @@ fn bad_text_gets_its_line_and_cause() {
             "a: \"{{ include \"b\" . }}\"",
             "line 1: this is a Helm template",
         ),
-        (
-            "```yaml\na: 1\n```",
-            "line 1: this is the fence of a Markdown block",
-        ),
-        ("a:\u{a0}1\nb: 2", "line 1: a no-break space"),
         ("{\n// note\n\"a\": 1, \"b\": [}", "line 2: invalid JSON"),
         ("a: 1\nb: x\0y", "line 2: "),
         (&"[".repeat(10_000), "limit of 128 levels"),

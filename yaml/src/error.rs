@@ -22,8 +22,8 @@ impl Error {
         }
     }
 
-    /// Names the real cause, if the parser stumbled near something that is often pasted into YAML.
-    pub(super) fn or_hint(self, text: &str) -> Self {
+    /// Names the real cause, if the parser stumbled near a Helm template's braces.
+    pub(super) fn or_helm_hint(self, text: &str) -> Self {
         let Some(stumbled) = self.line else {
             return self;
         };
@@ -32,26 +32,16 @@ impl Error {
             .zip(1..)
             .skip(stumbled.saturating_sub(3))
             .take(4);
-        let hinted =
-            near.find_map(|(text, line)| Some(Self::at(line, hint(text, line == stumbled)?)));
-        hinted.unwrap_or(self)
+        near.find(|&(text, line)| is_template(text, line == stumbled))
+            .map_or(self, |(_, line)| Self::at(line, HELM_HINT))
     }
 }
 
-fn hint(line: &str, has_the_error: bool) -> Option<&'static str> {
+fn is_template(line: &str, has_the_error: bool) -> bool {
     // Quotes and comments can hold anything, so they count only on the line of the error.
-    let text = match line.split_once(['"', '\'', '#']) {
-        Some((bare, _)) if !has_the_error => bare,
-        _ => line,
-    };
-    if text.contains("{{") {
-        Some(HELM_HINT)
-    } else if text.starts_with("```") {
-        Some("this is the fence of a Markdown block; remove it")
-    } else if text.contains(":\u{a0}") || text.trim_start_matches(' ').starts_with('\u{a0}') {
-        Some("a no-break space stands where YAML needs a plain one")
-    } else {
-        None
+    match line.split_once(['"', '\'', '#']) {
+        Some((bare, _)) if !has_the_error => bare.contains("{{"),
+        _ => line.contains("{{"),
     }
 }
 

@@ -50,7 +50,7 @@ pub fn first_document(text: &str) -> Result<FirstDocument, Error> {
 
 /// Like kubectl, tries JSON first on what looks like JSON.
 fn parse(text: &str, non_finite: NonFinite) -> Result<Vec<Document>, Error> {
-    let as_yaml = || tree::documents(text, non_finite).map_err(|error| error.or_hint(text));
+    let as_yaml = || tree::documents(text, non_finite).map_err(|error| error.or_helm_hint(text));
     let start = text.trim_start();
     if !start.starts_with(['{', '[']) || start.starts_with("{{") {
         return as_yaml();
