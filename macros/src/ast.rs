@@ -2,6 +2,7 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};
+use serde_derive_internals::attr::RenameRule;
 use syn::ext::IdentExt;
 use syn::{
     Attribute, Data, DeriveInput, ExprPath, Fields, Generics, Member, Path, Type, Visibility,
@@ -12,7 +13,7 @@ use crate::attr::kube::Kube;
 use crate::attr::markers::{self, Marker};
 use crate::attr::serde::{Both, Serde, schema_default_function};
 use crate::errors::Errors;
-use crate::{attr, case, generics, krate, types};
+use crate::{attr, generics, krate, types};
 
 pub struct Container {
     pub ident: Ident,
@@ -247,7 +248,7 @@ fn enum_shape(
         let (wire, aliases) = serde.names(
             &variant.ident.unraw().to_string(),
             &container.rename_all,
-            case::variant,
+            RenameRule::apply_to_variant,
         );
         variants.push(Variant {
             ident: variant.ident.clone(),
@@ -304,7 +305,11 @@ impl Field {
         if serde.skip_serializing {
             return None;
         }
-        let (wire, aliases) = serde.names(&name_of(&member), &scope.rename_all, case::field);
+        let (wire, aliases) = serde.names(
+            &name_of(&member),
+            &scope.rename_all,
+            RenameRule::apply_to_field,
+        );
         let without_self = |path: &Option<ExprPath>| {
             syn::parse2(types::replace_self(path.as_ref()?, scope.full)).ok()
         };

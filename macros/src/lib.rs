@@ -4,7 +4,6 @@
 
 mod ast;
 mod attr;
-mod case;
 mod configuration;
 mod errors;
 mod expand;

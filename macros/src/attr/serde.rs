@@ -1,5 +1,6 @@
 //! `#[serde(..)]`, on a type, a variant or a field.
 
+use serde_derive_internals::attr::RenameRule;
 use syn::{Attribute, Expr, ExprPath, parse_quote};
 
 use super::{Setting, negates, settings};
@@ -68,23 +69,28 @@ impl Serde {
         self.serialize_with.is_some() || self.deserialize_with.is_some()
     }
 
-    /// The name on the wire, and the other names that are read. `cased` applies a `rename_all` rule.
+    /// The name on the wire, and the other names that are read. `rename` applies a `rename_all` rule.
     pub fn names(
         &self,
         name: &str,
         rule: &Both,
-        cased: fn(&str, Option<&str>) -> String,
+        rename: fn(RenameRule, &str) -> String,
     ) -> (String, Vec<String>) {
+        let cased = |rule: Option<&str>| {
+            // serde's own derive reports an unknown rule.
+            let rule = rule.and_then(|rule| RenameRule::from_str(rule).ok());
+            rename(rule.unwrap_or(RenameRule::None), name)
+        };
         let written = self
             .rename
             .serialize
             .clone()
-            .unwrap_or_else(|| cased(name, rule.serialize.as_deref()));
+            .unwrap_or_else(|| cased(rule.serialize.as_deref()));
         let read = self
             .rename
             .deserialize
             .clone()
-            .unwrap_or_else(|| cased(name, rule.deserialize.as_deref()));
+            .unwrap_or_else(|| cased(rule.deserialize.as_deref()));
         let aliases = self
             .aliases
             .iter()
