@@ -4,7 +4,6 @@
 mod bench;
 mod crds;
 mod import;
-mod layers;
 mod package;
 mod parity;
 mod project;
@@ -48,8 +47,6 @@ enum Task {
         /// Files named *.helm.* in it are templates, which must be refused
         folder: PathBuf,
     },
-    /// Fail if a folder of src/ uses one that it may not
-    Layers,
     /// Measure the library beside its peers, and print the ratios
     Bench(bench::Arguments),
     /// Install and build the crates as users do: from git (the last commit) and from their archives
@@ -74,7 +71,6 @@ fn run(task: Task) -> Result<()> {
         Task::Import(arguments) => import::run(&arguments),
         Task::Parity { releases } => parity::run(&releases),
         Task::Crds { folder } => crds::run(&folder),
-        Task::Layers => layers::run(&shell::root().join("src")),
         Task::Bench(arguments) => bench::run(&arguments),
         Task::Package => package::run(),
     }

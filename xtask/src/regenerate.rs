@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use kube_apply_codegen::builtin::{self, Spec};
+use walkdir::WalkDir;
 
 use crate::shell;
 
@@ -27,7 +28,12 @@ pub fn run(root: &Path, check: bool) -> Result<()> {
     let tree = root.join("generated");
     let mut present = BTreeMap::new();
     if tree.exists() {
-        read_tree(&tree, Path::new(""), &mut present)?;
+        for entry in WalkDir::new(&tree) {
+            let file = entry?.into_path();
+            if !file.is_dir() {
+                present.insert(file.strip_prefix(&tree)?.to_owned(), fs::read(&file)?);
+            }
+        }
     }
     let differs = |file: &&PathBuf| {
         wanted.get(*file).map(String::as_bytes) != present.get(*file).map(Vec::as_slice)
@@ -83,19 +89,6 @@ pub fn minor(release: &str) -> Result<u32> {
         .strip_prefix("1.")
         .and_then(|minor| minor.parse().ok())
         .with_context(|| format!("expected a release such as 1.34, found {release:?}"))
-}
-
-fn read_tree(tree: &Path, folder: &Path, files: &mut BTreeMap<PathBuf, Vec<u8>>) -> Result<()> {
-    for entry in fs::read_dir(tree.join(folder))? {
-        let entry = entry?;
-        let path = folder.join(entry.file_name());
-        if entry.file_type()?.is_dir() {
-            read_tree(tree, &path, files)?;
-        } else {
-            files.insert(path, fs::read(entry.path())?);
-        }
-    }
-    Ok(())
 }
 
 /// Writes the new tree beside the old one and swaps them, so that a failure leaves the old one whole.
