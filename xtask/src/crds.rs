@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use kube_apply_codegen::{Generated, Generator};
 
 use crate::project::{self, Project, SERVER_RELEASE};
-use crate::shell::{self, CommandExt};
+use crate::shell;
 
 pub fn run(folder: &Path) -> Result<()> {
     let project = Project::new(

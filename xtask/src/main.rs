@@ -15,7 +15,6 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
-use shell::CommandExt;
 use testbed::{KUBECONFIG_VARIABLE, Server};
 
 #[derive(Parser)]
@@ -64,9 +63,7 @@ fn main() -> ExitCode {
 fn run(task: Task) -> Result<()> {
     match task {
         Task::Test { arguments } => test(&arguments),
-        Task::Demo => shell::cargo("run --quiet --example demo")
-            .env_remove(KUBECONFIG_VARIABLE)
-            .run(),
+        Task::Demo => demo(),
         Task::Regenerate { check } => regenerate::run(shell::root(), check),
         Task::Import(arguments) => import::run(&arguments),
         Task::Parity { releases } => parity::run(&releases),
@@ -76,11 +73,22 @@ fn run(task: Task) -> Result<()> {
     }
 }
 
+fn demo() -> Result<()> {
+    shell::cargo(&shell::at(shell::root())?, "run --quiet --example demo")
+        .env_remove(KUBECONFIG_VARIABLE)
+        .run()?;
+    Ok(())
+}
+
 /// One server serves every test binary. Under plain `cargo test`, each that needs one starts its own.
 fn test(arguments: &[String]) -> Result<()> {
     let server = Server::start()?;
-    shell::cargo("test --workspace --no-fail-fast")
-        .args(arguments)
-        .env(KUBECONFIG_VARIABLE, server.kubeconfig())
-        .run()
+    shell::cargo(
+        &shell::at(shell::root())?,
+        "test --workspace --no-fail-fast",
+    )
+    .args(arguments)
+    .env(KUBECONFIG_VARIABLE, server.kubeconfig())
+    .run()?;
+    Ok(())
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use crate::project::{self, Project, RELEASE_VARIABLE};
 use crate::regenerate;
-use crate::shell::{self, CommandExt};
+use crate::shell;
 
 pub fn run(wanted: &[String]) -> Result<()> {
     let known = regenerate::releases(shell::root())?;
@@ -47,5 +47,6 @@ fn check(release: &str) -> Result<()> {
     project
         .cargo("test --quiet --test parity -- --nocapture")
         .env(RELEASE_VARIABLE, release)
-        .run()
+        .run()?;
+    Ok(())
 }

@@ -2,10 +2,10 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use anyhow::Result;
 use tempfile::TempDir;
+use xshell::{Cmd, Shell};
 
 use crate::shell;
 
@@ -14,12 +14,17 @@ pub const RELEASE_VARIABLE: &str = "K8S_OPENAPI_ENABLED_VERSION";
 /// The release of the test server.
 pub const SERVER_RELEASE: &str = env!("K8S_OPENAPI_ENABLED_VERSION");
 
-pub struct Project(TempDir);
+pub struct Project {
+    folder: TempDir,
+    shell: Shell,
+}
 
 impl Project {
     /// A library, empty at first. `dependencies` can go on with further sections of the manifest.
     pub fn new(dependencies: &str) -> Result<Self> {
-        let project = Self(tempfile::tempdir()?);
+        let folder = tempfile::tempdir()?;
+        let shell = shell::at(folder.path())?;
+        let project = Self { folder, shell };
         let package = "[workspace]\n\n[package]\nname = \"user\"\nedition = \"2024\"";
         project.write(
             "Cargo.toml",
@@ -32,29 +37,25 @@ impl Project {
     }
 
     pub fn path(&self) -> &Path {
-        self.0.path()
+        self.folder.path()
     }
 
     pub fn write(&self, file: &str, contents: impl AsRef<[u8]>) -> Result<()> {
-        shell::write(&self.path().join(file), contents)
+        Ok(self.shell.write_file(file, contents)?)
     }
 
-    pub fn cargo(&self, arguments: &str) -> Command {
-        cargo_outside(self.path(), arguments)
+    pub fn cargo(&self, arguments: &str) -> Cmd<'_> {
+        cargo_outside(&self.shell, arguments)
     }
 }
 
 /// Cargo in another folder. What it builds is kept in the checkout's `target/` for the next run.
-pub fn cargo_outside(folder: &Path, arguments: &str) -> Command {
-    let mut command = shell::cargo(arguments);
-    command
-        .current_dir(folder)
+pub fn cargo_outside<'a>(shell: &'a Shell, arguments: &str) -> Cmd<'a> {
+    shell::cargo(shell, arguments)
         .env_remove(RELEASE_VARIABLE)
-        .env("CARGO_TARGET_DIR", target());
-    command
+        .env("CARGO_TARGET_DIR", target())
         .env("CARGO_PROFILE_DEV_DEBUG", "false")
-        .env("CARGO_INCREMENTAL", "0");
-    command
+        .env("CARGO_INCREMENTAL", "0")
 }
 
 pub fn target() -> PathBuf {

@@ -2,15 +2,15 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
 use anyhow::Result;
 use kube_apply_codegen::Generator;
+use xshell::Cmd;
 
 use super::cost::{self, Cost};
 use crate::crds;
 use crate::project::{self, Project, SERVER_RELEASE};
-use crate::shell::{self, CommandExt};
+use crate::shell;
 
 const KOPIUM_VERSION: &str = "0.24.1";
 
@@ -20,7 +20,7 @@ pub fn of_the_crate() -> Result<()> {
         let cargo = |command| cargo(&project, command, package, DebugInfo::Off);
         cargo("build").run()?;
         cargo("clean").run()?;
-        Cost::of(&mut cargo("build"))
+        Cost::of(&mut cargo("build").into())
     };
     let [ours, theirs] = cost::medians([&|| build("kube-apply"), &|| build("optionable")])?;
     let measure = "debug build with default features and no debug info, against optionable";
@@ -44,7 +44,7 @@ pub fn of_a_crd(crd: &Path) -> Result<()> {
     let build = |code: &str| {
         project.write("src/lib.rs", code)?;
         cargo("clean").run()?;
-        Cost::of(&mut cargo("build"))
+        Cost::of(&mut cargo("build").into())
     };
     let [plain, shared, theirs] =
         cost::medians([&|| build(plain.code()), &|| build(shared.code()), &|| {
@@ -61,19 +61,17 @@ pub fn of_a_crd(crd: &Path) -> Result<()> {
 fn kopium(crd: &Path) -> Result<String> {
     let tools = shell::root().join("target/tools");
     // From outside the checkout, since kopium chooses its own Kubernetes release.
-    let mut install = project::cargo_outside(
-        &std::env::temp_dir(),
-        "install --quiet --locked --debug kopium --version",
-    );
-    install
+    let shell = shell::at(&std::env::temp_dir())?;
+    project::cargo_outside(&shell, "install --quiet --locked --debug kopium --version")
         .arg(KOPIUM_VERSION)
         .arg("--root")
         .arg(&tools)
         .run()?;
-    Command::new(tools.join("bin/kopium"))
+    Ok(shell
+        .cmd(tools.join("bin/kopium"))
         .arg("--filename")
         .arg(crd)
-        .read()
+        .read()?)
 }
 
 /// One set of dependencies for us and both peers.
@@ -102,11 +100,10 @@ enum DebugInfo {
     Off,
 }
 
-fn cargo(project: &Project, command: &str, package: &str, debug_info: DebugInfo) -> Command {
+fn cargo<'a>(project: &'a Project, command: &str, package: &str, debug_info: DebugInfo) -> Cmd<'a> {
     let has_debug_info = debug_info == DebugInfo::On;
-    let mut cargo = project.cargo(command);
-    cargo
+    project
+        .cargo(command)
         .env("CARGO_PROFILE_DEV_DEBUG", has_debug_info.to_string())
-        .args(["--quiet", "--package", package]);
-    cargo
+        .args(["--quiet", "--package", package])
 }

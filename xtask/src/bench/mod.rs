@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use testbed::KUBECONFIG_VARIABLE;
 
 use crate::crds;
-use crate::shell::{self, CommandExt};
+use crate::shell;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -71,6 +71,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 /// Runs one of the programs in `benches/`.
 fn run_program(name: &str) -> Result<()> {
     shell::cargo(
+        &shell::at(shell::root())?,
         "run --quiet --release --manifest-path benches/Cargo.toml --target-dir target --bin",
     )
     .arg(name)
@@ -78,7 +79,8 @@ fn run_program(name: &str) -> Result<()> {
     // Otherwise glibc returns a long list's memory after each run, and page faults are what is timed.
     .env("MALLOC_MMAP_THRESHOLD_", (32 << 20).to_string())
     .env("MALLOC_TRIM_THRESHOLD_", (1 << 30).to_string())
-    .run()
+    .run()?;
+    Ok(())
 }
 
 fn largest_crd(arguments: &Arguments) -> Result<PathBuf> {

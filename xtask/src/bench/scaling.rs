@@ -8,11 +8,14 @@ use anyhow::{Context, Result};
 use serde_json::{Map, Value};
 
 use super::cost::{self, Cost};
-use crate::shell::{self, CommandExt};
+use crate::shell;
 
 pub fn run(crd: &Path) -> Result<()> {
-    shell::cargo("build --quiet --release --package kube-apply-codegen --target-dir target")
-        .run()?;
+    shell::cargo(
+        &shell::at(shell::root())?,
+        "build --quiet --release --package kube-apply-codegen --target-dir target",
+    )
+    .run()?;
     let folder = tempfile::tempdir()?;
     let original: Value = serde_saphyr::from_slice(&fs::read(crd)?)?;
     let file = |copies: usize| folder.path().join(format!("{copies}.yaml"));

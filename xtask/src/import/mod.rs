@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use testbed::Server;
 
 use crate::regenerate::minor;
-use crate::shell::{self, CommandExt};
+use crate::shell;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("from").required(true))]
@@ -87,11 +87,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 fn from_server(kubeconfig: &Path, release: &str) -> Result<(Facts, String)> {
     let kubeconfig = std::path::absolute(kubeconfig)?;
     let get = |path: &str| {
-        Ok::<Value, anyhow::Error>(serde_json::from_str(
-            &testbed::kubectl(&kubeconfig)?
-                .args(["get", "--raw", path])
-                .read()?,
-        )?)
+        let output = testbed::kubectl(&kubeconfig)?
+            .args(["get", "--raw", path])
+            .output()?;
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        ensure!(output.status.success(), "cannot get {path}: {complaint}");
+        Ok(serde_json::from_slice::<Value>(&output.stdout)?)
     };
     let version = get("/version")?["gitVersion"]
         .as_str()

@@ -2,14 +2,14 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
+use xshell::cmd;
 
 use super::Source;
 use crate::project;
-use crate::shell::{self, CommandExt};
+use crate::shell;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// Each depends only on those before it.
@@ -33,10 +33,13 @@ const NEEDED: [&str; 9] = [
 
 /// Makes the archives, unpacks them into `folder`, and checks their contents and their docs.
 pub(super) fn check(folder: &Path) -> Result<Source> {
-    let mut package = shell::cargo("package --quiet --no-verify --allow-dirty --target-dir target");
-    package
-        .args(PUBLISHED.map(|name| format!("--package={name}")))
-        .run()?;
+    let checkout = shell::at(shell::root())?;
+    shell::cargo(
+        &checkout,
+        "package --quiet --no-verify --allow-dirty --target-dir target",
+    )
+    .args(PUBLISHED.map(|name| format!("--package={name}")))
+    .run()?;
 
     let unpacked = |name: &str| folder.join(format!("{name}-{VERSION}"));
     // These stand in for the registry, where the crates will find each other.
@@ -44,11 +47,8 @@ pub(super) fn check(folder: &Path) -> Result<Source> {
         PUBLISHED.map(|name| format!("patch.crates-io.{name}.path = {:?}", unpacked(name)));
     for (index, name) in PUBLISHED.into_iter().enumerate() {
         let archive = shell::root().join(format!("target/package/{name}-{VERSION}.crate"));
-        Command::new("tar")
-            .arg("-xzf")
-            .arg(&archive)
-            .arg("-C")
-            .arg(folder)
+        cmd!(checkout, "tar -xzf {archive} -C {folder}")
+            .quiet()
             .run()?;
         for entry in fs::read_dir(unpacked(name))? {
             let entry = entry?.file_name();
@@ -81,11 +81,9 @@ pub(super) fn check(folder: &Path) -> Result<Source> {
 
 /// As docs.rs does: with the features that the manifest names for it.
 fn build_docs(folder: &Path, patches: &[String]) -> Result<()> {
-    let cargo = |arguments| {
-        let mut command = project::cargo_outside(folder, arguments);
-        command.args(patches.iter().flat_map(|patch| ["--config", patch]));
-        command
-    };
+    let shell = shell::at(folder)?;
+    let patches = patches.iter().flat_map(|patch| ["--config", patch]);
+    let cargo = |arguments| project::cargo_outside(&shell, arguments).args(patches.clone());
     let metadata: Value =
         serde_json::from_str(&cargo("metadata --no-deps --format-version 1").read()?)?;
     let features = metadata["packages"][0]["metadata"]["docs"]["rs"]["features"]
@@ -100,5 +98,6 @@ fn build_docs(folder: &Path, patches: &[String]) -> Result<()> {
     cargo("doc --quiet --no-deps --lib")
         .arg(features)
         .env("RUSTDOCFLAGS", "-D warnings")
-        .run()
+        .run()?;
+    Ok(())
 }

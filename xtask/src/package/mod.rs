@@ -4,13 +4,12 @@ mod archives;
 mod readme;
 
 use std::path::Path;
-use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use crate::project::{self, Project, SERVER_RELEASE};
 use crate::regenerate;
-use crate::shell::{self, CommandExt};
+use crate::shell;
 
 const MINIMUM_RUST: &str = env!("CARGO_PKG_RUST_VERSION");
 /// Checked under every Kubernetes release.
@@ -30,7 +29,7 @@ struct Source {
 }
 
 pub fn run() -> Result<()> {
-    let version = shell::cargo("--version").read()?;
+    let version = shell::cargo(&shell::at(shell::root())?, "--version").read()?;
     ensure!(
         version.starts_with(&format!("cargo {MINIMUM_RUST}.")),
         "this checks the minimum Rust version too; run `cargo +{MINIMUM_RUST} xtask package`"
@@ -66,22 +65,27 @@ pub fn run() -> Result<()> {
 }
 
 fn check(project: &Project, feature_sets: &[&str]) -> Result<()> {
-    feature_sets.iter().try_for_each(|features| {
-        let mut check = project.cargo("check --quiet --features");
-        check.arg(features).run()
-    })
+    for features in feature_sets {
+        project
+            .cargo("check --quiet --features")
+            .arg(features)
+            .run()?;
+    }
+    Ok(())
 }
 
 fn install_and_generate(source: &Source, folder: &Path) -> Result<String> {
     let root = folder.join(source.name);
-    project::cargo_outside(folder, "install --quiet --debug --locked --root")
+    let shell = shell::at(folder)?;
+    project::cargo_outside(&shell, "install --quiet --debug --locked --root")
         .arg(&root)
         .args(&source.install)
         .run()?;
     println!("{}: kube-apply-codegen installs", source.name);
-    Command::new(root.join("bin/kube-apply-codegen"))
+    let generator = shell.cmd(root.join("bin/kube-apply-codegen"));
+    Ok(generator
         .arg(shell::root().join("tests/data/routes.yaml"))
-        .read()
+        .read()?)
 }
 
 fn user(source: &Source, k8s_openapi: &str, generated: &str) -> Result<Project> {
@@ -123,13 +127,14 @@ fn check_not_built(project: &Project, features: &str, unwanted: &[&str]) -> Resu
 }
 
 fn check_forgotten_release(project: &Project) -> Result<()> {
-    let error = project
-        .cargo("check --quiet")
-        .read()
-        .err()
-        .context("the build passed with no release chosen")?;
+    let output = project.cargo("check --quiet").ignore_status().output()?;
     ensure!(
-        error.to_string().contains("v1_* features"),
+        !output.status.success(),
+        "the build passed with no release chosen"
+    );
+    let error = String::from_utf8_lossy(&output.stderr);
+    ensure!(
+        error.contains("v1_* features"),
         "with no release chosen, the build only says: {error}"
     );
     println!("with no release chosen, the build says which feature to enable");

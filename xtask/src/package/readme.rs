@@ -1,7 +1,6 @@
 //! The README's first program, built and run as a new user would.
 
 use std::fs;
-use std::process::Command;
 
 use anyhow::{Context, Result};
 use testbed::Server;
@@ -9,7 +8,7 @@ use toml::Table;
 
 use super::Source;
 use crate::project::{self, Project};
-use crate::shell::{self, CommandExt};
+use crate::shell;
 
 pub(super) fn run_first_program(source: &Source) -> Result<()> {
     let readme = fs::read_to_string(shell::root().join("README.md"))?;
@@ -27,10 +26,14 @@ pub(super) fn run_first_program(source: &Source) -> Result<()> {
     project.cargo("build --quiet").run()?;
 
     let server = Server::start()?;
-    let mut program = Command::new(project::target().join("debug/user"));
     // With nothing else in its environment, it can find no other cluster and no proxy.
-    program.env_clear().env("KUBECONFIG", server.kubeconfig());
-    program.run().context("the README's first program failed")?;
+    shell::at(project.path())?
+        .cmd(project::target().join("debug/user"))
+        .env_clear()
+        .env("KUBECONFIG", server.kubeconfig())
+        .quiet()
+        .run()
+        .context("the README's first program failed")?;
     println!("{}: the README's first program runs", source.name);
     Ok(())
 }
