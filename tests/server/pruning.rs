@@ -1,16 +1,14 @@
 //! What a prune deletes, and above all what it does not.
 
 use futures::FutureExt;
-use k8s_openapi::api::core::v1::{ConfigMap, Namespace, Pod, Secret};
-use kube::api::DeleteParams;
+use k8s_openapi::api::core::v1::{ConfigMap, Namespace, Secret};
 use kube::{Api, ResourceExt};
-use kube_apply::api::batch::v1::JobApply;
-use kube_apply::api::core::v1::{ConfigMapApply, PersistentVolumeClaimApply, SecretApply};
+use kube_apply::api::core::v1::{ConfigMapApply, PersistentVolumeClaimApply};
 use kube_apply::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinitionApply;
 use kube_apply::prelude::*;
 use kube_apply::{Applier, ApplyError, Children, Pruned};
 use serde_json::json;
-use testbed::{Cluster, Fault, Proxy, eventually};
+use testbed::{Fault, Proxy};
 
 use crate::children::{children_by, parent};
 use crate::fixtures::*;
@@ -243,69 +241,6 @@ async fn each_request_of_a_round_can_fail_and_the_next_round_converges() {
             assert_eq!(names(&setup).await, ["new", "same"]);
         }
     }
-}
-
-#[tokio::test]
-async fn the_collector_takes_a_pruned_childs_dependents_and_a_deleted_parents_children() {
-    let setup = Setup::on(Cluster::with_controllers().await);
-    let parent = parent(&setup, "web").await;
-    let children = children_by(&setup.me).kind::<JobApply>();
-    let mut template = template();
-    template["spec"]["restartPolicy"] = "Never".into();
-    let job = children
-        .of(&parent)
-        .unwrap()
-        .apply(&web::<JobApply>(json!({"spec": {"template": template}})))
-        .await
-        .unwrap();
-    let dependent = pod().with_controller(&job.object).unwrap();
-    eventually("the pod is admitted", async || {
-        setup.me.apply(&dependent).await.ok()
-    })
-    .await;
-    reconcile(&children, &parent, &["web"]).await.unwrap();
-    eventually("the pod is collected", async || {
-        (!setup.exists::<Pod>().await).then_some(())
-    })
-    .await;
-    setup.delete::<Secret>().await;
-    eventually("the child is collected", async || {
-        (!setup.exists::<ConfigMap>().await).then_some(())
-    })
-    .await;
-}
-
-#[tokio::test]
-async fn a_child_that_was_orphaned_is_not_claimed_again_for_a_stale_parent() {
-    let setup = Setup::on(Cluster::with_controllers().await);
-    let stale = parent(&setup, "web").await;
-    let children = children_by(&setup.me).kind::<SecretApply>();
-    reconcile(&children, &stale, &["web"]).await.unwrap();
-    setup
-        .cluster
-        .api::<Secret>()
-        .delete("web", &DeleteParams::orphan())
-        .await
-        .unwrap();
-    eventually("the parent is gone", async || {
-        (!setup.exists::<Secret>().await).then_some(())
-    })
-    .await;
-    assert_fails!(
-        reconcile(&children, &stale, &["web"]).await,
-        ApplyError::NotOurs { .. }
-    );
-    assert_fails!(
-        children
-            .of(&stale)
-            .unwrap()
-            .apply(&config_map(json!({})))
-            .adopt()
-            .await,
-        ApplyError::Gone { .. }
-    );
-    reconcile(&children, &stale, &[]).await.unwrap();
-    assert!(setup.get::<ConfigMap>().await.owner_references().is_empty());
 }
 
 #[tokio::test]

@@ -1,0 +1,10 @@
+//! Tests that need kube-controller-manager beside the API server, for the garbage collector or for
+//! service accounts. `cargo xtask test-controllers` runs them.
+
+#[allow(dead_code, reason = "tests/server uses the rest")]
+#[path = "../server/fixtures.rs"]
+mod fixtures;
+mod pruning;
+mod recreate;
+#[path = "../support/mod.rs"]
+mod support;
