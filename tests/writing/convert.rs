@@ -37,24 +37,6 @@ struct InlinedResources {
     requests: Option<BTreeMap<String, IntOrString>>,
 }
 
-#[tokio::test]
-async fn a_core_type_goes_into_a_crds_copy_of_it() {
-    let cluster = Cluster::new().await;
-    assert_agrees_with_crd::<CacheApply>(&[]);
-    cluster.install(&Cache::crd()).await;
-    let core: ResourceRequirements = parse(json!({"limits": {"cpu": "500m", "memory": "1Gi"}}));
-    let cache = configuration!(CacheApply {
-        metadata: { name: "web" },
-        spec: { resources: convert(&core).unwrap() },
-    });
-    let applier = Applier::new(cluster.client, "me").unwrap();
-    let stored = applier.apply(&cache).await.unwrap().object.spec.resources;
-    assert_eq!(
-        convert::<ResourceRequirementsApply>(&stored).unwrap(),
-        core.to_apply()
-    );
-}
-
 #[test]
 fn what_does_not_fit_is_named_by_its_path() {
     let claims: ResourceRequirements = parse(json!({"claims": [{"name": "gpu"}]}));
@@ -116,32 +98,54 @@ fn from_typed_keeps_the_json_the_resource_and_the_scope() {
     assert!(error.to_string().contains(".kind: expected"), "{error}");
 }
 
-#[tokio::test]
-async fn a_null_label_or_annotation_is_stored_as_the_server_would_store_it() {
-    let cluster = Cluster::new().await;
-    let manifest = |name: &str| {
-        let metadata =
-            json!({"name": name, "labels": {"a": null}, "annotations": {"b": null, "c": "d"}});
-        json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata})
-    };
-    let path = format!(
-        "/api/v1/namespaces/{}/configmaps/raw?fieldManager=me",
-        cluster.namespace
-    );
-    let raw = cluster
-        .request(
-            "PATCH",
-            &path,
-            "application/apply-patch+yaml",
-            &manifest("raw"),
-        )
-        .await
-        .unwrap();
+mod on_server {
+    use super::*;
 
-    let resource = ConfigMapApply::default().api_resource();
-    let ours = json(&DynamicApply::new(resource, Scope::Namespaced, manifest("ours")).unwrap());
-    assert_eq!(ours["metadata"]["labels"], json!({"a": ""}));
-    for map in ["labels", "annotations"] {
-        assert_eq!(ours["metadata"][map], raw["metadata"][map]);
+    #[tokio::test]
+    async fn a_core_type_goes_into_a_crds_copy_of_it() {
+        let cluster = Cluster::new().await;
+        assert_agrees_with_crd::<CacheApply>(&[]);
+        cluster.install(&Cache::crd()).await;
+        let core: ResourceRequirements = parse(json!({"limits": {"cpu": "500m", "memory": "1Gi"}}));
+        let cache = configuration!(CacheApply {
+            metadata: { name: "web" },
+            spec: { resources: convert(&core).unwrap() },
+        });
+        let applier = Applier::new(cluster.client, "me").unwrap();
+        let stored = applier.apply(&cache).await.unwrap().object.spec.resources;
+        assert_eq!(
+            convert::<ResourceRequirementsApply>(&stored).unwrap(),
+            core.to_apply()
+        );
+    }
+
+    #[tokio::test]
+    async fn a_null_label_or_annotation_is_stored_as_the_server_would_store_it() {
+        let cluster = Cluster::new().await;
+        let manifest = |name: &str| {
+            let metadata =
+                json!({"name": name, "labels": {"a": null}, "annotations": {"b": null, "c": "d"}});
+            json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata})
+        };
+        let path = format!(
+            "/api/v1/namespaces/{}/configmaps/raw?fieldManager=me",
+            cluster.namespace
+        );
+        let raw = cluster
+            .request(
+                "PATCH",
+                &path,
+                "application/apply-patch+yaml",
+                &manifest("raw"),
+            )
+            .await
+            .unwrap();
+
+        let resource = ConfigMapApply::default().api_resource();
+        let ours = json(&DynamicApply::new(resource, Scope::Namespaced, manifest("ours")).unwrap());
+        assert_eq!(ours["metadata"]["labels"], json!({"a": ""}));
+        for map in ["labels", "annotations"] {
+            assert_eq!(ours["metadata"][map], raw["metadata"][map]);
+        }
     }
 }

@@ -49,90 +49,6 @@ enum Backend {
     Url(String),
 }
 
-async fn install() -> Cluster {
-    let cluster = Cluster::new().await;
-    cluster.install(&Site::crd()).await;
-    cluster
-}
-
-/// Applies a spec with nothing of this crate's in between.
-async fn put(cluster: &Cluster, manager: &str, spec: Value) -> kube::Result<Value> {
-    let namespace = &cluster.namespace;
-    let path = format!(
-        "/apis/partial.example.com/v1/namespaces/{namespace}/sites/web?fieldManager={manager}"
-    );
-    let site = json!({"apiVersion": "partial.example.com/v1", "kind": "Site", "metadata": {"name": "web"}, "spec": spec});
-    cluster
-        .request("PATCH", &path, "application/apply-patch+yaml", &site)
-        .await
-}
-
-#[tokio::test]
-async fn the_server_takes_any_part_and_adds_nothing() {
-    let cluster = install().await;
-    for spec in [
-        json!({"template": {"spec": {"containers": [{"name": "web"}]}}}),
-        json!({"template": {"spec": {"tolerations": [{}], "volumes": [{"hostPath": {}}]}}}),
-        json!({"tuning": {"required": ["a"], "default": 0}}),
-        json!({"tuning": {"tier": "paid", "backend": {"disk": {"gigabytes": 1}}}}),
-    ] {
-        let stored = put(&cluster, "user", spec.clone()).await.unwrap();
-        assert_eq!(stored["spec"], spec);
-        assert_eq!(json(&parse::<Site>(stored).spec.to_apply()), spec);
-    }
-}
-
-#[tokio::test]
-async fn the_server_still_checks_keys_enums_and_types() {
-    let cluster = install().await;
-    for tuning in [
-        json!({"ports": [{"note": "no number"}]}),
-        json!({"backend": {}}),
-        json!({"backend": {"disk": {}, "url": "u"}}),
-        json!({"tier": "gold"}),
-        json!({"default": "one"}),
-    ] {
-        let refusal = put(&cluster, "user", json!({"tuning": tuning}))
-            .await
-            .unwrap_err();
-        assert!(refusal.to_string().contains("spec.tuning"), "{refusal}");
-    }
-}
-
-#[tokio::test]
-async fn a_spec_with_a_partial_is_built_applied_and_extracted() {
-    let cluster = install().await;
-    put(
-        &cluster,
-        "user",
-        json!({"tuning": {"ports": [{"number": 1}], "default": 2}}),
-    )
-    .await
-    .unwrap();
-    let mine = configuration!(SiteApply {
-        metadata: { name: "web" },
-        spec: { template: { spec: { containers: [{ name: "web" }] } }, tuning: { ports: [{ number: 2 }] } },
-    });
-    let applier = Applier::new(cluster.client, "me").unwrap();
-    let site = applier.apply(&mine).await.unwrap().object;
-    assert_eq!(SiteApply::extract(&site, "me").unwrap().spec, mine.spec);
-    assert_eq!(
-        site.spec
-            .tuning
-            .as_ref()
-            .unwrap()
-            .ports
-            .as_ref()
-            .unwrap()
-            .len(),
-        2
-    );
-
-    let defaults = configuration!(PodTemplateSpecApply { spec: { containers: [{ name: "web", image: "web:1" }] } });
-    let overrides = site.spec.template.to_apply().unwrap_or_default();
-    assert_eq!(defaults.clone().merge(overrides), defaults);
-}
-
 #[test]
 fn the_derive_divides_a_partial_as_its_crd_does() {
     assert_agrees_with_crd::<SiteApply>(&[".spec.tuning.window"]);
@@ -210,4 +126,92 @@ fn a_partial_stands_for_its_apply_type() {
 
     let secret: Partial<Secret> = parse(json!({"stringData": {"password": "hunter2"}}));
     assert!(!format!("{secret:?}").contains("hunter2"));
+}
+
+mod on_server {
+    use super::*;
+
+    async fn install() -> Cluster {
+        let cluster = Cluster::new().await;
+        cluster.install(&Site::crd()).await;
+        cluster
+    }
+
+    /// Applies a spec with nothing of this crate's in between.
+    async fn put(cluster: &Cluster, manager: &str, spec: Value) -> kube::Result<Value> {
+        let namespace = &cluster.namespace;
+        let path = format!(
+            "/apis/partial.example.com/v1/namespaces/{namespace}/sites/web?fieldManager={manager}"
+        );
+        let site = json!({"apiVersion": "partial.example.com/v1", "kind": "Site", "metadata": {"name": "web"}, "spec": spec});
+        cluster
+            .request("PATCH", &path, "application/apply-patch+yaml", &site)
+            .await
+    }
+
+    #[tokio::test]
+    async fn the_server_takes_any_part_and_adds_nothing() {
+        let cluster = install().await;
+        for spec in [
+            json!({"template": {"spec": {"containers": [{"name": "web"}]}}}),
+            json!({"template": {"spec": {"tolerations": [{}], "volumes": [{"hostPath": {}}]}}}),
+            json!({"tuning": {"required": ["a"], "default": 0}}),
+            json!({"tuning": {"tier": "paid", "backend": {"disk": {"gigabytes": 1}}}}),
+        ] {
+            let stored = put(&cluster, "user", spec.clone()).await.unwrap();
+            assert_eq!(stored["spec"], spec);
+            assert_eq!(json(&parse::<Site>(stored).spec.to_apply()), spec);
+        }
+    }
+
+    #[tokio::test]
+    async fn the_server_still_checks_keys_enums_and_types() {
+        let cluster = install().await;
+        for tuning in [
+            json!({"ports": [{"note": "no number"}]}),
+            json!({"backend": {}}),
+            json!({"backend": {"disk": {}, "url": "u"}}),
+            json!({"tier": "gold"}),
+            json!({"default": "one"}),
+        ] {
+            let refusal = put(&cluster, "user", json!({"tuning": tuning}))
+                .await
+                .unwrap_err();
+            assert!(refusal.to_string().contains("spec.tuning"), "{refusal}");
+        }
+    }
+
+    #[tokio::test]
+    async fn a_spec_with_a_partial_is_built_applied_and_extracted() {
+        let cluster = install().await;
+        put(
+            &cluster,
+            "user",
+            json!({"tuning": {"ports": [{"number": 1}], "default": 2}}),
+        )
+        .await
+        .unwrap();
+        let mine = configuration!(SiteApply {
+            metadata: { name: "web" },
+            spec: { template: { spec: { containers: [{ name: "web" }] } }, tuning: { ports: [{ number: 2 }] } },
+        });
+        let applier = Applier::new(cluster.client, "me").unwrap();
+        let site = applier.apply(&mine).await.unwrap().object;
+        assert_eq!(SiteApply::extract(&site, "me").unwrap().spec, mine.spec);
+        assert_eq!(
+            site.spec
+                .tuning
+                .as_ref()
+                .unwrap()
+                .ports
+                .as_ref()
+                .unwrap()
+                .len(),
+            2
+        );
+
+        let defaults = configuration!(PodTemplateSpecApply { spec: { containers: [{ name: "web", image: "web:1" }] } });
+        let overrides = site.spec.template.to_apply().unwrap_or_default();
+        assert_eq!(defaults.clone().merge(overrides), defaults);
+    }
 }

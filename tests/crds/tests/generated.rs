@@ -19,28 +19,6 @@ fn read(path: &str) -> Value {
     serde_json::from_slice(&std::fs::read(data(path)).unwrap()).unwrap()
 }
 
-fn install(file: &str) {
-    let mut kubectl = testbed::kubectl(Cluster::kubeconfig()).unwrap();
-    let output = kubectl
-        .args(["apply", "--server-side", "--validate=false", "-f", file])
-        .output()
-        .unwrap();
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-}
-
-/// Applies as soon as the kind is served.
-async fn apply_new_kind<A: ApplyConfiguration>(applier: &Applier, configuration: &A) -> A::Object {
-    let attempt = async || match applier.apply(configuration).await {
-        Err(ApplyError::NotFound { .. }) => None,
-        applied => Some(applied.unwrap().object),
-    };
-    eventually("the kind is served", attempt).await
-}
-
 struct Cases(usize);
 
 impl Visitor for Cases {
@@ -63,147 +41,6 @@ fn each_recorded_custom_resource_extracts_through_its_generated_type() {
     let mut cases = Cases(0);
     for_each_case(&mut cases);
     assert!(cases.0 >= 2 * 36);
-}
-
-struct Shapes {
-    cluster: Cluster,
-    installed: HashSet<&'static str>,
-    checks: Vec<Pin<Box<dyn Future<Output = ()>>>>,
-}
-
-impl Visitor for Shapes {
-    fn visit<A: Extract<Object = DynamicObject>>(&mut self, name: &'static str) {
-        let mut instance = read(&format!("shapes/{name}.instance.json"));
-        instance["metadata"]["namespace"] = self.cluster.namespace.clone().into();
-        let configuration: A = from_value(instance.clone()).unwrap();
-        assert_eq!(json!(configuration), instance, "{name}");
-        if self.installed.insert(name) {
-            install(&data(&format!("shapes/{name}.yaml")));
-        }
-
-        let applier = Applier::new(self.cluster.client.clone(), "me").unwrap();
-        self.checks.push(Box::pin(async move {
-            let live = apply_new_kind(&applier, &configuration).await;
-            instance["metadata"]["uid"] = json!(live.metadata.uid);
-            if let Some(spec) = instance["spec"].as_object_mut() {
-                // The server records no owner for an empty set or keyed list.
-                spec.retain(|field, _| {
-                    !matches!(
-                        (name, field.as_str()),
-                        ("empty-values", "set" | "keyed")
-                            | ("list-keys-and-sets", "pairs" | "paths")
-                    )
-                });
-            }
-            instance
-                .as_object_mut()
-                .unwrap()
-                .retain(|_, value| !value.is_null());
-            assert_eq!(json!(A::extract(&live, "me").unwrap()), instance, "{name}");
-            assert_eq!(
-                applier
-                    .apply(&configuration)
-                    .if_changed(Some(&live))
-                    .await
-                    .unwrap()
-                    .outcome,
-                Outcome::Skipped,
-                "{name}"
-            );
-        }));
-    }
-}
-
-#[tokio::test]
-async fn each_shape_keeps_its_json_through_the_type_and_through_the_server() {
-    let mut shapes = Shapes {
-        cluster: Cluster::new().await,
-        installed: HashSet::new(),
-        checks: Vec::new(),
-    };
-    for_each_shape(&mut shapes);
-    // A new namespace, so that these objects are created too.
-    shapes.cluster = Cluster::new().await;
-    for_each_shared_shape(&mut shapes);
-    assert!(shapes.checks.len() >= 2 * 26);
-    for check in shapes.checks {
-        check.await;
-    }
-}
-
-#[tokio::test]
-async fn a_kind_with_the_users_own_object_works_like_any_other() {
-    use own_example_com::v1::{SampleApply, SampleSpecApply};
-    let cluster = Cluster::new().await;
-    install(concat!(env!("CARGO_MANIFEST_DIR"), "/own-object.yaml"));
-    let [me, other] =
-        ["me", "other"].map(|manager| Applier::new(cluster.client.clone(), manager).unwrap());
-    let named = SampleApply::new("web", &cluster.namespace);
-    apply_new_kind(
-        &other,
-        &named
-            .clone()
-            .with_spec(SampleSpecApply::default().with_note("theirs")),
-    )
-    .await;
-    let live: Sample = me
-        .apply(&named.with_spec(SampleSpecApply::default().with_size(1)))
-        .await
-        .unwrap()
-        .object;
-
-    let live = me
-        .add_finalizer(&live, "example.com/hold")
-        .await
-        .unwrap()
-        .object;
-    let live = me
-        .modify_status(&live, |mine: &mut SampleApply| {
-            mine.status_mut().phase = Some("Up".into())
-        })
-        .await
-        .unwrap()
-        .object;
-    assert_eq!(
-        json!(SampleApply::extract(&live, "me").unwrap().spec),
-        json!({"size": 1})
-    );
-    assert_eq!(
-        json!(SampleApply::extract_status(&live, "me").unwrap().status),
-        json!({"phase": "Up"})
-    );
-
-    let published = eventually("the schema is published", async || {
-        cluster
-            .request(
-                "GET",
-                "/openapi/v3/apis/own.example.com/v1",
-                "",
-                &Value::Null,
-            )
-            .await
-            .ok()
-    })
-    .await;
-    let generated = Generator::new()
-        .input_from("openapi", published.to_string().as_bytes())
-        .generate()
-        .unwrap();
-    for part in [
-        "pub fn with_size(mut self, value: i64)",
-        "pub self_: Option<Option<String>>",
-        "rt::DynamicObject, status",
-    ] {
-        assert!(
-            generated
-                .code()
-                .split_whitespace()
-                .collect::<Vec<_>>()
-                .join(" ")
-                .contains(part),
-            "{part}"
-        );
-    }
 }
 
 #[test]
@@ -331,4 +168,174 @@ fn one_shared_value_fits_every_field_kind_version_and_group() {
         format!("{server:?}"),
         r#"HubSpecPrimaryApply { host: "db" }"#
     );
+}
+
+mod on_server {
+    use super::*;
+
+    fn install(file: &str) {
+        let mut kubectl = testbed::kubectl(Cluster::kubeconfig()).unwrap();
+        let output = kubectl
+            .args(["apply", "--server-side", "--validate=false", "-f", file])
+            .output()
+            .unwrap();
+        assert!(
+            output.status.success(),
+            "{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+    }
+
+    /// Applies as soon as the kind is served.
+    async fn apply_new_kind<A: ApplyConfiguration>(
+        applier: &Applier,
+        configuration: &A,
+    ) -> A::Object {
+        let attempt = async || match applier.apply(configuration).await {
+            Err(ApplyError::NotFound { .. }) => None,
+            applied => Some(applied.unwrap().object),
+        };
+        eventually("the kind is served", attempt).await
+    }
+
+    struct Shapes {
+        cluster: Cluster,
+        installed: HashSet<&'static str>,
+        checks: Vec<Pin<Box<dyn Future<Output = ()>>>>,
+    }
+
+    impl Visitor for Shapes {
+        fn visit<A: Extract<Object = DynamicObject>>(&mut self, name: &'static str) {
+            let mut instance = read(&format!("shapes/{name}.instance.json"));
+            instance["metadata"]["namespace"] = self.cluster.namespace.clone().into();
+            let configuration: A = from_value(instance.clone()).unwrap();
+            assert_eq!(json!(configuration), instance, "{name}");
+            if self.installed.insert(name) {
+                install(&data(&format!("shapes/{name}.yaml")));
+            }
+
+            let applier = Applier::new(self.cluster.client.clone(), "me").unwrap();
+            self.checks.push(Box::pin(async move {
+                let live = apply_new_kind(&applier, &configuration).await;
+                instance["metadata"]["uid"] = json!(live.metadata.uid);
+                if let Some(spec) = instance["spec"].as_object_mut() {
+                    // The server records no owner for an empty set or keyed list.
+                    spec.retain(|field, _| {
+                        !matches!(
+                            (name, field.as_str()),
+                            ("empty-values", "set" | "keyed")
+                                | ("list-keys-and-sets", "pairs" | "paths")
+                        )
+                    });
+                }
+                instance
+                    .as_object_mut()
+                    .unwrap()
+                    .retain(|_, value| !value.is_null());
+                assert_eq!(json!(A::extract(&live, "me").unwrap()), instance, "{name}");
+                assert_eq!(
+                    applier
+                        .apply(&configuration)
+                        .if_changed(Some(&live))
+                        .await
+                        .unwrap()
+                        .outcome,
+                    Outcome::Skipped,
+                    "{name}"
+                );
+            }));
+        }
+    }
+
+    #[tokio::test]
+    async fn each_shape_keeps_its_json_through_the_type_and_through_the_server() {
+        let mut shapes = Shapes {
+            cluster: Cluster::new().await,
+            installed: HashSet::new(),
+            checks: Vec::new(),
+        };
+        for_each_shape(&mut shapes);
+        // A new namespace, so that these objects are created too.
+        shapes.cluster = Cluster::new().await;
+        for_each_shared_shape(&mut shapes);
+        assert!(shapes.checks.len() >= 2 * 26);
+        for check in shapes.checks {
+            check.await;
+        }
+    }
+
+    #[tokio::test]
+    async fn a_kind_with_the_users_own_object_works_like_any_other() {
+        use own_example_com::v1::{SampleApply, SampleSpecApply};
+        let cluster = Cluster::new().await;
+        install(concat!(env!("CARGO_MANIFEST_DIR"), "/own-object.yaml"));
+        let [me, other] =
+            ["me", "other"].map(|manager| Applier::new(cluster.client.clone(), manager).unwrap());
+        let named = SampleApply::new("web", &cluster.namespace);
+        apply_new_kind(
+            &other,
+            &named
+                .clone()
+                .with_spec(SampleSpecApply::default().with_note("theirs")),
+        )
+        .await;
+        let live: Sample = me
+            .apply(&named.with_spec(SampleSpecApply::default().with_size(1)))
+            .await
+            .unwrap()
+            .object;
+
+        let live = me
+            .add_finalizer(&live, "example.com/hold")
+            .await
+            .unwrap()
+            .object;
+        let live = me
+            .modify_status(&live, |mine: &mut SampleApply| {
+                mine.status_mut().phase = Some("Up".into())
+            })
+            .await
+            .unwrap()
+            .object;
+        assert_eq!(
+            json!(SampleApply::extract(&live, "me").unwrap().spec),
+            json!({"size": 1})
+        );
+        assert_eq!(
+            json!(SampleApply::extract_status(&live, "me").unwrap().status),
+            json!({"phase": "Up"})
+        );
+
+        let published = eventually("the schema is published", async || {
+            cluster
+                .request(
+                    "GET",
+                    "/openapi/v3/apis/own.example.com/v1",
+                    "",
+                    &Value::Null,
+                )
+                .await
+                .ok()
+        })
+        .await;
+        let generated = Generator::new()
+            .input_from("openapi", published.to_string().as_bytes())
+            .generate()
+            .unwrap();
+        for part in [
+            "pub fn with_size(mut self, value: i64)",
+            "pub self_: Option<Option<String>>",
+            "rt::DynamicObject, status",
+        ] {
+            assert!(
+                generated
+                    .code()
+                    .split_whitespace()
+                    .collect::<Vec<_>>()
+                    .join(" ")
+                    .contains(part),
+                "{part}"
+            );
+        }
+    }
 }
