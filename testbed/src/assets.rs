@@ -8,6 +8,9 @@ use std::process::Command;
 use anyhow::{Context, Result, bail, ensure};
 use sha2::{Digest, Sha512};
 
+/// Names a folder that holds the programs, as it does for envtest.
+pub const ASSETS_VARIABLE: &str = "KUBEBUILDER_ASSETS";
+
 const PROGRAMS: [&str; 3] = ["etcd", "kube-apiserver", "kubectl"];
 /// conda-forge has it, and the envtest archive does not.
 pub(crate) const CONTROLLERS: &str = "kube-controller-manager";
@@ -46,7 +49,7 @@ pub struct Assets(PathBuf);
 impl Assets {
     /// Tries `KUBEBUILDER_ASSETS`, the project's cache, conda-forge and the envtest archive, in that order.
     pub fn find_or_install() -> Result<Self> {
-        if let Some(folder) = env::var_os("KUBEBUILDER_ASSETS") {
+        if let Some(folder) = env::var_os(ASSETS_VARIABLE) {
             let folder = std::path::absolute(folder)?;
             return Self::at(&folder).with_context(|| {
                 format!(

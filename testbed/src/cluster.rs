@@ -12,7 +12,7 @@ use kube::{Api, Client, Config};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::{KUBECONFIG_VARIABLE, Server};
+use crate::{CONTROLLERS_KUBECONFIG_VARIABLE, KUBECONFIG_VARIABLE, Server};
 
 /// A client whose default namespace is new and its own. Every method panics on failure.
 #[derive(Clone)]
@@ -42,12 +42,14 @@ impl Cluster {
         Self::on(Self::kubeconfig().to_owned()).await
     }
 
-    /// Like [`Self::new`], on a second server that collects garbage and has the default admission.
+    /// Like [`Self::new`], on a server that collects garbage and has the default admission.
+    ///
+    /// It never starts one, so that a call outside `tests/controllers` fails on every machine.
     pub async fn with_controllers() -> Self {
-        static SERVER: OnceLock<Server> = OnceLock::new();
-        let start =
-            || Server::start_with_controllers().expect("this test needs a server with controllers");
-        Self::on(SERVER.get_or_init(start).kubeconfig()).await
+        let kubeconfig = std::env::var_os(CONTROLLERS_KUBECONFIG_VARIABLE).expect(
+            "this test belongs in tests/controllers, and runs with `cargo xtask test-controllers`",
+        );
+        Self::on(kubeconfig.into()).await
     }
 
     async fn on(kubeconfig: PathBuf) -> Self {

@@ -9,9 +9,9 @@ mod cluster;
 #[cfg(feature = "client")]
 mod proxy;
 
-pub use assets::Assets;
+pub use assets::{ASSETS_VARIABLE, Assets};
 #[cfg(feature = "client")]
 pub use cluster::{Cluster, eventually};
 #[cfg(feature = "client")]
 pub use proxy::{Fault, Proxy, Seen};
-pub use server::{KUBECONFIG_VARIABLE, Server, kubectl};
+pub use server::{CONTROLLERS_KUBECONFIG_VARIABLE, KUBECONFIG_VARIABLE, Server, kubectl};

@@ -13,6 +13,8 @@ use crate::supervised::Supervised;
 
 /// Names the kubeconfig of a server that the xtask started. `KUBECONFIG` is never read.
 pub const KUBECONFIG_VARIABLE: &str = "KUBE_APPLY_TEST_KUBECONFIG";
+/// The same, for a server with controllers.
+pub const CONTROLLERS_KUBECONFIG_VARIABLE: &str = "KUBE_APPLY_TEST_CONTROLLERS_KUBECONFIG";
 
 const READY_WITHIN: Duration = Duration::from_secs(120);
 
@@ -38,7 +40,8 @@ impl Server {
         let program = Assets::find_or_install()?.program(CONTROLLERS);
         ensure!(
             program.is_file(),
-            "{} is missing: put it there, or delete that folder and let a conda client install it",
+            "{} is missing. The envtest archive lacks it, and conda-forge's kubernetes-server has it. Put it there, \
+             or delete that folder, unset KUBEBUILDER_ASSETS and put micromamba, mamba or conda on the PATH",
             program.display()
         );
         let mut server = Self::start_with("")?;

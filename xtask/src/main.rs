@@ -9,23 +9,24 @@ mod parity;
 mod project;
 mod regenerate;
 mod shell;
+mod test;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
-use testbed::{KUBECONFIG_VARIABLE, Server};
+use testbed::KUBECONFIG_VARIABLE;
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask", about = "The project's own commands")]
 enum Task {
-    /// Run every test, on a throwaway API server
-    Test {
-        /// Passed on to `cargo test`
-        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
-        arguments: Vec<String>,
-    },
+    /// Run every test but those of test-controllers, on a throwaway API server
+    Test(TestArguments),
+    /// Run the tests that need kube-controller-manager too
+    TestControllers(TestArguments),
+    /// Run just the tests that need no server
+    TestOffline,
     /// Walk through what the library is for, on a throwaway API server
     Demo,
     /// Write generated/ from the specs in openapi/
@@ -52,6 +53,13 @@ enum Task {
     Package,
 }
 
+#[derive(clap::Args)]
+struct TestArguments {
+    /// Passed on to `cargo test`
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    arguments: Vec<String>,
+}
+
 fn main() -> ExitCode {
     let Err(error) = run(Task::parse()) else {
         return ExitCode::SUCCESS;
@@ -62,7 +70,9 @@ fn main() -> ExitCode {
 
 fn run(task: Task) -> Result<()> {
     match task {
-        Task::Test { arguments } => test(&arguments),
+        Task::Test(given) => test::with_server(&given.arguments),
+        Task::TestControllers(given) => test::with_controllers(&given.arguments),
+        Task::TestOffline => test::offline(),
         Task::Demo => demo(),
         Task::Regenerate { check } => regenerate::run(shell::root(), check),
         Task::Import(arguments) => import::run(&arguments),
@@ -77,18 +87,5 @@ fn demo() -> Result<()> {
     shell::cargo(&shell::at(shell::root())?, "run --quiet --example demo")
         .env_remove(KUBECONFIG_VARIABLE)
         .run()?;
-    Ok(())
-}
-
-/// One server serves every test binary. Under plain `cargo test`, each that needs one starts its own.
-fn test(arguments: &[String]) -> Result<()> {
-    let server = Server::start()?;
-    shell::cargo(
-        &shell::at(shell::root())?,
-        "test --workspace --no-fail-fast",
-    )
-    .args(arguments)
-    .env(KUBECONFIG_VARIABLE, server.kubeconfig())
-    .run()?;
     Ok(())
 }
