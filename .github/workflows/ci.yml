@@ -18,4 +18,15 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
+      # With it the tests install their server from conda-forge, which also has kube-controller-manager.
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      # target/ holds that server too.
+      - uses: actions/cache@v4
+        with:
+          path: |
+            ~/.cargo/registry
+            target
+          key: ${{ runner.os }}-${{ env.RUSTUP_TOOLCHAIN }}-${{ hashFiles('Cargo.lock', 'benches/Cargo.lock', '.ci/run', '.cargo/config.toml', 'testbed/src/assets.rs') }}
       - run: .ci/run
