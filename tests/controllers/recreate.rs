@@ -1,8 +1,9 @@
 //! Recreating a pod that admission has changed.
 
 use kube_apply::api::node::v1::RuntimeClassApply;
+use kube_apply::error::RecreateRefusal;
 use kube_apply::prelude::*;
-use kube_apply::{ApplyError, Outcome, Recreate, RecreateRefusal};
+use kube_apply::{ApplyError, Outcome, Recreate};
 use serde_json::json;
 use testbed::{Cluster, eventually};
 

@@ -4,9 +4,9 @@ use k8s_openapi::api::core::v1::{ConfigMap, Pod};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use k8s_openapi::jiff::Timestamp;
 use kube::core::DynamicObject;
-use kube_apply::ControllerError;
 use kube_apply::api::core::v1::*;
 use kube_apply::apimachinery::pkg::apis::meta::v1::ConditionApply;
+use kube_apply::error::ControllerError;
 use kube_apply::prelude::*;
 use serde_json::json;
 
@@ -135,11 +135,12 @@ fn with_controller_refuses_what_would_break_garbage_collection() {
         PodApply::new("web", "other").with_controller(&first),
         Err(ControllerError::OtherNamespace("shop".into()))
     );
-    assert_eq!(
-        pod.with_controller(&first)
-            .unwrap()
-            .with_controller(&owner("b", Some("2"))),
-        Err(ControllerError::AlreadyControlled("ConfigMap a".into()))
+    let second = pod
+        .with_controller(&first)
+        .unwrap()
+        .with_controller(&owner("b", Some("2")));
+    assert!(
+        matches!(second, Err(ControllerError::AlreadyControlled(other)) if other.to_string() == "ConfigMap a")
     );
 }
 

@@ -138,7 +138,7 @@ async fn only_an_object_with_no_controller_is_adopted_and_only_when_asked() {
         .await
         .unwrap();
     let result = children.of(&second).unwrap().apply(&mine).adopt().await;
-    assert_fails!(result, ApplyError::NotOurs { controller: Some(controller), .. } if controller == "Secret first");
+    assert_fails!(result, ApplyError::NotOurs { controller: Some(controller), .. } if (controller.kind(), controller.name()) == ("Secret", Some("first")));
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -308,7 +308,7 @@ async fn a_cluster_scoped_parent_has_children_in_any_namespace_and_is_woken_by_t
     let round = children.of(&parent).unwrap();
     round.apply(&there).await.unwrap();
     assert_eq!(
-        round.prune().await.unwrap().deleted,
+        shown(&round.prune().await.unwrap().deleted),
         [format!("ConfigMap {name}/web")]
     );
 }

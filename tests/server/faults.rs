@@ -3,8 +3,9 @@
 use k8s_openapi::api::core::v1::ConfigMap;
 use kube::ResourceExt;
 use kube_apply::api::core::v1::ConfigMapApply;
+use kube_apply::error::RecreateRefusal;
 use kube_apply::prelude::*;
-use kube_apply::{Applier, ApplyError, Migration, Outcome, Recreate, RecreateRefusal};
+use kube_apply::{Applier, ApplyError, Migration, Outcome, Recreate};
 use serde_json::json;
 use testbed::{Fault, Proxy};
 
@@ -227,4 +228,39 @@ async fn a_migration_is_undone_even_if_its_patch_seemed_to_fail() {
         assert_fails!(result, ApplyError::Invalid { .. });
         assert_eq!(owners(&setup.get::<ConfigMap>().await, ".data.b"), ["old"]);
     }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn all_the_steps_of_a_call_share_one_budget_of_attempts() {
+    let setup = Setup::new().await;
+    setup
+        .applier("old")
+        .apply(&config_map(json!({"a": "1", "b": "1"})))
+        .await
+        .unwrap();
+    let parent = crate::children::parent(&setup, "parent").await;
+    // Each write loses a race.
+    let (rival, count) = (setup.clone(), std::sync::atomic::AtomicU32::new(0));
+    let proxy = Proxy::new(&setup.cluster.client, move |seen| {
+        if seen.last().unwrap().is_write() {
+            let count = count.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+            meanwhile(rival.update::<ConfigMap>(json!({"data": {"count": count.to_string()}})));
+        }
+        None
+    });
+    let children = crate::children::children_by(&Applier::new(proxy.client.clone(), "me").unwrap());
+    let round = children.of(&parent).unwrap();
+    let settings = config_map(json!({"a": "1"}));
+    let result = round
+        .apply(&settings)
+        .adopt()
+        .migrate(Migration::from_managers(["old"]))
+        .await;
+    let error = assert_fails!(result, ApplyError::Stale { .. });
+    assert_eq!(error.object().unwrap().name(), Some("web"));
+    assert_eq!(error.status().unwrap().code, 409);
+    assert_eq!(
+        proxy.take().iter().filter(|seen| seen.is_write()).count(),
+        30
+    );
 }

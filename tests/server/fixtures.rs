@@ -9,7 +9,7 @@ use kube::{Api, CustomResourceExt, Resource};
 use kube_apply::api::apps::v1::DeploymentApply;
 use kube_apply::api::core::v1::{ConfigMapApply, PodApply, ServiceApply};
 use kube_apply::prelude::*;
-use kube_apply::{Applier, DynamicApply, Ownership};
+use kube_apply::{Applier, DynamicApply, ObjectId, Ownership};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use testbed::{Cluster, Fault, Proxy, Seen};
@@ -255,3 +255,7 @@ macro_rules! assert_fails {
     }};
 }
 pub(crate) use assert_fails;
+
+pub fn shown(objects: &[ObjectId]) -> Vec<String> {
+    objects.iter().map(ToString::to_string).collect()
+}

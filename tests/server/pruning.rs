@@ -75,7 +75,7 @@ async fn only_our_own_unwanted_children_are_deleted() {
         .unwrap();
     round.keep::<ConfigMapApply>("kept");
     assert_eq!(
-        round.prune().await.unwrap().deleted,
+        shown(&round.prune().await.unwrap().deleted),
         [format!("ConfigMap {}/web", setup.cluster.namespace)]
     );
     assert_eq!(
@@ -207,13 +207,13 @@ async fn a_stateful_child_is_kept_unless_that_is_allowed() {
     );
     children.of(&parent).unwrap().apply(&claim).await.unwrap();
     let pruned = reconcile(&children, &parent, &[]).await.unwrap();
-    assert_eq!([pruned.deleted.len(), pruned.kept.len()], [0, 1]);
+    assert_eq!([pruned.deleted.len(), pruned.spared.len()], [0, 1]);
     assert_eq!(
         reconcile(&children.allow_stateful_kinds(), &parent, &[])
             .await
             .unwrap()
             .deleted,
-        pruned.kept
+        pruned.spared
     );
 }
 
@@ -261,7 +261,7 @@ async fn a_crd_is_never_pruned_and_a_kind_that_is_not_served_has_no_children() {
     let crd: CustomResourceDefinitionApply = serde_json::from_str(&manifest).unwrap();
     children.of(&parent).unwrap().apply(&crd).await.unwrap();
     let pruned = children.of(&parent).unwrap().prune().await.unwrap();
-    assert_eq!([pruned.deleted.len(), pruned.kept.len()], [0, 1]);
+    assert_eq!([pruned.deleted.len(), pruned.spared.len()], [0, 1]);
 }
 
 #[derive(

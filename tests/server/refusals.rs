@@ -6,8 +6,9 @@ use k8s_openapi::api::apps::v1::Deployment;
 use kube::api::{ApiResource, GroupVersionKind};
 use kube_apply::api::apps::v1::DeploymentApply;
 use kube_apply::api::core::v1::{ConfigMapApply, NamespaceApply, PodTemplateSpecApply};
+use kube_apply::error::ControllerError;
 use kube_apply::prelude::*;
-use kube_apply::{Applier, ApplyError, ControllerError, DynamicApply};
+use kube_apply::{Applier, ApplyError, DynamicApply};
 use serde_json::json;
 use testbed::{Fault, Proxy};
 

@@ -3,7 +3,7 @@
 use k8s_openapi::api::apps::v1::{DaemonSet, Deployment, StatefulSet};
 use k8s_openapi::api::batch::v1::Job;
 use k8s_openapi::api::core::v1::Pod;
-use kube::core::DynamicObject;
+use kube::core::{ApiResource, DynamicObject, GroupVersionKind};
 use kube_apply::apimachinery::pkg::apis::meta::v1::ConditionApply;
 use kube_apply::{Readiness, ReadyState};
 use serde_json::{Value, json};
@@ -52,15 +52,19 @@ fn a_typed_object_is_judged_as_its_json_is() {
 }
 
 #[test]
-fn a_listed_object_with_no_types_keeps_its_rule() {
+fn a_listed_object_with_no_types_is_judged_only_with_its_resource() {
     for case in cases() {
         let mut object: DynamicObject = parse(case["object"].clone());
         let with_types = Readiness::of(&object);
-        let types = object.types.take().unwrap();
-        let listed = Readiness::of(&object);
-        assert_eq!(listed.state(), with_types.state(), "{}", case["about"]);
-        if types.kind != "ConfigMap" && !types.api_version.contains("example.com") {
-            assert_eq!(listed, with_types);
+        let kind = GroupVersionKind::try_from(object.types.take().unwrap()).unwrap();
+        assert_eq!(
+            Readiness::of_dynamic(&object, &ApiResource::from_gvk(&kind)),
+            with_types
+        );
+        let unknown = Readiness::of(&object);
+        if with_types.state() != ReadyState::Terminating {
+            assert_eq!(unknown.state(), ReadyState::InProgress, "{}", case["about"]);
+            assert!(unknown.to_string().contains("of_dynamic"), "{unknown}");
         }
     }
 }

@@ -22,6 +22,7 @@ macro_rules! pages {
 pages! {
     readme: "README.md",
     codegen_readme: "codegen/README.md",
+    changelog: "CHANGELOG.md",
     contributing: "CONTRIBUTING.md",
     architecture: "docs/architecture.md",
     client: "docs/client.md",
