@@ -1,7 +1,5 @@
 //! Status conditions.
 
-use std::convert::identity;
-
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use k8s_openapi::jiff::Timestamp;
 
@@ -107,10 +105,8 @@ fn fill(
     previous: Option<&dyn Struct>,
 ) -> Result<(), Error> {
     condition.last_transition_time = condition.last_transition_time.or_else(now);
-    View::Struct(&condition).for_each_entry(identity, &mut |name, _, value| match copy(
-        item, name, value,
-    ) {
-        Err(error) if matches!(name, "type" | "status") => Err(error),
+    View::Struct(&condition).for_each_entry(|name, value| match copy(item, name.text, value) {
+        Err(error) if matches!(name.text, "type" | "status") => Err(error),
         _ => Ok(()),
     })?;
     if let Some(previous) = previous

@@ -136,10 +136,7 @@ pub fn build_variant<T>(
             .ok_or_else(|| unknown_variant(variants))
     };
     if let View::Str(text) = source.view {
-        return build(
-            position(Name { text, place: None })?,
-            &Source::whole(View::Null),
-        );
+        return build(position(text.into())?, &Source::whole(View::Null));
     }
     let mut found = None;
     source.entries(

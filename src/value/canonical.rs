@@ -1,7 +1,6 @@
 //! The normal form of a value, which decides what is equal.
 
 use std::borrow::Cow;
-use std::convert::identity;
 
 use serde::{Serialize, Serializer};
 use serde_json::Value;
@@ -52,8 +51,8 @@ impl<'a> Canonical<'a> {
             ),
             View::Struct(_) | View::Object(_) => {
                 let mut entries = Vec::new();
-                view.for_each_entry(identity, &mut |name, _, node| {
-                    entries.push((name.to_owned(), Canonical::of_node(node)?.into_owned()));
+                view.for_each_entry(|name, node| {
+                    entries.push((name.text.into(), Canonical::of_node(node)?.into_owned()));
                     Ok(())
                 })?;
                 entries.sort();

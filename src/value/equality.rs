@@ -1,7 +1,6 @@
 //! The one equality and the one hash. Two values are the same when the server would take them for the
 //! same, whatever their Rust types: leaves compare by their [`Canonical`] form. Only `==` is stricter.
 
-use std::convert::identity;
 use std::hash::{Hash, Hasher};
 
 use super::{AsNode, Canonical, Error, Node, Source, View};
@@ -103,8 +102,8 @@ pub(crate) fn hash(view: View<'_>, hasher: &mut impl Hasher) -> Result<(), Error
     match view {
         View::Struct(_) | View::Object(_) => {
             hasher.write_u8(OBJECT);
-            view.for_each_entry(identity, &mut |name, _, node| {
-                name.hash(hasher);
+            view.for_each_entry(|name, node| {
+                name.text.hash(hasher);
                 hash(node.view()?, hasher)
             })?;
         }

@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
-use std::convert::identity;
 
 use serde_json::{Map, Value};
 
@@ -59,14 +58,13 @@ impl<'a> Offer<'a> {
     /// Every entry that the outer struct has no field for, selected or not.
     fn siblings(&self) -> Result<Value, Error> {
         let mut siblings = Map::new();
-        self.parent
-            .view
-            .for_each_entry(identity, &mut |name, _, node| {
-                if self.parent_table.position(name).is_none() {
-                    siblings.insert(name.to_owned(), Value::build(&Source::whole(node.view()?))?);
-                }
-                Ok(())
-            })?;
+        self.parent.view.for_each_entry(|name, node| {
+            if self.parent_table.position(name.text).is_none() {
+                let value = Value::build(&Source::whole(node.view()?))?;
+                siblings.insert(name.text.to_owned(), value);
+            }
+            Ok(())
+        })?;
         // A merge selects entries that the value itself lacks.
         self.parent.entries(&mut |name, value| {
             if self.parent_table.position(name.text).is_none() && !siblings.contains_key(name.text)

@@ -120,14 +120,14 @@ fn check_nothing_dropped(given: View<'_>, kept: View<'_>) -> Result<(), Error> {
             .zip(kept.items())
             .try_for_each(|(given, kept)| check_nothing_dropped(given.view()?, kept.view()?));
     }
-    given.for_each_entry(std::convert::identity, &mut |name, _, node| {
+    given.for_each_entry(|name, node| {
         let given = node.view()?;
-        match kept.entry(name) {
+        match kept.entry(name.text) {
             Some(kept) if !kept.node.is_absent() => check_nothing_dropped(given, kept.node.view()?),
             _ if given.is_unset() => Ok(()),
             _ => Err(Error::unknown_field()),
         }
-        .map_err(|error| error.in_field(name))
+        .map_err(|error| error.in_field(name.text))
     })
 }
 

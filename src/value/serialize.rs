@@ -33,11 +33,14 @@ impl Serialize for View<'_> {
             Self::List(list) => serializer.collect_seq(list.items()),
             Self::Struct(_) | Self::Object(_) => {
                 let mut map = serializer.serialize_map(None)?;
-                self.for_each_entry(S::Error::custom, &mut |name, _, node| match node {
-                    // Most values are strings, and need no second look.
-                    Node::Borrowed(View::Str(text)) => map.serialize_entry(name, text),
-                    Node::Borrowed(view) => map.serialize_entry(name, view),
-                    node => map.serialize_entry(name, node),
+                self.visit_while(S::Error::custom, &mut |name, node| {
+                    match node {
+                        // Most values are strings, and need no second look.
+                        Node::Borrowed(View::Str(text)) => map.serialize_entry(name.text, text)?,
+                        Node::Borrowed(view) => map.serialize_entry(name.text, view)?,
+                        node => map.serialize_entry(name.text, node)?,
+                    }
+                    Ok(true)
                 })?;
                 map.end()
             }

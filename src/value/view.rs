@@ -150,7 +150,7 @@ impl<'a> View<'a> {
         }
         let mut count = 0;
         // An entry that cannot be read counts as one more.
-        let walked = self.for_each_entry(drop, &mut |_, _, _| {
+        let walked = self.for_each_entry(|_, _| {
             count += 1;
             Ok(())
         });
@@ -181,21 +181,17 @@ impl<'a> View<'a> {
         Ok(!self.all_entries(|name, node| Ok(!test(name, node)?))?)
     }
 
-    /// Visits the name, place in a table and value of each entry that is set.
-    ///
-    /// `fail` converts the error of a value that cannot be read.
-    pub(crate) fn for_each_entry<E>(
+    /// Visits each entry that is set.
+    pub(crate) fn for_each_entry(
         self,
-        fail: fn(Error) -> E,
-        visit: &mut impl FnMut(&str, Option<FieldPlace>, &Node<'_>) -> Result<(), E>,
-    ) -> Result<(), E> {
-        self.visit_while(fail, &mut |name, node| {
-            visit(name.text, name.place, node).map(|()| true)
-        })
-        .map(drop)
+        mut visit: impl FnMut(Name<'_>, &Node<'_>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        self.all_entries(|name, node| visit(name, node).map(|()| true))
+            .map(drop)
     }
 
-    fn visit_while<E>(
+    /// [`Self::all_entries`] with any error. `fail` converts that of a value that cannot be read.
+    pub(super) fn visit_while<E>(
         self,
         fail: fn(Error) -> E,
         test: &mut impl FnMut(Name<'_>, &Node<'_>) -> Result<bool, E>,

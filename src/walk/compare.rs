@@ -1,7 +1,5 @@
 //! Where two values differ, in the paths that the server has for them.
 
-use std::convert::identity;
-
 use foldhash::{HashMap, HashMapExt};
 
 use super::{Keying, Shape};
@@ -97,12 +95,8 @@ fn compare_entries<'s, S: Shape<'s>>(
         compare_at(&path.field(name.text), old, new, shape.field(name), report)
             .map_err(|error| error.in_field(name.text))
     };
-    old.for_each_entry(identity, &mut |text, place, before| {
-        let name = Name { text, place };
-        entry(name, before, &new.entry_at(name))
-    })?;
-    new.for_each_entry(identity, &mut |text, place, after| {
-        let name = Name { text, place };
+    old.for_each_entry(|name, before| entry(name, before, &new.entry_at(name)))?;
+    new.for_each_entry(|name, after| {
         if old.entry_at(name).is_absent() {
             entry(name, &Node::ABSENT, after)
         } else {

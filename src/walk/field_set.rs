@@ -1,12 +1,10 @@
 //! The paths that a value has, and those that a write changes, as the server counts them.
 
-use std::convert::identity;
-
 use foldhash::{HashMap, HashMapExt};
 
 use super::{Difference, Keying, Shape, compare};
 use crate::fields::{Element, Path, PathSet};
-use crate::value::{Error, List, Node, View};
+use crate::value::{Error, List, Name, Node, View};
 
 /// Which containers are in a set, beside the leaves.
 #[derive(Clone, Copy, PartialEq)]
@@ -47,7 +45,7 @@ fn paths_of_entries<'s>(
     containers: Containers,
 ) -> Result<PathSet, Error> {
     let mut set = PathSet::default();
-    object.for_each_entry(identity, &mut |name, _, entry| {
+    object.for_each_entry(|Name { text: name, .. }, entry| {
         let mut child = paths_of(entry.view()?, shape.field(name.into()), containers)?;
         if !child.is_member() && !shape.declares(name) {
             child.insert(&Path::Root);

@@ -1,11 +1,9 @@
 //! Laying one value over another, as an apply does before it prunes.
 
-use std::convert::identity;
-
 use foldhash::{HashMap, HashMapExt};
 
 use super::{Keying, Shape};
-use crate::value::{Build, Error, List, Name, Node, Part, Source, Take, TakeEntry, View};
+use crate::value::{Build, Error, List, Node, Part, Source, Take, TakeEntry, View};
 
 /// `overlay` laid over `base`, as a value of any type.
 pub(crate) fn merge<'s, T: Build>(
@@ -63,18 +61,16 @@ struct Over<'a, S> {
 
 impl<'s, S: Shape<'s>> Part for Over<'_, S> {
     fn entries(&self, overlay: View<'_>, take: &mut TakeEntry<'_>) -> Result<(), Error> {
-        self.base
-            .for_each_entry(identity, &mut |text, place, below| {
-                let name = Name { text, place };
-                let above = overlay.entry_at(name);
-                if above.is_absent() && is_displaced(self.base, overlay, text) {
-                    return Ok(());
-                }
-                merge_into(below, &above, self.shape.field(name), &mut |merged| {
-                    take(name, merged)
-                })
-                .map_err(|error| error.in_field(text))
-            })?;
+        self.base.for_each_entry(|name, below| {
+            let above = overlay.entry_at(name);
+            if above.is_absent() && is_displaced(self.base, overlay, name.text) {
+                return Ok(());
+            }
+            merge_into(below, &above, self.shape.field(name), &mut |merged| {
+                take(name, merged)
+            })
+            .map_err(|error| error.in_field(name.text))
+        })?;
         Source::whole(overlay).entries(
             &mut |name, above| match self.base.entry_at(name).is_absent() {
                 true => take(name, above),
