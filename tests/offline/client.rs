@@ -32,7 +32,7 @@ async fn every_call(applier: Applier) -> Result<Deployment, ApplyError> {
     DynamicApply::discover(applier.client(), json!(web)).await?;
     applier.apply(&web).diff().await?;
     let live = applier.apply(&web).await?.object;
-    applier.apply_scale(&web, 2).await?;
+    applier.apply_scale(&web, 2).force(true).await?;
     let held = applier.add_finalizer(&live, FINALIZER).await?.object;
     applier.remove_finalizer(&held, FINALIZER).await?;
 
@@ -60,7 +60,8 @@ async fn modify_status_dynamic_writes_through_the_status_subresource() {
     let live = applier.apply(&web).await.unwrap().object;
     let resource = ApiResource::erase::<Deployment>(&());
     let modified = applier.modify_status_dynamic(&live, &resource, |mine| {
-        mine.data_mut()["status"]["replicas"] = json!(3);
+        mine.data_mut()
+            .insert("status".into(), json!({"replicas": 3}));
     });
     assert_eq!(modified.await.unwrap().object.data["status"]["replicas"], 3);
 }
