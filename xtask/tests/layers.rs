@@ -20,8 +20,13 @@ const ORDERS: [(&str, &str); 2] = [
 ];
 /// The first must not use the second, although the order allows it.
 const FORBIDDEN: [(&str, &str); 1] = [("testing", "client")];
-/// Files that are in no layer.
-const EXEMPT: [&str; 3] = ["lib.rs", "mod.rs", "fixtures.rs"];
+/// Tables of contents, which re-export, and what only tests use.
+const EXEMPT: [&str; 4] = [
+    "lib.rs",
+    "private/mod.rs",
+    "client/mod.rs",
+    "client/fixtures.rs",
+];
 
 /// The position of a module in an order, and its layer.
 fn place<'a>(order: &'a str, module: &str) -> Option<(usize, &'a str)> {
@@ -45,10 +50,7 @@ fn faults(file: &str, code: &str) -> Vec<String> {
         .filter(|(line, _)| !line.trim_start().starts_with("//"));
     let mut faults = Vec::new();
     for (folder, order) in ORDERS {
-        let Some(inner) = file
-            .strip_prefix(folder)
-            .filter(|inner| !EXEMPT.contains(inner))
-        else {
+        let Some(inner) = file.strip_prefix(folder) else {
             continue;
         };
         let user = inner.split(['/', '.']).next().unwrap();
@@ -87,7 +89,9 @@ fn each_module_uses_only_those_before_it() {
         let path = entry.unwrap().into_path();
         if path.extension() == Some("rs".as_ref()) && !path.ends_with("tests.rs") {
             let file = path.strip_prefix(&src).unwrap().to_str().unwrap();
-            all.extend(faults(file, &fs::read_to_string(&path).unwrap()));
+            if !EXEMPT.contains(&file) {
+                all.extend(faults(file, &fs::read_to_string(&path).unwrap()));
+            }
         }
     }
     assert!(
