@@ -7,7 +7,7 @@ use xshell::Shell;
 
 use crate::shell;
 
-/// With `--workspace` each command unifies features alike, and so they all share one build.
+/// With `--workspace` each command unifies features alike, so that no dependency is built twice.
 const TEST: &str = "test --workspace --no-fail-fast";
 /// The test target whose tests all need a server.
 const SERVER_TARGET: &str = "server";
