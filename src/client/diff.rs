@@ -5,11 +5,12 @@ use serde_json::{Map, Value};
 use tracing::Instrument;
 
 use crate::client::applied::Outcome;
+use crate::client::apply;
 use crate::client::apply::Apply;
 use crate::client::error::ApplyError;
 use crate::client::options::Options;
+use crate::client::recreate;
 use crate::client::request::{Body, Call, Retries};
-use crate::client::{apply, recreate};
 use crate::generated::apimachinery::pkg::apis::meta::v1::OBJECT_META;
 use crate::schema::Kind;
 use crate::types::{ApplyConfiguration, Diff};

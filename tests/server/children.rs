@@ -322,7 +322,8 @@ async fn a_round_fails_with_the_error_of_a_watch_that_cannot_fill() {
     let _controller = watching(&children, setup.cluster.api::<Secret>(), "parent");
     let error = children.of(&parent).unwrap().prune().await.unwrap_err();
     assert!(
-        error.to_string().contains("the watch of configmaps") && error.to_string().contains("403"),
+        error.to_string().contains("the request for ConfigMap")
+            && error.to_string().contains("403"),
         "{error}"
     );
 }

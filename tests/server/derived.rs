@@ -25,6 +25,7 @@ struct SlimSpec {
 
 #[tokio::test]
 async fn extraction_works_after_an_upgrade_that_removes_a_field() {
+    crate::support::agreement::assert_agrees_with_crd::<SlimApply>(&[]);
     let setup = Setup::with_gadgets().await;
     setup
         .me
@@ -82,9 +83,4 @@ async fn with_conditions_on_an_extracted_status_replaces_the_one_of_its_type() {
         owners(&gadget, r#".status.conditions[type="Other"].status"#),
         ["other"]
     );
-}
-
-#[test]
-fn the_derive_agrees_with_the_crd() {
-    crate::support::agreement::assert_agrees_with_crd::<SlimApply>(&[]);
 }

@@ -548,7 +548,7 @@ async fn without_evidence_no_updater_loses_a_field() {
     assert_fails!(
         error_without_a_delete(&setup, &mine).await,
         ApplyError::RecreateRefused {
-            reason: RecreateRefusal::Partial { .. },
+            reason: RecreateRefusal::NoManagedFields,
             ..
         }
     );

@@ -4,10 +4,11 @@ use kube::Resource;
 
 use crate::client::applied::{Applied, Outcome, Reason};
 use crate::client::error::ApplyError;
+use crate::client::migrate;
 use crate::client::migrate::Plan;
 use crate::client::options::Options;
+use crate::client::recreate;
 use crate::client::request::{Body, Call, Reply};
-use crate::client::{migrate, recreate};
 use crate::types::ApplyConfiguration;
 
 /// What `if_changed` was given.

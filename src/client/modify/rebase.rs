@@ -4,7 +4,6 @@
 //! the edit did not touch is therefore taken from the JSON.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::convert::identity;
 
 use foldhash::{HashMap, HashMapExt};
 use serde_json::{Map, Value};
@@ -111,8 +110,9 @@ fn rebase_entries(
             );
         }
     }
-    after.for_each_entry(identity, &mut |text, place, new| {
-        if !rebased.contains_key(text) && !before.entry_at(Name { text, place }).same_as(new) {
+    after.for_each_entry(|name, new| {
+        let text = name.text;
+        if !rebased.contains_key(text) && !before.entry_at(name).same_as(new) {
             rebased.insert(text.to_owned(), Value::build(&Source::whole(new.view()?))?);
         }
         Ok(())

@@ -10,7 +10,6 @@
 
 mod second_apply;
 
-use std::convert::identity;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use kube::Resource;
@@ -187,17 +186,14 @@ impl Snapshot<'_> {
             self.metadata,
             &|name| counts_status || name != "status",
             &mut |object| {
-                object.for_each_entry(identity, &mut |name, _, node| match name {
+                object.for_each_entry(|name, node| match name.text {
                     "apiVersion" | "kind" => Ok(()),
                     "status" if !counts_status => Ok(()),
-                    "metadata" => {
-                        node.view()?
-                            .for_each_entry(identity, &mut |name, _, node| match name {
-                                "resourceVersion" | "managedFields" => Ok(()),
-                                _ => hash_entry(name, node.view()?, &mut hasher),
-                            })
-                    }
-                    _ => hash_entry(name, node.view()?, &mut hasher),
+                    "metadata" => node.view()?.for_each_entry(|name, node| match name.text {
+                        "resourceVersion" | "managedFields" => Ok(()),
+                        _ => hash_entry(name.text, node.view()?, &mut hasher),
+                    }),
+                    _ => hash_entry(name.text, node.view()?, &mut hasher),
                 })
             },
         )?;
