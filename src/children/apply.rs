@@ -15,7 +15,7 @@ use crate::client::guarded;
 use crate::client::guarded::WriteGuard;
 use crate::client::options::Options;
 use crate::client::recreate::Recreate;
-use crate::client::request::{Call, Retries, Target};
+use crate::client::request::{Call, Progress, Target};
 use crate::generated::apimachinery::pkg::apis::meta::v1::ObjectMetaApply;
 use crate::readiness::Readiness;
 use crate::types::{ApplyConfiguration, Migration};
@@ -68,6 +68,18 @@ impl<A: ApplyConfiguration> ApplyChild<'_, A> {
         self
     }
 
+    /// As [`Apply::initially`](crate::Apply::initially).
+    pub fn initially(mut self, path: impl Into<String>) -> Self {
+        self.options.initially.push(path.into());
+        self
+    }
+
+    /// As [`Apply::exclusive`](crate::Apply::exclusive).
+    pub fn exclusive(mut self, path: impl Into<String>) -> Self {
+        self.options.exclusive.push(path.into());
+        self
+    }
+
     /// Only creates the child. One that exists gets a missing label or reference, and keeps all else.
     pub fn if_absent(mut self) -> Self {
         self.options.if_absent = true;
@@ -96,10 +108,10 @@ impl<A: ApplyConfiguration> ApplyChild<'_, A> {
         };
         let mut child = self.configuration.clone();
         parent.claim(child.metadata_mut(), &kind, &children.label)?;
-        let retries = Retries::default();
+        let progress = Progress::default();
         let call = &self
             .options
-            .configure(children.applier.call_for(&kind, &child, &retries)?)?;
+            .configure(children.applier.call_for(&kind, &child, &progress)?)?;
         self.round.start(&call.target)?;
         parent.check_alive()?;
 
@@ -120,7 +132,7 @@ impl<A: Sync> WriteGuard for ApplyChild<'_, A> {
         let controller = match self.round.parent.controlled_by(live) {
             ControlledBy::Parent => return Ok(()),
             ControlledBy::Nobody if self.adopts => {
-                return self.round.check_parent(call.retries).await;
+                return self.round.check_parent().await;
             }
             ControlledBy::Nobody => None,
             ControlledBy::Other(controller) => Some(controller),

@@ -11,7 +11,7 @@ use crate::client::request::Target;
 use crate::client::stateful;
 use crate::fields::{EntryExt, entries};
 use crate::generated::apimachinery::pkg::apis::meta::v1::{ObjectMetaApply, OwnerReferenceApply};
-use crate::schema::{Kind, ObjectId, Schema};
+use crate::schema::{Kind, ObjectId};
 use crate::types::{ControllerError, HasApply, controller_reference};
 
 pub(super) fn controller_of(object: &ObjectMeta) -> Option<&OwnerReference> {
@@ -41,7 +41,7 @@ pub(super) enum ControlledBy {
 impl Parent {
     pub fn of<K: Resource<DynamicType = ()>>(parent: &K) -> Result<Self, ControllerError> {
         let given = parent.meta();
-        let kind = Kind::derived::<K>(given.namespace.is_some(), Schema::Unknown);
+        let kind = Kind::of_typed(parent);
         let reference = controller_reference(&kind.api_version, &kind.kind, given)?;
         let metadata = ObjectMeta {
             name: given.name.clone(),

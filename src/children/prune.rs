@@ -8,7 +8,7 @@ use super::parent::Candidate;
 use super::{ChildKind, Round};
 use crate::client::error::ApplyError;
 use crate::client::guarded::{DeleteGuard, PruneVerdict, Pruned};
-use crate::client::request::{Call, Retries, Target};
+use crate::client::request::{Progress, Target};
 use crate::client::{guarded, request};
 use crate::schema::Kind;
 
@@ -39,11 +39,11 @@ impl Round {
             }
         }
         for (kind, child) in unwanted {
-            let retries = Retries::default();
+            let progress = Progress::default();
             let call = self
                 .children
                 .applier
-                .call_about(kind, &child.metadata, &retries)?;
+                .call_about(kind, &child.metadata, &progress)?;
             guarded::delete(&call, child.metadata.clone(), self, &mut pruned)
                 .instrument(call.span("prune"))
                 .await?;
@@ -101,8 +101,8 @@ impl Round {
 }
 
 impl DeleteGuard for Round {
-    async fn check_current(&self, call: &Call<'_>) -> Result<(), ApplyError> {
-        self.check_parent(call.retries).await
+    async fn check_current(&self) -> Result<(), ApplyError> {
+        self.check_parent().await
     }
 
     fn judge(&self, target: &Target<'_>, live: &DynamicObject) -> PruneVerdict {

@@ -10,7 +10,7 @@ use kube::core::ObjectMeta;
 use super::Children;
 use super::parent::Parent;
 use crate::client::error::ApplyError;
-use crate::client::request::{Retries, Target};
+use crate::client::request::{Progress, Target};
 use crate::readiness::{Readiness, ReadyState};
 use crate::schema::{Kind, ObjectId};
 use crate::types::Extract;
@@ -22,11 +22,11 @@ use crate::types::Extract;
 pub struct Round {
     pub(super) children: Children,
     pub(super) parent: Parent,
-    progress: Mutex<Progress>,
+    state: Mutex<State>,
 }
 
 #[derive(Default)]
-struct Progress {
+struct State {
     /// The applies that were asked for and have not succeeded.
     unfinished: usize,
     /// With the readiness of each child whose apply succeeded.
@@ -40,17 +40,17 @@ impl Round {
     pub(super) fn new(children: Children, parent: Parent) -> Result<Self, ApplyError> {
         children
             .applier
-            .call_about(&parent.kind, &parent.metadata, &Retries::default())?;
+            .call_about(&parent.kind, &parent.metadata, &Progress::default())?;
         Ok(Self {
             children,
             parent,
-            progress: Mutex::default(),
+            state: Mutex::default(),
         })
     }
 
     /// Spares the children of this kind and name, in any namespace, without applying them.
     pub fn keep<A: Extract>(&self, name: impl AsRef<str>) {
-        self.progress()
+        self.state()
             .kept
             .insert(A::__static_kind().id(None, Some(name.as_ref())));
     }
@@ -59,28 +59,21 @@ impl Round {
     ///
     /// It is in progress at best while an apply has failed or has not finished.
     pub fn readiness(&self) -> Readiness {
-        let progress = self.progress();
-        let unfinished = (progress.unfinished > 0)
+        let state = self.state();
+        let unfinished = (state.unfinished > 0)
             .then(|| Readiness::new(ReadyState::InProgress, "not all children were applied"));
-        Readiness::all(
-            progress
-                .applied
-                .values()
-                .flatten()
-                .cloned()
-                .chain(unfinished),
-        )
+        Readiness::all(state.applied.values().flatten().cloned().chain(unfinished))
     }
 
     /// Counts an apply from the moment that it is asked for: one that is never awaited is no more done than one that fails.
     pub(super) fn ask(&self) {
-        self.progress().unfinished += 1;
+        self.state().unfinished += 1;
     }
 
     pub(super) fn start(&self, child: &Target<'_>) -> Result<(), ApplyError> {
-        let mut progress = self.progress();
-        let is_pruning = progress.is_pruning;
-        let mistake = match progress.applied.entry(child.id()) {
+        let mut state = self.state();
+        let is_pruning = state.is_pruning;
+        let mistake = match state.applied.entry(child.id()) {
             _ if is_pruning => "comes after the round's prune",
             Entry::Occupied(_) => {
                 "is applied twice in one round, and the second would undo the first"
@@ -94,43 +87,43 @@ impl Round {
     }
 
     pub(super) fn finish(&self, child: &Target<'_>, readiness: Readiness) {
-        let mut progress = self.progress();
-        progress.applied.insert(child.id(), Some(readiness));
-        progress.unfinished -= 1;
+        let mut state = self.state();
+        state.applied.insert(child.id(), Some(readiness));
+        state.unfinished -= 1;
     }
 
     /// Fails unless the round knows every child that is wanted. No apply starts after this.
     pub(super) fn start_pruning(&self) -> Result<(), ApplyError> {
-        let mut progress = self.progress();
-        if progress.unfinished > 0 {
+        let mut state = self.state();
+        if state.unfinished > 0 {
             return Err(ApplyError::RoundUnfinished {
                 object: self.parent.id(),
             });
         }
-        progress.is_pruning = true;
+        state.is_pruning = true;
         Ok(())
     }
 
     pub(super) fn wants(&self, kind: &Kind<'_>, child: &ObjectMeta) -> bool {
-        let progress = self.progress();
-        progress.applied.contains_key(&kind.id_of(child))
-            || progress
-                .kept
-                .contains(&kind.id(None, child.name.as_deref()))
+        let state = self.state();
+        state.applied.contains_key(&kind.id_of(child))
+            || state.kept.contains(&kind.id(None, child.name.as_deref()))
     }
 
     /// Reads the parent again, and fails if what this round decided may be out of date.
-    pub(super) async fn check_parent(&self, retries: &Retries) -> Result<(), ApplyError> {
-        let call =
-            self.children
-                .applier
-                .call_about(&self.parent.kind, &self.parent.metadata, retries)?;
+    pub(super) async fn check_parent(&self) -> Result<(), ApplyError> {
+        let progress = Progress::default();
+        let call = self.children.applier.call_about(
+            &self.parent.kind,
+            &self.parent.metadata,
+            &progress,
+        )?;
         self.parent
             .check_unchanged(&call.get().await?.metadata, &call.target)
     }
 
-    fn progress(&self) -> MutexGuard<'_, Progress> {
-        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -18,7 +18,26 @@ pub struct Applied<K> {
     pub warnings: Vec<String>,
     /// Why [`if_changed`](crate::Apply::if_changed) did not skip. Log it to find a hot loop.
     pub reason: Option<Reason>,
+    pub(super) withheld_warnings: Vec<String>,
+    pub(super) changed: Option<bool>,
     pub(super) is_secret: bool,
+}
+
+impl<K> Applied<K> {
+    /// Whether the call changed the object, or in a dry run would. A write that moved only the
+    /// resourceVersion or `managedFields` is no change.
+    ///
+    /// It is `None` if the call did not see the object before, as a plain apply does not. It is
+    /// always known for a child, and for a call that skipped or created.
+    pub fn changed(&self) -> Option<bool> {
+        self.changed
+    }
+
+    /// The warnings about a Secret, in their own words. **Those can quote the Secret's values**, and
+    /// so [`warnings`](Self::warnings) has only a note for each.
+    pub fn withheld_warnings(&self) -> &[String] {
+        &self.withheld_warnings
+    }
 }
 
 /// What a call did, or in a dry run would do.
@@ -27,7 +46,7 @@ pub struct Applied<K> {
 pub enum Outcome {
     /// The object did not exist.
     Created,
-    /// The object existed. The server does not say whether it changed.
+    /// The object existed. [`Applied::changed`] may know whether it changed.
     Applied,
     /// Nothing was written, because nothing would have changed.
     Skipped,
@@ -48,6 +67,7 @@ impl<K: Debug> Debug for Applied<K> {
             .field("outcome", &self.outcome)
             .field("warnings", &self.warnings)
             .field("reason", &self.reason)
+            .field("changed", &self.changed)
             .finish()
     }
 }
@@ -66,7 +86,7 @@ pub enum Reason {
     OtherObject,
     /// The copy may be older than this applier's last write to the object.
     OldCopy,
-    /// The migration has fields to move.
+    /// A migration, or `exclusive`, has fields to move.
     Migration,
     /// The manager's fields cannot be extracted from the copy.
     Unreadable(ExtractErrorKind),
@@ -92,7 +112,7 @@ impl Display for Reason {
                 f.write_str("the copy has another name, namespace, uid or resourceVersion")
             }
             Self::OldCopy => f.write_str("the copy may be older than this applier's last write"),
-            Self::Migration => f.write_str("the migration has fields to move"),
+            Self::Migration => f.write_str("other managers have fields to take over"),
             Self::Unreadable(ExtractErrorKind::NoManagedFields) => {
                 f.write_str("the copy has no managedFields")
             }

@@ -7,7 +7,7 @@ use kube::Client;
 use kube::core::ObjectMeta;
 
 use crate::client::error::ApplyError;
-use crate::client::request::{Call, Fetched, Memory, Retries, Target, manager};
+use crate::client::request::{Call, Fetched, Memory, Progress, Target, manager};
 use crate::schema::Kind;
 use crate::types::ApplyConfiguration;
 
@@ -86,13 +86,13 @@ impl Applier {
         &'a self,
         kind: &'a Kind<'a>,
         configuration: &'a impl ApplyConfiguration,
-        retries: &'a Retries,
+        progress: &'a Progress,
     ) -> Result<Call<'a>, ApplyError> {
         let uid = configuration
             .metadata()
             .and_then(|metadata| metadata.uid.as_deref());
         let target = self.target(kind, configuration.namespace(), configuration.name(), uid)?;
-        Ok(self.call(target, retries))
+        Ok(self.call(target, progress))
     }
 
     /// A call about exactly this object: not one of its name that is created later.
@@ -100,7 +100,7 @@ impl Applier {
         &'a self,
         kind: &'a Kind<'a>,
         object: &'a ObjectMeta,
-        retries: &'a Retries,
+        progress: &'a Progress,
     ) -> Result<Call<'a>, ApplyError> {
         let target = self.target(
             kind,
@@ -109,7 +109,7 @@ impl Applier {
             object.uid.as_deref(),
         )?;
         match target.uid {
-            Some(_) => Ok(self.call(target, retries)),
+            Some(_) => Ok(self.call(target, progress)),
             None => Err(ApplyError::bad_input(format!(
                 "{} has no uid; pass an object that was read from the server",
                 target.id()
@@ -130,14 +130,16 @@ impl Applier {
         Target::new(kind, namespace, name, uid, &self.manager)
     }
 
-    fn call<'a>(&'a self, target: Target<'a>, retries: &'a Retries) -> Call<'a> {
+    fn call<'a>(&'a self, target: Target<'a>, progress: &'a Progress) -> Call<'a> {
         Call {
             client: &self.client,
             memory: &self.memory,
-            retries,
+            retries: &progress.retries,
+            progress,
             target,
             force: false,
             dry_run: false,
+            is_edit: false,
         }
     }
 }

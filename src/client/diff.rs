@@ -5,44 +5,55 @@ use serde_json::{Map, Value};
 use tracing::Instrument;
 
 use crate::client::applied::Outcome;
-use crate::client::apply;
-use crate::client::apply::Apply;
+use crate::client::apply::{Apply, Intent};
+use crate::client::emptied;
 use crate::client::error::ApplyError;
-use crate::client::options::Options;
 use crate::client::recreate;
-use crate::client::request::{Body, Call, Retries};
+use crate::client::request::{Body, Call, Progress};
+use crate::fields::PathSet;
 use crate::generated::apimachinery::pkg::apis::meta::v1::OBJECT_META;
 use crate::schema::Kind;
 use crate::types::{ApplyConfiguration, Diff};
 use crate::value::AsNode;
-use crate::walk::Layout;
+use crate::walk::{Layout, remove_sent};
 
 impl<A: ApplyConfiguration> Apply<'_, A> {
     /// Asks the server what the apply would change, and writes nothing.
     ///
     /// It compares the live object with a dry run's answer, so it shows defaults and what the apply
-    /// would remove, but not the metadata that the server writes. For a missing object all is new.
+    /// and its migration would remove, but not the metadata that the server writes. For a missing object all is new.
     ///
     /// # Errors
     ///
     /// As the apply would fail.
     pub async fn diff(self) -> Result<Diff, ApplyError> {
-        let (kind, retries) = (self.configuration.__kind(), Retries::default());
-        let call = self.call(&kind, &retries)?.dry();
+        let (kind, progress) = (self.configuration.__kind(), Progress::default());
+        let call = self.call(&kind, &progress)?.dry();
         let body = Body::checked(self.configuration, &call.target)?;
-        let diff = run(&call, &body, &self.options);
+        let intent = Intent::new(&call, self.configuration, &self.options)?;
+        let diff = async {
+            match run(&call, &body, &intent, self.options.if_absent).await {
+                Err(error) => Err(call.truest_error(&body, error).await),
+                diff => diff,
+            }
+        };
         diff.instrument(call.span("diff")).await
     }
 }
 
 /// `call` is a dry run.
-async fn run(call: &Call<'_>, body: &Body, options: &Options) -> Result<Diff, ApplyError> {
+async fn run<A: ApplyConfiguration>(
+    call: &Call<'_>,
+    body: &Body,
+    intent: &Intent<'_, A>,
+    if_absent: bool,
+) -> Result<Diff, ApplyError> {
     loop {
         let live = call.find().await?;
-        if options.if_absent && live.is_some() {
+        if if_absent && live.is_some() {
             return Ok(Diff::default());
         }
-        let answer = apply::send(call, &mut body.clone(), options).await?;
+        let answer = intent.send(call, &mut body.clone(), None).await?;
         // A dry run answers with the version that it saw. Against another, others' writes would show.
         let seen =
             (answer.outcome != Outcome::Created).then_some(&answer.metadata.resource_version);
@@ -73,13 +84,22 @@ fn between(kind: &Kind<'_>, old: Option<Stored<'_>>, new: Stored<'_>) -> Result<
     )?;
     let old = old.map_or_else(
         || Map::new().into(),
-        |(old, _)| without_server_metadata(old),
+        |(old, _)| without_server_metadata(old, kind),
     );
-    let new = without_server_metadata(new.0);
+    let new = without_server_metadata(new.0, kind);
     Ok(Diff::of(&old.as_node(), &new.as_node(), layout.shape(kind)))
 }
 
-fn without_server_metadata(mut object: Value) -> Value {
+fn without_server_metadata(mut object: Value, kind: &Kind<'_>) -> Value {
+    if kind.is("apps", "DaemonSet") {
+        let counter = PathSet::of_fields(&[
+            "metadata",
+            "annotations",
+            "deprecated.daemonset.template.generation",
+        ]);
+        remove_sent(&mut object, &counter, kind.schema);
+        emptied::leave_out_empty_maps(&mut object, kind.schema);
+    }
     if let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut) {
         metadata.retain(|name, _| {
             !OBJECT_META

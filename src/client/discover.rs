@@ -6,9 +6,8 @@ use kube::error::DiscoveryError;
 use serde_json::Value;
 
 use crate::client::error::ApplyError;
-use crate::client::request::target;
-use crate::schema::{ObjectId, split_api_version};
-use crate::types::{DynamicApply, ManifestError};
+use crate::schema::{ObjectId, names, split_api_version};
+use crate::types::{DynamicApply, ManifestError, manifest_id};
 
 impl DynamicApply {
     /// Takes a manifest, and asks the server for the plural and the scope of its kind.
@@ -24,27 +23,24 @@ impl DynamicApply {
     /// If the manifest has no `apiVersion` or `kind`, or is not valid as for [`new`](Self::new), or if
     /// the server does not serve the kind.
     pub async fn discover(client: &Client, manifest: Value) -> Result<Self, ApplyError> {
+        let invalid =
+            |cause: String| ManifestError::new(cause).about(manifest_id(&manifest, "object"));
         let text = |name: &str| {
             manifest[name]
                 .as_str()
-                .ok_or_else(|| ManifestError(format!(".{name}: expected a string")))
+                .ok_or_else(|| invalid(format!(".{name}: expected a string")))
         };
         let api_version = text("apiVersion")?;
         let kind = text("kind")?;
         let (group, version) = split_api_version(api_version);
         // kube puts these in a URL as they are.
-        if !api_version
-            .chars()
-            .all(|char| char.is_ascii_alphanumeric() || "./-".contains(char))
-        {
-            return Err(ManifestError(format!(
+        let is_segment = |text: &str| names::is_word(text, &['.', '-']);
+        if !is_segment(version) || (version != api_version && !is_segment(group)) {
+            return Err(invalid(format!(
                 ".apiVersion: expected VERSION or GROUP/VERSION, found {api_version:?}"
             ))
             .into());
         }
-        api_version
-            .splitn(2, '/')
-            .try_for_each(|segment| target::check_segment("group or version", segment))?;
 
         let object = ObjectId::new(group, kind, None, None);
         let missing = format!("the kind {kind} of {api_version}");
@@ -58,7 +54,7 @@ impl DynamicApply {
                 is_kind: true,
                 source,
             }),
-            Err(source) => Err(ApplyError::Request { object, source }),
+            Err(source) => Err(ApplyError::request(object, source)),
         }
     }
 }

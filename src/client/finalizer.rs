@@ -9,10 +9,9 @@ use tracing::Instrument;
 use crate::client::applied::Applied;
 use crate::client::applier::Applier;
 use crate::client::error::ApplyError;
-use crate::client::request::{Body, Call, MERGE_PATCH, Retries, Target, manager};
+use crate::client::request::{Body, Call, MERGE_PATCH, Progress, Target, manager};
 use crate::fields::{Element, EntryExt, ItemKey};
 use crate::schema::Kind;
-use crate::schema::Schema;
 use crate::value::Canonical;
 
 impl Applier {
@@ -33,7 +32,7 @@ impl Applier {
     where
         K: Resource<DynamicType = ()> + Clone + DeserializeOwned,
     {
-        add(self, &typed_kind(object), object, finalizer).await
+        add(self, &Kind::of_typed(object), object, finalizer).await
     }
 
     /// Removes a finalizer, whoever added it, and leaves the others alone.
@@ -48,7 +47,7 @@ impl Applier {
         object: &K,
         finalizer: &str,
     ) -> Result<(), ApplyError> {
-        remove(self, &typed_kind(object), object.meta(), finalizer).await
+        remove(self, &Kind::of_typed(object), object.meta(), finalizer).await
     }
 
     /// [`add_finalizer`](Self::add_finalizer) for an object of any kind.
@@ -92,10 +91,6 @@ impl Applier {
     }
 }
 
-fn typed_kind<K: Resource<DynamicType = ()>>(object: &K) -> Kind<'static> {
-    Kind::derived::<K>(object.meta().namespace.is_some(), Schema::Unknown)
-}
-
 async fn add<K: Resource + Clone + DeserializeOwned>(
     applier: &Applier,
     kind: &Kind<'_>,
@@ -103,8 +98,8 @@ async fn add<K: Resource + Clone + DeserializeOwned>(
     finalizer: &str,
 ) -> Result<Applied<K>, ApplyError> {
     let manager = manager::validated(manager::of_finalizer(applier.manager(), finalizer))?;
-    let retries = Retries::default();
-    let call = applier.call_about(kind, object.meta(), &retries)?;
+    let progress = Progress::default();
+    let call = applier.call_about(kind, object.meta(), &progress)?;
     let call = Call {
         target: Target {
             manager: &manager,
@@ -119,7 +114,10 @@ async fn add<K: Resource + Clone + DeserializeOwned>(
     }
     let mut body = Body::identity(&call.target);
     body.0["metadata"]["finalizers"] = json!([finalizer]);
-    call.applied(call.apply(&body).instrument(span).await?)
+    let applied = call.applied::<K>(call.apply(&body).instrument(span).await?)?;
+    let has_moved = applied.object.meta().resource_version != object.meta().resource_version;
+    let changed = Some(has_moved && !has(object.meta(), finalizer));
+    Ok(Applied { changed, ..applied })
 }
 
 /// A finalizer that only the controller's own applies hold would go with the next one that lacks it.
@@ -145,8 +143,8 @@ async fn remove(
     object: &ObjectMeta,
     finalizer: &str,
 ) -> Result<(), ApplyError> {
-    let retries = Retries::default();
-    let call = applier.call_about(kind, object, &retries)?;
+    let progress = Progress::default();
+    let call = applier.call_about(kind, object, &progress)?;
     match patch_away(&call, object, finalizer)
         .instrument(call.span("remove_finalizer"))
         .await

@@ -13,7 +13,7 @@ use kube::core::{DynamicObject, ObjectMeta};
 use serde_json::json;
 
 use crate::client::applied::{Applied, Reason};
-use crate::client::apply;
+use crate::client::apply::Intent;
 use crate::client::error::ApplyError;
 use crate::client::options::Options;
 use crate::client::request::{Body, Call, Reply, Target, stored};
@@ -44,8 +44,7 @@ pub(crate) trait WriteGuard: Sync {
 /// Says which objects may be deleted.
 pub(crate) trait DeleteGuard: Sync {
     /// Fails if the list of wanted objects may be out of date.
-    fn check_current(&self, call: &Call<'_>)
-    -> impl Future<Output = Result<(), ApplyError>> + Send;
+    fn check_current(&self) -> impl Future<Output = Result<(), ApplyError>> + Send;
 
     fn judge(&self, target: &Target<'_>, live: &DynamicObject) -> PruneVerdict;
 }
@@ -80,7 +79,10 @@ pub(crate) async fn write<A: ApplyConfiguration>(
 ) -> Result<Applied<A::Object>, ApplyError> {
     if let Some(cached) = cached.filter(|cached| guard.is_marked(cached.meta())) {
         let wanted = marked(call, configuration, cached.meta(), guard)?;
-        if apply::reason_to_send(call, &wanted, cached, options).is_none() {
+        if Intent::new(call, &wanted, options)?
+            .reason_to_send(call, cached)
+            .is_none()
+        {
             return Ok(call.skipped(cached.clone()));
         }
     }
@@ -88,20 +90,17 @@ pub(crate) async fn write<A: ApplyConfiguration>(
     loop {
         let written = match &live {
             Some(read) => write_over(call, configuration, read, options, guard).await,
-            None => create(call, configuration).await,
+            None => create(call, configuration, options).await,
         };
         let error = match written {
             Err(error) if error.may_be_lost_race() || is_gone(&error, call) => error,
             done => return done,
         };
         let now = call.for_uid(None).find().await?;
-        if live.is_some() && version_of(now.as_ref()) == version_of(live.as_ref()) {
-            return Err(error);
-        }
-        call.retries
-            .after(call.target.stale())
-            .await
-            .map_err(|_| error)?;
+        let pinned = live
+            .as_ref()
+            .and_then(|read| read.metadata.resource_version.as_deref());
+        call.after_race(error, pinned, now.as_ref()).await?;
         live = now;
     }
 }
@@ -109,16 +108,16 @@ pub(crate) async fn write<A: ApplyConfiguration>(
 async fn create<A: ApplyConfiguration>(
     call: &Call<'_>,
     configuration: &A,
+    options: &Options,
 ) -> Result<Applied<A::Object>, ApplyError> {
-    let body = Body::new(configuration, &call.target)?.create_only();
-    apply::write(
-        call,
-        configuration,
-        body,
-        &Options::default(),
-        Some(Reason::NoCopy),
-    )
-    .await
+    // A new object needs no option, but a bad path must not wait for the next round to be found.
+    options.plan(&call.target, configuration)?;
+    let (mut body, options) = (
+        Body::new(configuration, &call.target)?.create_only(),
+        Options::default(),
+    );
+    let intent = Intent::new(call, configuration, &options)?;
+    Box::pin(intent.write(call, &mut body, None, Some(Reason::NoCopy))).await
 }
 
 async fn write_over<A: ApplyConfiguration>(
@@ -133,7 +132,8 @@ async fn write_over<A: ApplyConfiguration>(
     let wanted = marked(call, configuration, &read.metadata, guard)?;
     let live: A::Object = call.object(read)?;
     let unlabelled = || (!guard.is_marked(&read.metadata)).then_some(Reason::Unlabelled);
-    let reason = apply::reason_to_send(call, &wanted, &live, options).or_else(unlabelled);
+    let intent = Intent::new(call, &wanted, options)?;
+    let reason = intent.reason_to_send(call, &live).or_else(unlabelled);
     if reason.is_none() {
         return Ok(call.skipped(live));
     }
@@ -141,18 +141,17 @@ async fn write_over<A: ApplyConfiguration>(
     let call = &call.for_uid(read.metadata.uid.as_deref());
     if options.if_absent {
         let body = marks_only(call, read, guard)?.pinned_to(&read.metadata);
-        let applied = call.applied(call.apply(&body).await?)?;
+        let applied = call.compared(call.apply(&body).await?)?;
         return Ok(Applied { reason, ..applied });
     }
     let body = Body::new(&wanted, &call.target)?;
     body.check_version(&read.metadata, &call.target)?;
-    apply::write(
+    Box::pin(intent.write(
         call,
-        &wanted,
-        body.pinned_to(&read.metadata),
-        options,
+        &mut body.pinned_to(&read.metadata),
+        Some(&live),
         reason,
-    )
+    ))
     .await
 }
 
@@ -184,10 +183,6 @@ fn is_gone(error: &ApplyError, call: &Call<'_>) -> bool {
         && matches!(error, ApplyError::Gone { object, .. } if *object == call.target.id())
 }
 
-fn version_of(read: Option<&Reply>) -> Option<&str> {
-    read?.metadata.resource_version.as_deref()
-}
-
 /// Deletes an object that the guard has judged so, and notes in `pruned` what became of it.
 pub(crate) async fn delete(
     call: &Call<'_>,
@@ -196,7 +191,7 @@ pub(crate) async fn delete(
     pruned: &mut Pruned,
 ) -> Result<(), ApplyError> {
     loop {
-        guard.check_current(call).await?;
+        guard.check_current().await?;
         // Without this policy a Job orphans its pods.
         match call.delete(&judged, PropagationPolicy::Background).await {
             Ok(()) => break,

@@ -6,8 +6,11 @@
 pub(crate) mod applied;
 pub(crate) mod applier;
 pub(crate) mod apply;
+mod defaults;
+mod delete;
 mod diff;
 mod discover;
+mod edit;
 mod emptied;
 pub(crate) mod error;
 pub(crate) mod field_owner;
@@ -15,6 +18,7 @@ mod finalizer;
 #[cfg(test)]
 mod fixtures;
 pub(crate) mod guarded;
+mod initially;
 mod migrate;
 mod modify;
 pub(crate) mod options;

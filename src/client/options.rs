@@ -2,9 +2,23 @@
 
 use crate::client::applier::Applier;
 use crate::client::error::ApplyError;
+use crate::client::migrate::Plan;
 use crate::client::recreate::Recreate;
-use crate::client::request::{Call, target};
+use crate::client::request::{Call, Target, target};
+use crate::fields::{PathError, PathSet};
 use crate::types::Migration;
+use crate::value::{AsNode, Node, View};
+use crate::walk::resolve;
+
+const IDENTITY: [&str; 7] = [
+    ".apiVersion",
+    ".kind",
+    ".metadata",
+    ".metadata.name",
+    ".metadata.namespace",
+    ".metadata.uid",
+    ".metadata.resourceVersion",
+];
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Options {
@@ -13,6 +27,8 @@ pub(crate) struct Options {
     pub if_absent: bool,
     pub migration: Option<Migration>,
     pub recreate: Option<Recreate>,
+    pub initially: Vec<String>,
+    pub exclusive: Vec<String>,
 }
 
 impl Options {
@@ -31,10 +47,12 @@ impl Options {
             for (option, is_set) in [
                 ("if_absent", self.if_absent),
                 ("recreate", self.recreate.is_some()),
+                ("initially", !self.initially.is_empty()),
+                ("exclusive", !self.exclusive.is_empty()),
             ] {
                 if is_set {
                     return Err(ApplyError::bad_input(format!(
-                        "`{option}` creates an object, which the subresource {subresource:?} of {} cannot do",
+                        "`{option}` is for the object itself, and not for the subresource {subresource:?} of {}",
                         call.target.id()
                     )));
                 }
@@ -46,4 +64,56 @@ impl Options {
             ..call
         })
     }
+
+    /// What an apply of this configuration takes over and leaves alone. Fails on a path that the kind cannot have.
+    pub fn plan<'a>(
+        &'a self,
+        target: &Target<'a>,
+        configuration: &dyn AsNode,
+    ) -> Result<Plan<'a>, ApplyError> {
+        let configuration = configuration.as_node();
+        let mut plan = Plan {
+            exclusive: paths_of("exclusive", &self.exclusive, target, &configuration)?,
+            initial: paths_of("initially", &self.initially, target, &configuration)?,
+            ..Plan::new(*target, self.migration.as_ref())
+        };
+        if !plan.takes_nothing() {
+            let spec = configuration.view().unwrap_or(View::Absent).get("spec");
+            plan.lacks_replicas = spec
+                .view()
+                .is_ok_and(|spec| spec.get("replicas").is_absent());
+        }
+        Ok(plan)
+    }
+}
+
+fn paths_of(
+    option: &str,
+    paths: &[String],
+    target: &Target<'_>,
+    configuration: &Node<'_>,
+) -> Result<PathSet, ApplyError> {
+    let mut all = PathSet::default();
+    for path in paths {
+        // A Secret's `stringData` is sent as `data`.
+        let sent = match path
+            .strip_prefix(".stringData")
+            .filter(|_| target.kind.is("", "Secret"))
+        {
+            Some(rest) => &format!(".data{rest}"),
+            None => path,
+        };
+        let resolved = match IDENTITY.contains(&path.as_str()) {
+            true => Err(PathError::new(
+                path,
+                "it holds the object's identity".to_owned(),
+            )),
+            false => resolve(sent, target.kind, configuration),
+        };
+        all.union(resolved.map_err(|error| ApplyError::BadInput {
+            message: format!("cannot use `{option}` for {}: {error}", target.id()),
+            source: Some(Box::new(error)),
+        })?);
+    }
+    Ok(all)
 }

@@ -8,7 +8,7 @@ use crate::client::applied::{Applied, Pending};
 use crate::client::applier::Applier;
 use crate::client::error::ApplyError;
 use crate::client::options::Options;
-use crate::client::request::{Body, Call, MERGE_PATCH, Reply, Retries};
+use crate::client::request::{Body, Call, MERGE_PATCH, Progress, Reply};
 use crate::fields::{Operation, Owner};
 use crate::generated::api::autoscaling::v1::{ScaleApply, ScaleSpecApply};
 use crate::types::{ApplyConfiguration, WithMetadata};
@@ -29,8 +29,7 @@ pub struct ApplyScale<'a, A> {
 impl Applier {
     /// Sets the number of replicas through the `scale` subresource, and returns the `Scale`.
     ///
-    /// Of the configuration, only the name, namespace, uid and resourceVersion are used. Replicas
-    /// that nobody owns yet conflict with a made-up `before-first-apply`, and so need force.
+    /// Of the configuration, only the name, namespace, uid and resourceVersion are used.
     ///
     /// A custom resource is scaled by a patch, once its owners and uid are checked. The server
     /// records no owner for a patch to 0, or of replicas that nobody owned.
@@ -67,8 +66,8 @@ impl<A: ApplyConfiguration> ApplyScale<'_, A> {
             replicas,
             ..
         } = self;
-        let (kind, retries) = (configuration.__kind(), Retries::default());
-        let call = self.applier.call_for(&kind, configuration, &retries)?;
+        let (kind, progress) = (configuration.__kind(), Progress::default());
+        let call = self.applier.call_for(&kind, configuration, &progress)?;
         let call = self.options.configure(call.at("scale"))?;
 
         let mut scale =
@@ -78,17 +77,22 @@ impl<A: ApplyConfiguration> ApplyScale<'_, A> {
             .and_then(|metadata| metadata.resource_version.clone());
         let body = Body::new(&scale, &call.target)?;
         let sent = async {
-            if kind.is_built_in() {
-                call.apply(&body).await
-            } else {
-                scale_custom(&call, &body).await
+            match scale_to(&call, &body).await {
+                Err(error) => Err(call.truest_error(&body, error).await),
+                scaled => scaled,
             }
         };
-        call.applied(sent.instrument(call.span("apply_scale")).await?)
+        call.compared(sent.instrument(call.span("apply_scale")).await?)
     }
 }
 
-async fn scale_custom(call: &Call<'_>, body: &Body) -> Result<Reply, ApplyError> {
+async fn scale_to(call: &Call<'_>, body: &Body) -> Result<Reply, ApplyError> {
+    if call.target.kind.is_built_in() {
+        match call.apply(body).await {
+            Err(conflict) if conflicts_only_with(&conflict, is_stand_in) => {}
+            done => return done,
+        }
+    }
     loop {
         let live = call.get_subresource().await?.metadata;
         body.check_version(&live, &call.target)?;
@@ -99,19 +103,38 @@ async fn scale_custom(call: &Call<'_>, body: &Body) -> Result<Reply, ApplyError>
     }
 }
 
+/// The server makes this owner up for replicas that nobody owns. A real one has no subresource.
+fn is_stand_in(owner: &Owner) -> bool {
+    owner.manager == "before-first-apply" && owner.subresource.as_deref() == Some("scale")
+}
+
+fn conflicts_only_with(error: &ApplyError, is_harmless: impl Fn(&Owner) -> bool) -> bool {
+    matches!(error, ApplyError::Conflict { conflicts, .. } if conflicts.iter().all(|conflict| is_harmless(&conflict.owner)))
+}
+
+/// `body` is pinned, so what is forced or patched is the version whose owners were checked.
+///
 /// The server cannot apply a custom resource's scale, but it checks the owners before it fails. A
-/// merge patch checks neither owners nor uid, so it is pinned to the version at which both were.
+/// merge patch checks neither owners nor uid.
 async fn scale_at_version(call: &Call<'_>, body: &Body) -> Result<Reply, ApplyError> {
+    if call.target.kind.is_built_in() {
+        return match call.apply(body).await {
+            Err(conflict) if conflicts_only_with(&conflict, is_stand_in) => {
+                call.forced(true).apply(body).await
+            }
+            done => done,
+        };
+    }
     let our_last_patch = Owner {
         manager: call.target.manager.to_owned(),
         operation: Operation::Update,
         subresource: Some("scale".to_owned()),
     };
     match call.apply(body).await {
-        Err(ApplyError::Conflict { conflicts, .. })
-            if conflicts
-                .iter()
-                .all(|conflict| conflict.owner == our_last_patch) => {}
+        Err(conflict)
+            if conflicts_only_with(&conflict, |owner| {
+                is_stand_in(owner) || *owner == our_last_patch
+            }) => {}
         Err(error)
             if error
                 .status()

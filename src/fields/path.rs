@@ -59,7 +59,7 @@ impl Display for Path<'_> {
     }
 }
 
-/// A path that is not in the syntax of the server's conflict messages.
+/// A path that is not in the syntax of the server's conflict messages, or that a kind cannot have.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("invalid field path {path:?}: {cause}")]
 pub struct PathError {
@@ -67,12 +67,16 @@ pub struct PathError {
     cause: String,
 }
 
+impl PathError {
+    pub(crate) fn new(path: &str, cause: String) -> Self {
+        let path = path.to_owned();
+        Self { path, cause }
+    }
+}
+
 /// Spells a path as [`Element`] displays it.
 pub(crate) fn canonical(path: &str) -> Result<String, PathError> {
-    let invalid = |cause: String| PathError {
-        path: path.to_owned(),
-        cause,
-    };
+    let invalid = |cause| PathError::new(path, cause);
     if !path.starts_with('.') {
         return Err(invalid(
             "it must start with a dot, as in `.spec.replicas`".to_owned(),
@@ -106,7 +110,7 @@ pub(crate) fn canonical(path: &str) -> Result<String, PathError> {
 }
 
 /// Reads what follows a `[`, and returns the text after the `]`.
-fn parse_selector(text: &str) -> Option<(Element<'_>, &str)> {
+pub(crate) fn parse_selector(text: &str) -> Option<(Element<'_>, &str)> {
     if let Some((index, rest)) = text.split_once(']')
         && let Ok(index) = index.parse()
     {

@@ -38,6 +38,19 @@ impl PathSet {
         Ok(set)
     }
 
+    /// The set of one path, which is made of these fields.
+    pub fn of_fields(fields: &[&str]) -> Self {
+        let mut set = Self::default();
+        match fields.split_first() {
+            Some((name, below)) => set.add_child(
+                Element::Field(name.to_string().into()),
+                Self::of_fields(below),
+            ),
+            None => set.is_member = true,
+        }
+        set
+    }
+
     /// The set as `fieldsV1`.
     pub fn to_json(&self) -> Value {
         json!(self)
@@ -146,6 +159,44 @@ impl PathSet {
             }
         }
         shared
+    }
+
+    /// The paths that are neither at nor below a path of `roots`.
+    #[must_use]
+    pub fn outside(&self, roots: &Self) -> Self {
+        let mut rest = Self::default();
+        if !roots.is_member {
+            rest.is_member = self.is_member;
+            for (element, child) in self.children() {
+                rest.add_child(element.clone(), child.outside(roots.child(element)));
+            }
+        }
+        rest
+    }
+
+    /// The paths that are at or below a path of `roots`.
+    #[must_use]
+    pub fn inside(&self, roots: &Self) -> Self {
+        if roots.is_member {
+            return self.clone();
+        }
+        let mut part = Self::default();
+        for (element, root) in roots.children() {
+            part.add_child(element.clone(), self.child(element).inside(root));
+        }
+        part
+    }
+
+    /// These paths, and each path above one of them.
+    #[must_use]
+    pub fn with_ancestors(&self) -> Self {
+        let children = self
+            .children()
+            .map(|(element, child)| (element.clone(), child.with_ancestors()));
+        Self {
+            is_member: !self.is_empty(),
+            children: children.collect(),
+        }
     }
 
     #[cfg(feature = "testing")]

@@ -249,7 +249,7 @@ macro_rules! __apply_kind {
                 manager: &str,
                 subresource: &str,
             ) -> ::core::result::Result<Self, $crate::ExtractError> {
-                <Self as $crate::Extract>::extract_subresource(object, manager, subresource)
+                <Self as $crate::Extract>::__extract_from(object, manager, subresource, false)
             }
         }
 

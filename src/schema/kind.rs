@@ -67,6 +67,11 @@ impl Kind<'static> {
         }
     }
 
+    /// The kind of an object that has no apply type.
+    pub(crate) fn of_typed<K: Resource<DynamicType = ()>>(object: &K) -> Self {
+        Self::derived::<K>(object.meta().namespace.is_some(), Schema::Unknown)
+    }
+
     /// The same kind, with a status subresource.
     #[must_use]
     pub fn with_status(self) -> Self {

@@ -15,3 +15,7 @@ pub use table::{Field, Table};
 
 /// Where client-side `kubectl apply` keeps its copy of a manifest.
 pub(crate) const LAST_APPLIED_ANNOTATION: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// A pod's `serviceAccountName`, and its older spelling. The server fills each in from the other, so
+/// a manager must own both to be able to drop the first.
+pub(crate) const SERVICE_ACCOUNT: [&str; 2] = ["serviceAccountName", "serviceAccount"];

@@ -58,7 +58,7 @@ pub trait ApplyConfiguration:
     #[doc(hidden)]
     fn __live(object: &Self::Object) -> Live<'_>;
 
-    /// Extracts from an object of this configuration's kind.
+    /// Extracts from an object of this configuration's kind, which the caller knows to be whole.
     #[doc(hidden)]
     fn __extract(
         &self,
@@ -84,11 +84,12 @@ pub trait ApplyConfiguration:
 pub trait Extract: ApplyConfiguration + Default + DeserializeOwned {
     /// The live values of the fields that `manager` applied, with the object's identity.
     ///
-    /// The identity includes the uid, so a late apply cannot bring a deleted object back.
-    /// A manager that has applied nothing gets the identity alone.
+    /// The identity includes the uid and the resourceVersion. So a late apply cannot bring a deleted
+    /// object back, and one from an old copy is `Stale` and reverts nothing. Clear the resourceVersion
+    /// if the last write is to win. A manager that has applied nothing gets the identity alone.
     ///
-    /// A typed object has already lost what its Rust type cannot hold: nulls, fractions of a second,
-    /// and unknown fields inside an atomic value. [`DynamicApply`](crate::DynamicApply) loses nothing.
+    /// A typed object has lost what its Rust type cannot hold, such as nulls. An `Applier` takes
+    /// those from the server when it applies the extraction of a custom resource.
     ///
     /// # Errors
     ///
@@ -107,19 +108,7 @@ pub trait Extract: ApplyConfiguration + Default + DeserializeOwned {
         manager: &str,
         subresource: &str,
     ) -> Result<Self, ExtractError> {
-        let kind = &Self::__static_kind();
-        let metadata = object.meta();
-        let extraction = Extraction {
-            kind,
-            live: Self::__live(object),
-            metadata,
-            manager,
-            subresource,
-        };
-        let mut mine = Self::default();
-        extraction.walk(&mut |owned| build_struct(mine.__fields_mut(), owned))?;
-        mine.metadata_mut().identify(metadata);
-        Ok(mine)
+        Self::__extract_from(object, manager, subresource, true)
     }
 
     /// A configuration that holds only the object's name, namespace and uid.
@@ -127,6 +116,28 @@ pub trait Extract: ApplyConfiguration + Default + DeserializeOwned {
         let mut identity = Self::default();
         identity.metadata_mut().identify(object.meta());
         identity
+    }
+
+    #[doc(hidden)]
+    fn __extract_from(
+        object: &Self::Object,
+        manager: &str,
+        subresource: &str,
+        may_be_slimmed: bool,
+    ) -> Result<Self, ExtractError> {
+        let metadata = object.meta();
+        let extraction = Extraction {
+            kind: &Self::__static_kind(),
+            live: Self::__live(object),
+            metadata,
+            manager,
+            subresource,
+            may_be_slimmed,
+        };
+        let mut mine = Self::default();
+        extraction.walk(&mut |owned| build_struct(mine.__fields_mut(), owned))?;
+        mine.metadata_mut().pin_to(metadata);
+        Ok(mine)
     }
 
     #[doc(hidden)]

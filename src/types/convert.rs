@@ -29,10 +29,10 @@ use crate::value::{Build, Source, View, encode};
 pub fn convert<A: Build + DeserializeOwned>(
     value: &(impl Serialize + ?Sized),
 ) -> Result<A, ManifestError> {
-    let json = encode(value).map_err(|error| ManifestError(error.to_string()))?;
+    let json = encode(value).map_err(|error| ManifestError::new(error.to_string()))?;
     // `Deserialize` gives a kind its `apiVersion` and `kind`. Only `Build` knows the path of an
     // error in an outer list or map, and shows no value.
     A::deserialize(&json)
         .or_else(|_| A::build(&Source::whole(View::of_json(&json))))
-        .map_err(ManifestError::of_walk)
+        .map_err(ManifestError::new)
 }

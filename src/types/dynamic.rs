@@ -11,11 +11,9 @@ use serde_json::{Map, Value};
 use super::{ApplyConfiguration, WithMetadata};
 use crate::generated;
 use crate::generated::apimachinery::pkg::apis::meta::v1::{OBJECT_META, ObjectMetaApply};
-use crate::schema::{Field, Schema, Table};
-use crate::schema::{Kind, TypeOrigin};
+use crate::schema::{Field, Kind, ObjectId, Schema, Table, TypeOrigin, split_api_version};
 use crate::value::{self, AsNode, Build, Error, Node, Object, Slot, Source, View};
-use crate::walk::ExtractError;
-use crate::walk::{Extraction, Live};
+use crate::walk::{ExtractError, Extraction, Live};
 
 /// An apply configuration of any kind, for manifests that are read at run time.
 ///
@@ -48,13 +46,38 @@ pub(super) struct Content {
 
 /// JSON, or a value that is written as JSON, that does not fit the expected kind or type.
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("invalid manifest: {0}")]
-pub struct ManifestError(pub(crate) String);
+#[error("invalid manifest{}: {cause}", object.as_ref().map(|object| format!(" of {object}")).unwrap_or_default())]
+pub struct ManifestError {
+    object: Option<ObjectId>,
+    cause: String,
+}
 
 impl ManifestError {
-    pub(super) fn of_walk(error: Error) -> Self {
-        Self(error.to_string())
+    pub(crate) fn new(cause: impl ToString) -> Self {
+        Self {
+            object: None,
+            cause: cause.to_string(),
+        }
     }
+
+    pub(crate) fn about(self, object: ObjectId) -> Self {
+        Self {
+            object: Some(object),
+            ..self
+        }
+    }
+}
+
+/// Names a manifest as far as it names itself. `kind` stands in for one that it lacks.
+pub(crate) fn manifest_id(manifest: &Value, kind: &str) -> ObjectId {
+    let (group, _) = split_api_version(manifest["apiVersion"].as_str().unwrap_or_default());
+    let [namespace, name] = ["namespace", "name"].map(|part| manifest["metadata"][part].as_str());
+    ObjectId::new(
+        group,
+        manifest["kind"].as_str().unwrap_or(kind),
+        namespace,
+        name,
+    )
 }
 
 impl DynamicApply {
@@ -70,7 +93,8 @@ impl DynamicApply {
         scope: Scope,
         manifest: Value,
     ) -> Result<Self, ManifestError> {
-        let invalid = ManifestError::of_walk;
+        let object = manifest_id(&manifest, &resource.kind);
+        let invalid = |error: Error| ManifestError::new(error).about(object.clone());
         let Value::Object(mut data) = manifest else {
             return Err(invalid(Error::expected(
                 "an object",
@@ -98,7 +122,7 @@ impl DynamicApply {
     ///
     /// If a value in it cannot be serialized, or its `apiVersion` or `kind` was set to another's.
     pub fn from_typed<A: ApplyConfiguration>(configuration: &A) -> Result<Self, ManifestError> {
-        let manifest = value::to_json(configuration).map_err(ManifestError::of_walk)?;
+        let manifest = value::to_json(configuration).map_err(ManifestError::new)?;
         Self::new(
             configuration.api_resource(),
             configuration.scope(),
@@ -108,14 +132,15 @@ impl DynamicApply {
 
     /// A configuration that holds only the object's name, namespace and uid.
     pub fn for_object(object: &DynamicObject, resource: &ApiResource) -> Self {
-        Self::identified(Content::default(), object, resource)
+        let mut identity = Self::of_object(Content::default(), object, resource);
+        identity.metadata_mut().identify(&object.metadata);
+        identity
     }
 
     /// The live values of the fields that `manager` applied; see [`Extract::extract`](crate::Extract::extract).
     ///
     /// Built-in kinds are extracted by their schema. For other kinds, a value is granular if some
-    /// entry owns a part of it, and otherwise comes whole. That guess is wrong just after a CRD
-    /// makes a field atomic, until the object's next write.
+    /// entry owns a part of it, and otherwise comes whole.
     ///
     /// # Errors
     ///
@@ -152,15 +177,7 @@ impl DynamicApply {
         manager: &str,
         subresource: &str,
     ) -> Result<Self, ExtractError> {
-        let kind = &Kind::of_object(resource, &object.metadata);
-        let extraction = Extraction {
-            kind,
-            live: Live::Dynamic(object),
-            metadata: &object.metadata,
-            manager,
-            subresource,
-        };
-        Ok(Self::identified(extraction.run()?, object, resource))
+        Self::extract_from(object, resource, manager, subresource, true)
     }
 
     /// The top-level fields other than `apiVersion`, `kind` and `metadata`.
@@ -177,11 +194,27 @@ impl DynamicApply {
         Self { content, ..self }
     }
 
-    fn identified(mut content: Content, object: &DynamicObject, resource: &ApiResource) -> Self {
-        content
-            .metadata
-            .get_or_insert_default()
-            .identify(&object.metadata);
+    fn extract_from(
+        object: &DynamicObject,
+        resource: &ApiResource,
+        manager: &str,
+        subresource: &str,
+        may_be_slimmed: bool,
+    ) -> Result<Self, ExtractError> {
+        let extraction = Extraction {
+            kind: &Kind::of_object(resource, &object.metadata),
+            live: Live::Dynamic(object),
+            metadata: &object.metadata,
+            manager,
+            subresource,
+            may_be_slimmed,
+        };
+        let mut mine = Self::of_object(extraction.run()?, object, resource);
+        mine.metadata_mut().pin_to(&object.metadata);
+        Ok(mine)
+    }
+
+    fn of_object(content: Content, object: &DynamicObject, resource: &ApiResource) -> Self {
         let scope = if object.metadata.namespace.is_some() {
             Scope::Namespaced
         } else {
@@ -255,7 +288,7 @@ impl ApplyConfiguration for DynamicApply {
         manager: &str,
         subresource: &str,
     ) -> Result<Self, ExtractError> {
-        Self::extract_subresource(object, &self.resource, manager, subresource)
+        Self::extract_from(object, &self.resource, manager, subresource, false)
     }
 }
 

@@ -136,12 +136,17 @@ fn edit<T: WithMetadata>(
 }
 
 impl ObjectMetaApply {
-    /// Takes an object's identity, and drops what an extraction must never hold.
+    /// Takes an object's name, namespace and uid.
     pub(crate) fn identify(&mut self, object: &ObjectMeta) {
         self.name.clone_from(&object.name);
         self.namespace.clone_from(&object.namespace);
         self.uid.clone_from(&object.uid);
-        self.resource_version = None;
+    }
+
+    /// Gives an extraction its object's identity and resourceVersion.
+    pub(crate) fn pin_to(&mut self, object: &ObjectMeta) {
+        self.identify(object);
+        self.resource_version.clone_from(&object.resource_version);
         self.managed_fields = None;
     }
 }

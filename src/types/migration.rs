@@ -19,7 +19,8 @@ const FINALIZERS: [&str; 2] = ["metadata", "finalizers"];
 /// Whose fields to take over, so that a later apply can remove them.
 ///
 /// Only entries of the subresource being applied move. Finalizers stay with their owner, and
-/// kubectl's last-applied annotation survives.
+/// kubectl's last-applied annotation survives. So do `replicas` that an update set, unless the
+/// configuration of an apply sets them.
 ///
 /// ```
 /// # use k8s_openapi::api::core::v1::ConfigMap;
@@ -88,59 +89,9 @@ impl Migration {
         if self.api_versions().is_some() {
             return Err(ManagedFieldsError::needs_object());
         }
-        self.rewrite(
-            object.meta(),
-            entries(object.meta()),
-            manager,
-            subresource.unwrap_or_default(),
-        )
-    }
-
-    /// `entries` are those of `object`, or some of them.
-    pub(crate) fn rewrite(
-        &self,
-        object: &ObjectMeta,
-        entries: &[ManagedFieldsEntry],
-        manager: &str,
-        subresource: &str,
-    ) -> Result<Option<Vec<ManagedFieldsEntry>>, ManagedFieldsError> {
-        let mine = entries
-            .iter()
-            .find(|entry| entry.is_apply_by(manager, subresource));
-        let mut version = mine.map(|entry| &entry.api_version);
-        let mut rewritten = Vec::new();
-        let mut gifts = Vec::new();
-        for entry in entries {
-            let moved = self.taken_from(entry, object, manager, subresource)?;
-            if moved.is_empty() || version.is_some_and(|version| *version != entry.api_version) {
-                rewritten.push(entry.clone());
-                continue;
-            }
-            version = Some(&entry.api_version);
-            let mut kept = entry.paths()?.difference(&moved);
-            let annotation = kept.take(&LAST_APPLIED);
-            rewritten.extend((!kept.is_empty()).then(|| entry.with_paths(&kept)));
-            gifts.push((entry, manager, subresource, moved));
-            gifts.extend((!annotation.is_empty()).then_some((
-                entry,
-                LAST_APPLIED_MANAGER,
-                "",
-                annotation,
-            )));
-        }
-        if gifts.is_empty() {
-            return Ok(None);
-        }
-        for (giver, manager, subresource, gift) in gifts {
-            let receiver = ManagedFieldsEntry {
-                manager: Some(manager.to_owned()),
-                operation: Some("Apply".to_owned()),
-                subresource: (!subresource.is_empty()).then(|| subresource.to_owned()),
-                ..giver.clone()
-            };
-            receiver.add_to(&mut rewritten, gift)?;
-        }
-        Ok(Some(rewritten))
+        let (object, subresource) = (object.meta(), subresource.unwrap_or_default());
+        let taken = |entry: &_| self.taken_from(entry, object, manager, subresource);
+        move_fields(entries(object), manager, subresource, true, &taken)
     }
 
     /// The paths that move from this entry to `manager`.
@@ -154,7 +105,7 @@ impl Migration {
         if entry.subresource() != subresource || entry.is_apply_by(manager, subresource) {
             return Ok(PathSet::default());
         }
-        let mut taken = match &self.from {
+        let taken = match &self.from {
             // The server would silently ignore a patch that holds a malformed entry, so that is an error.
             Old::Managers(_) if self.names(entry.manager()) => entry.paths()?,
             Old::ClientSideApply if entry.is_apply() || !owns_last_applied(entry) => {
@@ -166,9 +117,7 @@ impl Migration {
             }
             Old::Managers(_) | Old::ApiVersions(_) => PathSet::default(),
         };
-        taken.take(&FINALIZERS);
-        taken.take(&LAST_APPLIED);
-        Ok(taken)
+        Ok(movable(taken))
     }
 
     /// Whether this is one of the old managers that were given by name.
@@ -186,6 +135,66 @@ impl Migration {
             _ => None,
         }
     }
+}
+
+/// The entries once the paths that `taken_from` gives have moved to `manager`, or `None` if none would.
+///
+/// With `replaces_giver`, an entry that gives also hands kubectl's annotation over, as kubectl has it.
+pub(crate) fn move_fields(
+    entries: &[ManagedFieldsEntry],
+    manager: &str,
+    subresource: &str,
+    replaces_giver: bool,
+    taken_from: &dyn Fn(&ManagedFieldsEntry) -> Result<PathSet, ManagedFieldsError>,
+) -> Result<Option<Vec<ManagedFieldsEntry>>, ManagedFieldsError> {
+    let mine = entries
+        .iter()
+        .find(|entry| entry.is_apply_by(manager, subresource));
+    let mut version = mine.map(|entry| &entry.api_version);
+    let mut rewritten = Vec::new();
+    let mut gifts = Vec::new();
+    for entry in entries {
+        let moved = taken_from(entry)?;
+        if moved.is_empty() || version.is_some_and(|version| *version != entry.api_version) {
+            rewritten.push(entry.clone());
+            continue;
+        }
+        version = Some(&entry.api_version);
+        let mut kept = entry.paths()?.difference(&moved);
+        let annotation = if replaces_giver {
+            kept.take(&LAST_APPLIED)
+        } else {
+            PathSet::default()
+        };
+        rewritten.extend((!kept.is_empty()).then(|| entry.with_paths(&kept)));
+        gifts.push((entry, manager, subresource, moved));
+        gifts.extend((!annotation.is_empty()).then_some((
+            entry,
+            LAST_APPLIED_MANAGER,
+            "",
+            annotation,
+        )));
+    }
+    if gifts.is_empty() {
+        return Ok(None);
+    }
+    for (giver, manager, subresource, gift) in gifts {
+        let receiver = ManagedFieldsEntry {
+            manager: Some(manager.to_owned()),
+            operation: Some("Apply".to_owned()),
+            subresource: (!subresource.is_empty()).then(|| subresource.to_owned()),
+            ..giver.clone()
+        };
+        receiver.add_to(&mut rewritten, gift)?;
+    }
+    Ok(Some(rewritten))
+}
+
+/// Leaves out what never moves: finalizers, and kubectl's annotation.
+pub(crate) fn movable(mut paths: PathSet) -> PathSet {
+    paths.take(&FINALIZERS);
+    paths.take(&LAST_APPLIED);
+    paths
 }
 
 fn owns_last_applied(entry: &ManagedFieldsEntry) -> bool {

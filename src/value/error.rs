@@ -13,6 +13,7 @@ pub(crate) enum Fault {
     Message(String),
     UnknownField,
     MissingAtThisVersion,
+    MissingFromCopy,
     DuplicateKey,
     MalformedFields(String),
 }
@@ -68,6 +69,7 @@ impl Display for Error {
             Fault::Message(message) | Fault::MalformedFields(message) => message,
             Fault::UnknownField => "unknown field",
             Fault::MissingAtThisVersion => "missing at this apiVersion",
+            Fault::MissingFromCopy => "missing from this copy",
             Fault::DuplicateKey => "duplicate list key",
         })
     }

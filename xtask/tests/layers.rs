@@ -14,8 +14,8 @@ const ORDERS: [(&str, &str); 2] = [
     ),
     (
         "client/",
-        "error applied stateful request applier skip emptied migrate recreate options apply modify \
-                 diff|scale|finalizer|discover|field_owner guarded",
+        "error applied stateful request applier skip emptied defaults migrate recreate initially edit options apply modify \
+                 delete|diff|scale|finalizer|discover|field_owner guarded",
     ),
 ];
 /// The first must not use the second, although the order allows it.

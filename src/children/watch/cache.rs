@@ -103,10 +103,10 @@ impl CacheHandle {
         };
         match &cache.state {
             State::Filled(store) => Ok(Some(look(store))),
-            State::Failed(error) => Err(ApplyError::Request {
-                object: kind.id(namespace, None),
-                source: cause_of(error),
-            }),
+            State::Failed(error) => Err(ApplyError::request(
+                kind.id(namespace, None),
+                cause_of(error),
+            )),
             State::Filling => Ok(None),
         }
     }

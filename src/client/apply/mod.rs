@@ -2,11 +2,13 @@
 //!
 //! 1. Skip, if a copy of the object shows that nothing would change (`skip`).
 //! 2. With `if_absent`, only create.
-//! 3. Apply, and move the old managers' fields (`migrate`, and below it `emptied`).
-//! 4. If that is refused, recreate the object where that is allowed and safe (`recreate`).
-//! 5. Remember the answer, so that the same apply can be skipped next time.
+//! 3. Read the object if the body depends on it: for the extraction of a custom resource (`edit`), for
+//!    starting values (`initially`), and for a uid that a custom resource's status would ignore.
+//! 4. Apply, and take over other managers' fields (`migrate`, and below it `defaults` and `emptied`).
+//! 5. If that is refused, recreate the object where that is allowed and safe (`recreate`).
+//! 6. Remember the answer, so that the same apply can be skipped next time.
 //!
-//! With no option, an apply that the server takes is one request.
+//! The common apply, which needs none of steps 2, 3 and 5, is one request.
 
 mod send;
 
@@ -19,9 +21,9 @@ use crate::client::applier::Applier;
 use crate::client::error::ApplyError;
 use crate::client::options::Options;
 use crate::client::recreate::Recreate;
-use crate::client::request::{Call, Retries};
+use crate::client::request::{Call, Progress};
+pub(crate) use send::Intent;
 use send::SkipCheck;
-pub(crate) use send::{reason_to_send, send, write};
 
 use crate::schema::Kind;
 use crate::types::{ApplyConfiguration, Migration};
@@ -46,9 +48,11 @@ impl Applier {
         self.apply_subresource("", configuration)
     }
 
-    /// Applies a configuration's `status`. Its spec is not sent, and one with a spec and no status is refused.
+    /// Applies a configuration's `status`, and sends no other field of it. One that has other fields
+    /// and no status is refused.
     ///
-    /// A uid does not guard a custom resource's status, so prefer [`modify_status`](Self::modify_status) there.
+    /// With a uid, the status never lands on another object of that name. For a custom resource that
+    /// costs a read, unless [`if_changed`](Apply::if_changed) has a copy.
     pub fn apply_status<'a, A: ApplyConfiguration>(&'a self, configuration: &'a A) -> Apply<'a, A> {
         self.apply_subresource("status", configuration)
     }
@@ -107,10 +111,29 @@ impl<'a, A: ApplyConfiguration> Apply<'a, A> {
     /// Also takes over the fields of old managers, and so removes those that the configuration lacks.
     ///
     /// A conflict with only those managers is no error. With nothing to migrate there is no extra
-    /// request. If the apply fails, the fields go back to their old managers. A dry run moves nothing,
-    /// so its result still shows the fields that would go.
+    /// request. A dry run checks the result first, so a migration that the server refuses moves nothing.
+    /// Replicas that an update set stay, unless the configuration sets them.
     pub fn migrate(mut self, migration: Migration) -> Self {
         self.options.migration = Some(migration);
+        self
+    }
+
+    /// Makes the configuration's value at `path` only a starting value, as `replicas` are beside an
+    /// autoscaler. It is sent when the object is created, and later applies leave the live value as it is.
+    ///
+    /// The path is spelled as [`Ownership`](crate::Ownership) takes it, and the option can be repeated.
+    /// An apply that is not skipped reads the object first.
+    pub fn initially(mut self, path: impl Into<String>) -> Self {
+        self.options.initially.push(path.into());
+        self
+    }
+
+    /// Also removes what other managers added at or below `path`, and overrules their changes there.
+    ///
+    /// What was written through `scale` or `status` is left alone, and so are finalizers, the paths of
+    /// [`initially`](Self::initially), and replicas that an update set. The option can be repeated.
+    pub fn exclusive(mut self, path: impl Into<String>) -> Self {
+        self.options.exclusive.push(path.into());
         self
     }
 
@@ -124,9 +147,9 @@ impl<'a, A: ApplyConfiguration> Apply<'a, A> {
     pub(super) fn call<'c>(
         &'c self,
         kind: &'c Kind<'c>,
-        retries: &'c Retries,
+        progress: &'c Progress,
     ) -> Result<Call<'c>, ApplyError> {
-        let call = self.applier.call_for(kind, self.configuration, retries)?;
+        let call = self.applier.call_for(kind, self.configuration, progress)?;
         self.options.configure(call.at(self.subresource))
     }
 }
@@ -149,8 +172,8 @@ impl<'a, A: ApplyConfiguration> IntoFuture for Apply<'a, A> {
 
     fn into_future(self) -> Self::IntoFuture {
         Box::pin(async move {
-            let (kind, retries) = (self.configuration.__kind(), Retries::default());
-            let call = self.call(&kind, &retries)?;
+            let (kind, progress) = (self.configuration.__kind(), Progress::default());
+            let call = self.call(&kind, &progress)?;
             let applied = send::apply(&call, self.configuration, &self.skip_check, &self.options);
             applied.instrument(call.span("apply")).await
         })

@@ -75,7 +75,7 @@ fn leave_out_below(
 }
 
 /// `data_mut().remove(..)` is enough to make one.
-fn leave_out_empty_maps(json: &mut Value, schema: Schema) {
+pub(crate) fn leave_out_empty_maps(json: &mut Value, schema: Schema) {
     match (json, schema) {
         (Value::Array(items), _) => items
             .iter_mut()

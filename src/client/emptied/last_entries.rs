@@ -2,14 +2,14 @@
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
 use kube::core::ObjectMeta;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::client::error::{ApplyError, InvalidField};
 use crate::client::request::{Body, Target};
-use crate::fields::{Element, EntryExt, Path, PathSet, entries, path};
+use crate::fields::{EntryExt, Path, PathSet, entries, path};
 use crate::schema::Schema;
 use crate::value::is_empty_container;
-use crate::walk::{ItemPaths, Shape, locate, pruned, remove};
+use crate::walk::{graft, locate, pruned, remove};
 
 /// The containers that a refusal says are `null` or missing, by their [outlines](Path::outline).
 pub(crate) struct EmptiedContainers {
@@ -91,7 +91,12 @@ impl LastEntries {
                 refilled.insert(path);
             }
         });
-        let pruned = pruned(&last, &body.0, schema, &owned_by_others(target, metadata)?);
+        let pruned = pruned(
+            &last,
+            &body.0,
+            schema,
+            &target.owned_by_others(entries(metadata))?,
+        );
 
         let mut emptied = PathSet::default();
         remove(
@@ -106,6 +111,10 @@ impl LastEntries {
         );
         let paths = children_of(&emptied.difference(&refilled), &pruned);
         Ok((!paths.is_empty()).then_some(Self { paths, schema }))
+    }
+
+    pub fn new(paths: PathSet, schema: Schema) -> Self {
+        Self { paths, schema }
     }
 
     /// The body with these entries as they are in `live`, which the server accepts.
@@ -129,7 +138,7 @@ impl LastEntries {
     ) -> Result<Vec<ManagedFieldsEntry>, ApplyError> {
         let mut kept = Vec::new();
         for entry in entries(object) {
-            entry.add_to(&mut kept, without_subtrees(&entry.paths()?, &self.paths))?;
+            entry.add_to(&mut kept, entry.paths()?.outside(&self.paths))?;
         }
         Ok(kept)
     }
@@ -164,36 +173,10 @@ impl LastEntries {
             }
         });
         Ok(Self {
-            paths: paths.difference(&owned_by_others(target, metadata)?),
+            paths: paths.difference(&target.owned_by_others(entries(metadata))?),
             schema: self.schema,
         })
     }
-}
-
-fn owned_by_others(target: &Target<'_>, metadata: &ObjectMeta) -> Result<PathSet, ApplyError> {
-    let mut others = PathSet::default();
-    for entry in entries(metadata).iter().filter(|entry| !target.owns(entry)) {
-        others.union(entry.paths()?);
-    }
-    Ok(others)
-}
-
-/// The paths of `set` that are neither at nor below a path of `removed`.
-fn without_subtrees(set: &PathSet, removed: &PathSet) -> PathSet {
-    let mut kept = PathSet::default();
-    if set.is_member() {
-        kept.insert(&Path::Root);
-    }
-    for (element, child) in set
-        .children()
-        .filter(|(element, _)| !removed.child(element).is_member())
-    {
-        kept.add_child(
-            element.clone(),
-            without_subtrees(child, removed.child(element)),
-        );
-    }
-    kept
 }
 
 /// The paths of `set` that are right below a path of `parents`.
@@ -209,55 +192,10 @@ fn children_of(parents: &PathSet, set: &PathSet) -> PathSet {
     children
 }
 
-/// Copies the paths of `set` from `live` into a body, with the parents and the keys that they need.
-fn graft(body: &mut Value, live: &Value, set: &PathSet, schema: Schema) {
-    if set.is_member() {
-        return body.clone_from(live);
-    }
-    match (body, live) {
-        (body @ Value::Null, Value::Object(_) | Value::Array(_)) => {
-            *body = if live.is_array() {
-                json!([])
-            } else {
-                json!({})
-            };
-            graft(body, live, set, schema);
-        }
-        (Value::Object(body), Value::Object(live)) => {
-            for (element, child) in set.children() {
-                if let Element::Field(name) = element
-                    && let Some(value) = live.get(name.as_ref())
-                {
-                    let entry = body.entry(name.as_ref()).or_insert(Value::Null);
-                    graft(entry, value, child, schema.field(name.as_ref().into()));
-                }
-            }
-        }
-        (Value::Array(body), Value::Array(live)) => graft_items(body, live, set, schema),
-        _ => {}
-    }
-}
-
-fn graft_items(body: &mut Vec<Value>, live: &[Value], set: &PathSet, schema: Schema) {
-    let paths = ItemPaths::of(schema, set);
-    let positions = paths.positions_in(body);
-    for item in live {
-        let Some((element, below)) = paths.of_stored(item) else {
-            continue;
-        };
-        let position = positions.get(element).copied().unwrap_or_else(|| {
-            let key = |&name: &&str| Some((name.to_owned(), item.get(name)?.clone()));
-            body.push(Value::Object(
-                paths.key_names().iter().filter_map(key).collect(),
-            ));
-            body.len() - 1
-        });
-        graft(&mut body[position], item, below, schema.item());
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
     use crate::client::fixtures::{body, invalid, live, target};
 

@@ -1,24 +1,29 @@
 //! The requests of an apply that may empty a container.
 
-use serde_json::{Value, json};
+use kube::core::ObjectMeta;
+use serde_json::Value;
 
 use super::last_entries::LastEntries;
-use super::{EmptiedContainers, containers};
+use super::{EmptiedContainers, containers, secret};
 use crate::client::applied::Outcome;
 use crate::client::error::ApplyError;
 use crate::client::request::{Body, Call, JSON_PATCH, Reply, patch};
-use crate::fields::EntryExt;
+use crate::fields::{PathSet, entries};
 use crate::value::holds_empty_container;
 
 /// Like [`Call::apply`], but a container can become empty.
 pub(crate) async fn apply(call: &Call<'_>, body: &Body) -> Result<Reply, ApplyError> {
     loop {
-        let reply = match call.apply(body).await {
-            Ok(reply) => Ok(reply),
-            Err(refusal) => match EmptiedContainers::of(&refusal, &call.target) {
-                Some(refused) => apply_in_steps(call, body, &refused, refusal).await,
-                None => return Err(refusal),
-            },
+        let reply = if secret::may_empty_data(&call.target, body) {
+            apply_without_keys(call, body).await
+        } else {
+            match call.apply(body).await {
+                Ok(reply) => Ok(reply),
+                Err(refusal) => match EmptiedContainers::of(&refusal, &call.target) {
+                    Some(refused) => apply_refused(call, body, &refused, refusal).await,
+                    None => return Err(refusal),
+                },
+            }
         };
         match reply {
             Ok(reply) => return put_back_empty(call, body, reply).await,
@@ -28,8 +33,38 @@ pub(crate) async fn apply(call: &Call<'_>, body: &Body) -> Result<Reply, ApplyEr
     }
 }
 
-/// Applies the body with the last entries still in it, removes them by a patch, and applies the body.
-async fn apply_in_steps(
+async fn apply_without_keys(call: &Call<'_>, body: &Body) -> Result<Reply, ApplyError> {
+    let target = &call.target;
+    let Some(read) = call.find_to_write().await? else {
+        return call.apply(body).await;
+    };
+    let entries = entries(&read.metadata);
+    let mut owned = target.owned(entries)?;
+    let mut keys = owned.take(&["data"]);
+    if keys.is_empty() {
+        return call.apply(body).await;
+    }
+    body.check_version(&read.metadata, target)?;
+    let live = call.object(&read)?;
+    if secret::unowned_keys(target, &live, entries)?.is_empty() {
+        return call.apply(&body.pinned_to(&read.metadata)).await;
+    }
+    keys.subtract(&PathSet::of_fields(&["data"]));
+    if keys.is_empty() && !call.dry_run {
+        // We own the bare map, and have no key to hold it by.
+        let released = call
+            .set_entries(&target.with_owned(entries, owned), &read.metadata)
+            .await?;
+        return call.apply(&body.pinned_to(&released.metadata)).await;
+    }
+    let last = LastEntries::new(
+        keys.difference(&target.owned_by_others(entries)?),
+        target.kind.schema,
+    );
+    apply_in_steps(call, body, &last, &live, &read.metadata).await
+}
+
+async fn apply_refused(
     call: &Call<'_>,
     body: &Body,
     refused: &EmptiedContainers,
@@ -47,34 +82,42 @@ async fn apply_in_steps(
         // The object that was read may be newer than the one that refused.
         return call.apply(&body.pinned_to(&read.metadata)).await;
     };
-    let with_last = last.kept_in(body, &live).pinned_to(&read.metadata);
+    apply_in_steps(call, body, &last, &live, &read.metadata).await
+}
 
-    // The server stopped at the `null`, so its rules and its admission have seen neither state yet.
+/// Applies the body with the last entries still in it, removes them by a patch, and applies the body.
+async fn apply_in_steps(
+    call: &Call<'_>,
+    body: &Body,
+    last: &LastEntries,
+    live: &Value,
+    read: &ObjectMeta,
+) -> Result<Reply, ApplyError> {
+    let with_last = last.kept_in(body, live).pinned_to(read);
+
+    // The server's rules and its admission have seen neither state yet.
     let halfway = call.dry().apply(&with_last).await?;
     let wanted = last.removed_from(&call.object(&halfway)?);
     let checked = call
-        .dry()
-        .patch(JSON_PATCH, &patch::replace(&live, &wanted))
+        .preview(&wanted, &last.entries_without(&halfway.metadata)?)
         .await?;
     if call.dry_run {
-        let mut predicted: Value = call.object(&checked)?;
-        predicted["metadata"]["managedFields"] = json!(last.entries_without(&halfway.metadata)?);
-        return call.predicted(halfway, &predicted);
+        return Ok(Reply {
+            warnings: halfway.warnings,
+            ..checked
+        });
     }
 
     let halfway = call.apply(&with_last).await?;
     let applied = call.object(&halfway)?;
     match call
-        .patch(
-            JSON_PATCH,
-            &patch::replace(&applied, &last.removed_from(&applied)),
-        )
+        .patch(JSON_PATCH, &patch::replace(&last.removed_from(&applied)))
         .await
     {
         Ok(patched) => apply_unless_raced(call, body, patched).await,
         // The rest of an edit has landed, so it must not start again.
         Err(ApplyError::Stale { .. }) if body.version().is_some() => {
-            remove_after_race(call, &last, &applied).await
+            remove_after_race(call, last, &applied).await
         }
         Err(error) => Err(error),
     }
@@ -91,7 +134,7 @@ async fn remove_after_race(
         let now = call.object(&read)?;
         let left = last.untouched_in(&call.target, applied, &now, &read.metadata)?;
         let error = match call
-            .patch(JSON_PATCH, &patch::replace(&now, &left.removed_from(&now)))
+            .patch(JSON_PATCH, &patch::replace(&left.removed_from(&now)))
             .await
         {
             Err(error) => error,
@@ -118,12 +161,7 @@ async fn put_back_empty(call: &Call<'_>, body: &Body, reply: Reply) -> Result<Re
     {
         return Ok(reply);
     }
-    let owned = call
-        .target
-        .entry_in(&reply.metadata)
-        .map(EntryExt::paths)
-        .transpose()?
-        .unwrap_or_default();
+    let owned = call.target.owned(entries(&reply.metadata))?;
     let mut stored = call.object(&reply)?;
     match containers::put_back_empty(body, &mut stored, &owned, &call.target) {
         false => Ok(reply),

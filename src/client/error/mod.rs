@@ -5,17 +5,22 @@ mod recreate;
 use std::error::Error;
 use std::fmt::{self, Display, Formatter};
 
+use kube::core::Status;
+
 use crate::fields::{ManagedFieldsError, Operation, Owner};
 use crate::schema::ObjectId;
 use crate::types::{ControllerError, ManifestError};
+use crate::value::REDACTED;
 use crate::walk::ExtractError;
 
 pub use recreate::{LastState, RecreateRefusal, RecreateStage};
 
 /// Why a call of an [`Applier`](crate::Applier) failed.
 ///
-/// Where the server answered, kube's error is the source, and [`status`](Self::status) gives the answer.
-/// A Secret's values are taken out of the server's words.
+/// `Display` has the whole cause, so `Error::source` gives only another `ApplyError`, and an error that is
+/// printed with its sources says each cause once. [`status`](Self::status) gives the server's answer, and
+/// the field `source` kube's own error. None of these shows a Secret's values.
+// thiserror takes a field that is spelled `r#source` for no source.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(
@@ -24,8 +29,6 @@ pub use recreate::{LastState, RecreateRefusal, RecreateStage};
 )]
 pub enum ApplyError {
     /// Other managers own fields that the apply would change.
-    ///
-    /// The server looks for conflicts first, so a stale or replaced object can answer like this too.
     #[error(
         "cannot apply {object}: {}; leave each field out, send its present value to share it, or force the apply to take it",
         listed(conflicts)
@@ -34,7 +37,7 @@ pub enum ApplyError {
     Conflict {
         object: ObjectId,
         conflicts: Vec<FieldConflict>,
-        source: kube::Error,
+        r#source: kube::Error,
     },
 
     /// The object that the uid names was deleted, or replaced by another of its name.
@@ -42,7 +45,7 @@ pub enum ApplyError {
     #[non_exhaustive]
     Gone {
         object: ObjectId,
-        source: Option<kube::Error>,
+        r#source: Option<kube::Error>,
     },
 
     /// The object has changed since the resourceVersion that the call named.
@@ -50,7 +53,7 @@ pub enum ApplyError {
     #[non_exhaustive]
     Stale {
         object: ObjectId,
-        source: Option<kube::Error>,
+        r#source: Option<kube::Error>,
     },
 
     /// The server's schema, validation or an admission policy refused the content. No retry can help.
@@ -59,7 +62,9 @@ pub enum ApplyError {
     Invalid {
         object: ObjectId,
         causes: Vec<InvalidField>,
-        source: kube::Error,
+        r#source: kube::Error,
+        #[doc(hidden)]
+        withheld: Withheld,
     },
 
     /// `missing` does not exist: the kind, the subresource, the namespace, an object named without a
@@ -72,7 +77,7 @@ pub enum ApplyError {
         object: ObjectId,
         missing: String,
         is_kind: bool,
-        source: kube::Error,
+        r#source: kube::Error,
     },
 
     /// An entry of `managedFields` is at a version of the CRD that the server can no longer convert
@@ -85,7 +90,7 @@ pub enum ApplyError {
     #[non_exhaustive]
     OldApiVersion {
         object: ObjectId,
-        source: kube::Error,
+        r#source: kube::Error,
     },
 
     /// An object has the name of a child, and the parent is not its controller. Nothing was written.
@@ -124,12 +129,39 @@ pub enum ApplyError {
         source: Option<Box<ApplyError>>,
     },
 
+    /// An edit would replace an atomic value that `owner` has, and that the edit never saw. Force does
+    /// not change that. Nothing was written.
+    #[error(
+        "cannot edit {object}: {field} is atomic, so the edit would replace all that {owner} has there, unseen. \
+         To share it, give it `x-kubernetes-list-type: map` with `x-kubernetes-list-map-keys`, or \
+         `x-kubernetes-map-type: granular`, in its CRD; to replace it, force an apply that is built afresh"
+    )]
+    #[non_exhaustive]
+    UnseenValue {
+        object: ObjectId,
+        field: String,
+        owner: Owner,
+    },
+
+    /// A write of an edit got no clear answer, and the object does not show whether it landed. To
+    /// call again could make the edit twice.
+    #[error(
+        "the edit of {object} may or may not have been stored; read the object before you make it again"
+    )]
+    #[non_exhaustive]
+    OutcomeUnknown {
+        object: ObjectId,
+        source: Box<ApplyError>,
+    },
+
     /// Any other failure of a request: a permission, a webhook, the server or the network.
     #[error("the request for {object} failed: {}", summary(source))]
     #[non_exhaustive]
     Request {
         object: ObjectId,
-        source: kube::Error,
+        r#source: kube::Error,
+        #[doc(hidden)]
+        withheld: Withheld,
     },
 
     /// An argument was refused before any write, such as a manager's or an object's name.
@@ -137,7 +169,7 @@ pub enum ApplyError {
     #[non_exhaustive]
     BadInput {
         message: String,
-        source: Option<Box<dyn Error + Send + Sync>>,
+        r#source: Option<Box<dyn Error + Send + Sync>>,
     },
 
     /// The manager's fields could not be extracted.
@@ -171,6 +203,16 @@ pub struct InvalidField {
     pub message: String,
 }
 
+/// An answer that may quote a Secret. `Debug` shows none of it.
+#[derive(Default)]
+pub struct Withheld(pub(crate) Option<Box<Status>>);
+
+impl fmt::Debug for Withheld {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(if self.0.is_some() { REDACTED } else { "None" })
+    }
+}
+
 impl ApplyError {
     /// Whether the call could succeed later with nothing changed in the program or its input.
     pub fn is_retryable(&self) -> bool {
@@ -186,7 +228,7 @@ impl ApplyError {
             Self::Request {
                 source: kube::Error::Api(status),
                 ..
-            } => matches!(status.code, 408 | 409 | 429 | 500..),
+            } => matches!(status.code, 408 | 409 | 410 | 429 | 500..),
             Self::Request { source, .. } => !matches!(
                 source,
                 kube::Error::SerdeError(_) | kube::Error::HttpError(_)
@@ -209,19 +251,61 @@ impl ApplyError {
             | Self::RoundUnfinished { object }
             | Self::RecreateRefused { object, .. }
             | Self::RecreateUnfinished { object, .. }
+            | Self::UnseenValue { object, .. }
+            | Self::OutcomeUnknown { object, .. }
             | Self::Request { object, .. } => Some(object),
             Self::Extract(error) => Some(error.object()),
             Self::BadInput { .. } | Self::ManagedFields(_) => None,
         }
     }
 
-    /// The server's answer, if a refusal led to this error. For a recreate that is the refusal in its source.
-    pub fn status(&self) -> Option<&kube::core::Status> {
-        let mut causes = std::iter::successors(self.source(), |&cause| cause.source());
-        causes.find_map(|cause| match cause.downcast_ref()? {
-            kube::Error::Api(status) => Some(&**status),
+    /// The server's answer, if a refusal led to this error or to its source.
+    pub fn status(&self) -> Option<&Status> {
+        let source = match self.origin() {
+            Self::Conflict { source, .. }
+            | Self::Invalid { source, .. }
+            | Self::NotFound { source, .. }
+            | Self::OldApiVersion { source, .. }
+            | Self::Request { source, .. } => source,
+            Self::Gone { source, .. } | Self::Stale { source, .. } => source.as_ref()?,
+            _ => return None,
+        };
+        match source {
+            kube::Error::Api(status) => Some(status),
             _ => None,
-        })
+        }
+    }
+
+    /// The answer of a webhook or a policy that refused a Secret, with its own words. **Those can quote
+    /// the Secret's values**, and so nothing else shows them.
+    pub fn withheld_status(&self) -> Option<&Status> {
+        match self.origin() {
+            Self::Invalid { withheld, .. } | Self::Request { withheld, .. } => {
+                withheld.0.as_deref()
+            }
+            _ => None,
+        }
+    }
+
+    /// The last of the error's sources, or the error itself.
+    fn origin(&self) -> &Self {
+        match self {
+            Self::RecreateRefused { source, .. }
+            | Self::OutcomeUnknown { source, .. }
+            | Self::RecreateUnfinished {
+                source: Some(source),
+                ..
+            } => source.origin(),
+            _ => self,
+        }
+    }
+
+    pub(crate) fn request(object: ObjectId, source: kube::Error) -> Self {
+        Self::Request {
+            object,
+            source,
+            withheld: Withheld::default(),
+        }
     }
 
     fn caused_by_input(cause: impl Error + Send + Sync + 'static) -> Self {
@@ -275,11 +359,20 @@ fn listed(items: &[impl Display]) -> String {
         .join("; ")
 }
 
+/// The error with its sources, of which many repeat the next one's words.
 fn summary(error: &kube::Error) -> String {
-    match error {
-        kube::Error::Api(status) => format!("{} (status {})", status.message, status.code),
-        other => other.to_string(),
+    if let kube::Error::Api(status) = error {
+        return format!("{} (status {})", status.message, status.code);
     }
+    let mut summary = error.to_string();
+    for cause in
+        std::iter::successors(error.source(), |&cause| cause.source()).map(ToString::to_string)
+    {
+        if !summary.contains(&cause) {
+            summary = format!("{summary}: {cause}");
+        }
+    }
+    summary
 }
 
 impl Display for FieldConflict {

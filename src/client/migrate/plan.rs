@@ -6,67 +6,129 @@ use serde_json::Value;
 
 use crate::client::error::{ApplyError, FieldConflict};
 use crate::client::request::Target;
-use crate::fields::{EntryExt, Operation, PathSet, entries, path};
-use crate::types::Migration;
+use crate::fields::{EntryExt, ManagedFieldsError, Operation, PathSet, entries, path};
+use crate::types::{Migration, movable, move_fields};
 use crate::walk::present_in;
 
 type Entries = Vec<ManagedFieldsEntry>;
 
-/// A migration for one call.
-#[derive(Clone, Copy)]
+/// Which fields one call takes over.
 pub(crate) struct Plan<'a> {
-    pub migration: &'a Migration,
-    pub target: &'a Target<'a>,
+    pub target: Target<'a>,
+    pub migration: Option<&'a Migration>,
+    /// The paths of `exclusive`.
+    pub exclusive: PathSet,
+    /// The paths of `initially`.
+    pub initial: PathSet,
+    /// The body has no `.spec.replicas`, so to take them would reset them.
+    pub lacks_replicas: bool,
 }
 
-impl Plan<'_> {
+impl<'a> Plan<'a> {
+    pub fn new(target: Target<'a>, migration: Option<&'a Migration>) -> Self {
+        Self {
+            target,
+            migration,
+            exclusive: PathSet::default(),
+            initial: PathSet::default(),
+            lacks_replicas: false,
+        }
+    }
+
+    pub fn takes_nothing(&self) -> bool {
+        self.migration.is_none() && self.exclusive.is_empty()
+    }
+
     /// The new `managedFields`, if any field can move to the manager.
     pub fn moved(&self, live: &ObjectMeta) -> Result<Option<Entries>, ApplyError> {
-        Ok(self.migration.rewrite(
-            live,
-            entries(live),
-            self.target.manager,
-            self.target.subresource,
-        )?)
+        self.moved_among(entries(live), live)
     }
 
     /// Like [`Self::moved`], when the next apply restores the manager's entry. That can then make way
     /// for an old entry at another `apiVersion`, whose paths only the server can convert.
     pub fn moved_after_apply(&self, live: &ObjectMeta) -> Result<Option<Entries>, ApplyError> {
+        let moved = self.moved(live)?;
+        if moved.is_some()
+            || !entries(live)
+                .iter()
+                .any(|entry| self.is_at_other_version(entry))
+        {
+            return Ok(moved);
+        }
+        self.moved_among(
+            &self.target.with_owned(entries(live), PathSet::default()),
+            live,
+        )
+    }
+
+    fn moved_among(
+        &self,
+        among: &[ManagedFieldsEntry],
+        live: &ObjectMeta,
+    ) -> Result<Option<Entries>, ApplyError> {
+        // `exclusive` lets others share a value that we set. They would only take it back.
+        let shared = match self.exclusive.is_empty() {
+            true => PathSet::default(),
+            false => self.target.owned(entries(live))?,
+        };
         let Target {
             manager,
             subresource,
             ..
         } = self.target;
-        if let Some(moved) = self.moved(live)? {
-            return Ok(Some(moved));
-        }
-        if !entries(live)
-            .iter()
-            .any(|entry| self.is_at_other_version(entry))
+        let taken = |entry: &_| self.taken_from(entry, live, &shared);
+        Ok(move_fields(
+            among,
+            manager,
+            subresource,
+            self.migration.is_some(),
+            &taken,
+        )?)
+    }
+
+    fn taken_from(
+        &self,
+        entry: &ManagedFieldsEntry,
+        live: &ObjectMeta,
+        shared: &PathSet,
+    ) -> Result<PathSet, ManagedFieldsError> {
+        let Target {
+            manager,
+            subresource,
+            ..
+        } = self.target;
+        let mut taken = match self.migration {
+            Some(migration) => migration.taken_from(entry, live, manager, subresource)?,
+            None => PathSet::default(),
+        };
+        if !self.exclusive.is_empty() && entry.subresource().is_empty() && !self.target.owns(entry)
         {
-            return Ok(None);
+            taken.union(movable(
+                entry.paths()?.inside(&self.exclusive).difference(shared),
+            ));
         }
-        let others: Entries = entries(live)
-            .iter()
-            .filter(|entry| !self.target.owns(entry))
-            .cloned()
-            .collect();
-        Ok(self
-            .migration
-            .rewrite(live, &others, manager, subresource)?)
+        let mut spared = self.initial.clone();
+        if self.lacks_replicas && !entry.is_apply() {
+            spared.union(PathSet::of_fields(&["spec", "replicas"]));
+        }
+        // An item goes with the owner of its own path, whoever owns what is in it.
+        Ok(taken.difference(&taken.inside(&spared).with_ancestors()))
     }
 
-    /// Whether an apply would have anything to migrate. True in doubt.
+    /// Whether an apply would have anything to move. True in doubt.
     pub fn is_pending(&self, live: &ObjectMeta) -> bool {
-        self.has_old_versions(live, false) || !matches!(self.moved_after_apply(live), Ok(None))
+        !self.takes_nothing()
+            && (self.has_old_versions(live, false)
+                || !matches!(self.moved_after_apply(live), Ok(None)))
     }
 
-    /// Whether old managers could be the cause, as far as can be told without reading the object.
+    /// Whether fields that would move could be the cause, as far as can be told without reading the object.
     pub fn may_be_in_the_way(&self, error: &ApplyError) -> bool {
         let may_be_old = |FieldConflict { owner, .. }: &FieldConflict| {
-            self.migration.names(&owner.manager)
-                || (self.migration.is_client_side_apply() && owner.operation == Operation::Update)
+            self.names(&owner.manager)
+                || (self.migration.is_some_and(Migration::is_client_side_apply)
+                    && owner.operation == Operation::Update)
+                || (!self.exclusive.is_empty() && owner.subresource.is_none())
         };
         match error {
             ApplyError::Conflict { conflicts, .. } => conflicts.iter().all(may_be_old),
@@ -76,37 +138,30 @@ impl Plan<'_> {
         }
     }
 
-    /// Drops each conflict over a field that the migration moves.
+    /// Drops each conflict over a field that the plan takes.
     pub fn drop_migrated(
         &self,
         conflicts: &mut Vec<FieldConflict>,
         live: &ObjectMeta,
     ) -> Result<(), ApplyError> {
-        let Target {
-            manager,
-            subresource,
-            ..
-        } = self.target;
         let mut taken = std::collections::HashSet::new();
         for entry in entries(live) {
-            let paths = self
-                .migration
-                .taken_from(entry, live, manager, subresource)?
-                .paths();
-            taken.extend(
-                paths
-                    .into_iter()
-                    .map(|path| (entry.manager().to_owned(), path)),
-            );
+            let paths = self.taken_from(entry, live, PathSet::EMPTY)?.paths();
+            taken.extend(paths.into_iter().map(|path| (entry.manager(), path)));
         }
         conflicts.retain(|FieldConflict { field, owner }| {
-            let is_taken = |path: String| taken.contains(&(owner.manager.clone(), path));
-            let is_old = self.migration.names(&owner.manager)
+            let is_taken = |path: String| taken.contains(&(owner.manager.as_str(), path));
+            let is_old = self.names(&owner.manager)
                 || is_taken(field.clone())
                 || path::canonical(field).is_ok_and(is_taken);
-            !is_old || owner.subresource.as_deref().unwrap_or_default() != *subresource
+            !is_old || owner.subresource.as_deref().unwrap_or_default() != self.target.subresource
         });
         Ok(())
+    }
+
+    fn names(&self, manager: &str) -> bool {
+        self.migration
+            .is_some_and(|migration| migration.names(manager))
     }
 
     /// Whether some entry is to move to the configuration's `apiVersion`. Those of old managers do
@@ -148,11 +203,14 @@ impl Plan<'_> {
                 .is_some_and(|version| versions.contains(version))
         };
         self.is_at_other_version(entry)
-            && (self.migration.api_versions().is_some_and(is_listed)
-                || (is_blocked && self.migration.names(entry.manager())))
+            && (self
+                .migration
+                .and_then(Migration::api_versions)
+                .is_some_and(is_listed)
+                || (is_blocked && self.names(entry.manager())))
     }
 
-    fn is_at_other_version(&self, entry: &ManagedFieldsEntry) -> bool {
+    pub fn is_at_other_version(&self, entry: &ManagedFieldsEntry) -> bool {
         entry.api_version.as_deref() != Some(&self.target.kind.api_version)
     }
 }
@@ -282,10 +340,7 @@ mod tests {
             (Migration::from_managers(["x"]), false, false),
             (Migration::from_managers(["x"]), true, true),
         ] {
-            let plan = Plan {
-                migration: &migration,
-                target: &target,
-            };
+            let plan = Plan::new(target, Some(&migration));
             assert_eq!(plan.has_old_versions(&object.metadata, is_blocked), moves);
             let entries = plan
                 .at_new_version(&object.metadata, &json!(object), is_blocked)
@@ -299,6 +354,54 @@ mod tests {
                 }]
             );
             assert_eq!(plan.is_at_other_version(&entries[0]), !moves);
+        }
+    }
+
+    #[test]
+    fn what_stays_with_its_owner() {
+        let target = target("example.com/v1 Rule");
+        let migration = Migration::from_managers(["old"]);
+        let theirs = json!({"f:spec": {"f:replicas": {}, "f:seed": {}, "f:shared": {}, "f:added": {}}, "f:top": {}});
+        let plan = |migration, exclusive: &[&str], lacks_replicas| Plan {
+            exclusive: if exclusive.is_empty() {
+                PathSet::default()
+            } else {
+                PathSet::of_fields(exclusive)
+            },
+            initial: PathSet::of_fields(&["spec", "seed"]),
+            lacks_replicas,
+            ..Plan::new(target, migration)
+        };
+        for (plan, operation, left) in [
+            (
+                plan(Some(&migration), &[], true),
+                "Update",
+                "old: .spec.replicas .spec.seed",
+            ),
+            (
+                plan(Some(&migration), &[], true),
+                "Apply",
+                "old: .spec.seed",
+            ),
+            (
+                plan(Some(&migration), &[], false),
+                "Update",
+                "old: .spec.seed",
+            ),
+            (
+                plan(None, &["spec"], false),
+                "Apply",
+                "old: .spec.seed .spec.shared .top",
+            ),
+        ] {
+            let entries = [
+                ("me", "Apply", json!({"f:spec": {"f:shared": {}}})),
+                ("old", operation, theirs.clone()),
+            ];
+            let mut object = live(&target, json!({}), &entries).metadata;
+            object.managed_fields = plan.moved(&object).unwrap();
+            assert_eq!(owned(object.managed_fields.as_ref().unwrap())[1], left);
+            assert!(!plan.is_pending(&object));
         }
     }
 }

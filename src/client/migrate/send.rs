@@ -2,27 +2,26 @@
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
 use kube::core::ObjectMeta;
+use serde_json::Value;
 
-use super::{Plan, plan};
+use super::{Plan, plan, preview};
 use crate::client::applied::Outcome;
-use crate::client::emptied;
+use crate::client::defaults;
 use crate::client::error::ApplyError;
-use crate::client::request::{Body, Call, JSON_PATCH, Reply, patch};
+use crate::client::request::{Body, Call, Reply};
 use crate::fields::entries;
-use crate::types::Migration;
 
 /// If `body` has a resourceVersion, it follows the writes that are made here.
 pub(crate) async fn apply(
     call: &Call<'_>,
     body: &mut Body,
-    migration: Option<&Migration>,
+    plan: &Plan<'_>,
 ) -> Result<Reply, ApplyError> {
-    let Some(migration) = migration else {
-        return Box::pin(emptied::apply(call, body)).await;
-    };
-    let migrator = Migrator::new(call, migration);
+    if plan.takes_nothing() {
+        return Box::pin(defaults::apply(call, body)).await;
+    }
     loop {
-        match Box::pin(migrator.attempt(body)).await {
+        match Box::pin(Migrator { call, plan }.attempt(body)).await {
             Err(error) if body.version().is_none() => call.retries.after(error).await?,
             result => return result,
         }
@@ -30,8 +29,8 @@ pub(crate) async fn apply(
 }
 
 pub(crate) struct Migrator<'a> {
-    call: &'a Call<'a>,
-    plan: Plan<'a>,
+    pub call: &'a Call<'a>,
+    pub plan: &'a Plan<'a>,
 }
 
 /// Ownership that has moved, and can be moved back.
@@ -40,19 +39,9 @@ pub(crate) struct Move {
     pub after: Reply,
 }
 
-impl<'a> Migrator<'a> {
-    pub fn new(call: &'a Call<'a>, migration: &'a Migration) -> Self {
-        Self {
-            call,
-            plan: Plan {
-                migration,
-                target: &call.target,
-            },
-        }
-    }
-
+impl Migrator<'_> {
     async fn attempt(&self, body: &mut Body) -> Result<Reply, ApplyError> {
-        let first = match emptied::apply(self.call, body).await {
+        let first = match defaults::apply(self.call, body).await {
             Err(blocked @ ApplyError::OldApiVersion { .. }) if !self.call.dry_run => {
                 self.unblock(body, blocked).await
             }
@@ -64,11 +53,53 @@ impl<'a> Migrator<'a> {
             }
             first => first?,
         };
-        if self.call.dry_run || applied.outcome == Outcome::Created {
+        if applied.outcome == Outcome::Created {
             return Ok(applied);
         }
         body.follow(&applied.metadata);
         self.move_the_rest(body, applied).await
+    }
+
+    /// Has the server check the object as the migration would leave it. `merged` has the body in it.
+    ///
+    /// `None` if the moved paths are of another `apiVersion`, which only the server can read.
+    async fn preview(
+        &self,
+        body: &Body,
+        mut merged: Value,
+        moved: &[ManagedFieldsEntry],
+    ) -> Result<Option<Reply>, ApplyError> {
+        let target = &self.call.target;
+        if moved
+            .iter()
+            .any(|entry| target.owns(entry) && self.plan.is_at_other_version(entry))
+        {
+            return Ok(None);
+        }
+        let entries = preview::prune(target, body, &mut merged, moved)?;
+        self.call.preview(&merged, &entries).await.map(Some)
+    }
+
+    /// The object with a body in it that the server has refused.
+    async fn merged(
+        &self,
+        body: &Body,
+        live: &Reply,
+        refusal: &ApplyError,
+    ) -> Result<Value, ApplyError> {
+        let mut pinned = body.pinned_to(&live.metadata);
+        if matches!(refusal, ApplyError::Conflict { .. }) {
+            match defaults::apply(&self.call.dry().forced(true), &mut pinned).await {
+                Err(ApplyError::Invalid { .. }) => {}
+                forced => return self.call.object(&forced?),
+            }
+        }
+        preview::merged(
+            &self.call.target,
+            &pinned,
+            &self.call.object(live)?,
+            &live.metadata,
+        )
     }
 
     /// Moves the entries that the server cannot convert to the configuration's version, and applies.
@@ -79,7 +110,7 @@ impl<'a> Migrator<'a> {
             return Err(blocked);
         };
         body.follow(&patched.metadata);
-        emptied::apply(self.call, body).await
+        defaults::apply(self.call, body).await
     }
 
     /// Applies in spite of a refusal, if the old managers are all that is in the way.
@@ -93,24 +124,29 @@ impl<'a> Migrator<'a> {
         if has_conflicts(&refusal) {
             return Err(refusal);
         }
-        match self.plan.moved(&tracked)?.filter(|_| !self.call.dry_run) {
-            Some(entries) => self.move_and_apply(body, &live.metadata, &entries).await,
-            None if matches!(refusal, ApplyError::Conflict { .. }) => {
-                self.force_old_managers(body, &tracked).await
+        if let Some(moved) = self.plan.moved(&tracked)? {
+            let merged = self.merged(body, &live, &refusal).await?;
+            match (self.preview(body, merged, &moved).await?, self.call.dry_run) {
+                (_, false) => return self.move_and_apply(body, &live.metadata, &moved).await,
+                (Some(previewed), true) => return Ok(previewed),
+                (None, true) => {}
             }
-            None => Err(refusal),
+        }
+        match refusal {
+            ApplyError::Conflict { .. } => self.force_old_managers(body, &tracked).await,
+            _ => Err(refusal),
         }
     }
 
-    /// No patch can move fields in a dry run, or between versions. Forcing is safe once the
+    /// No patch can move fields between versions, or end the sharing of a value. Forcing is safe once the
     /// conflicts were seen after the read of the version that the apply is pinned to.
     async fn force_old_managers(
         &self,
         body: &Body,
         live: &ObjectMeta,
     ) -> Result<Reply, ApplyError> {
-        let pinned = body.pinned_to(live);
-        match emptied::apply(self.call, &pinned).await {
+        let mut pinned = body.pinned_to(live);
+        match defaults::apply(self.call, &mut pinned).await {
             Err(conflict @ ApplyError::Conflict { .. }) => {
                 let remaining = self.without_migrated(conflict, live)?;
                 if has_conflicts(&remaining) {
@@ -119,7 +155,7 @@ impl<'a> Migrator<'a> {
             }
             result => return result,
         }
-        emptied::apply(&self.call.forced(true), &pinned).await
+        defaults::apply(&self.call.forced(true), &mut pinned).await
     }
 
     /// The refusal, with only the conflicts that would remain after the migration.
@@ -140,7 +176,9 @@ impl<'a> Migrator<'a> {
         body: &mut Body,
         mut applied: Reply,
     ) -> Result<Reply, ApplyError> {
-        if let Some(patched) = self.change_versions(&applied, false).await? {
+        if !self.call.dry_run
+            && let Some(patched) = self.change_versions(&applied, false).await?
+        {
             return Ok(Reply {
                 warnings: applied.warnings,
                 ..patched
@@ -148,6 +186,16 @@ impl<'a> Migrator<'a> {
         }
         while let Some(entries) = self.plan.moved_after_apply(&applied.metadata)? {
             self.call.count_attempt()?;
+            let previewed = self
+                .preview(body, self.call.object(&applied)?, &entries)
+                .await?;
+            if self.call.dry_run {
+                let warnings = applied.warnings.clone();
+                return Ok(Reply {
+                    warnings,
+                    ..previewed.unwrap_or(applied)
+                });
+            }
             applied = self
                 .move_and_apply(body, &applied.metadata, &entries)
                 .await?;
@@ -163,7 +211,7 @@ impl<'a> Migrator<'a> {
     ) -> Result<Reply, ApplyError> {
         let moved = self.move_to(live, entries).await?;
         body.follow(&moved.after.metadata);
-        let applied = emptied::apply(self.call, body).await;
+        let applied = defaults::apply(self.call, body).await;
         if applied.is_err()
             && let Some(restored) = self.undo(&moved).await
         {
@@ -194,12 +242,7 @@ impl<'a> Migrator<'a> {
         entries: &[ManagedFieldsEntry],
     ) -> Result<Move, ApplyError> {
         tracing::info!("moving fields from old managers");
-        let after = match self
-            .call
-            .at("")
-            .patch(JSON_PATCH, &patch::managed_fields(entries, live))
-            .await
-        {
+        let after = match self.call.set_entries(entries, live).await {
             Ok(after) => after,
             // The patch may have landed all the same, and only this call knows how to undo it.
             Err(error) => match self.call.get().await {
@@ -236,12 +279,7 @@ impl<'a> Migrator<'a> {
 
     async fn undo_at(&self, moved: &Move, now: &ObjectMeta) -> Result<ObjectMeta, ApplyError> {
         let entries = plan::undone(&moved.before, &moved.after.metadata, now)?;
-        Ok(self
-            .call
-            .at("")
-            .patch(JSON_PATCH, &patch::managed_fields(&entries, now))
-            .await?
-            .metadata)
+        Ok(self.call.set_entries(&entries, now).await?.metadata)
     }
 
     /// `None` if no entry is to change, or if another one that the server cannot convert remains.
@@ -256,14 +294,20 @@ impl<'a> Migrator<'a> {
         let rewritten =
             self.plan
                 .at_new_version(&live.metadata, &self.call.object(live)?, is_blocked)?;
-        let patch = patch::managed_fields(&rewritten, &live.metadata);
         // An update that meets such an entry does not fail: it loses all of them.
-        let checked = self.call.at("").dry().patch(JSON_PATCH, &patch).await?;
+        let checked = self
+            .call
+            .dry()
+            .set_entries(&rewritten, &live.metadata)
+            .await?;
         if !plan::are_stored(&rewritten, &checked.metadata) {
             return Ok(None);
         }
         tracing::info!("moving entries from old apiVersions");
-        self.call.at("").patch(JSON_PATCH, &patch).await.map(Some)
+        self.call
+            .set_entries(&rewritten, &live.metadata)
+            .await
+            .map(Some)
     }
 
     /// The metadata with the entry `before-first-apply` that an apply gives an object that has none.

@@ -1,16 +1,15 @@
 //! Lets a closure edit the manager's fields, and applies the result.
 //!
 //! 1. Start from the caller's copy if it can be trusted (`trust`), and else from the server's object.
-//! 2. Move the old managers' fields, if there is a migration.
-//! 3. Extract, and run the closure. If that changed nothing, stop (`edit`).
-//! 4. Carry the edit over to the server's own JSON (`rebase`), and apply it at that resourceVersion.
-//! 5. After a lost race, read the object and start again.
+//! 2. Extract, and run the closure. If that changed nothing, stop.
+//! 3. If there is a migration, check the edit by a dry run, and move the old managers' fields.
+//! 4. Apply the edit at that resourceVersion, without force.
+//! 5. After a conflict, force if that is asked for and replaces no atomic value unseen.
+//! 6. After a lost race, read the object and start again. After no clear answer, read whether the edit landed.
 //!
-//! An edit never reverts a newer write, never lands on a replacement, and sends what it did not
-//! touch as the server has it.
+//! An edit lands at most once, never reverts a newer write, never lands on a replacement, and sends
+//! what it did not touch as the server has it.
 
-mod edit;
-mod rebase;
 mod send;
 mod trust;
 
@@ -23,8 +22,9 @@ use tracing::Instrument;
 use crate::client::applied::{Applied, Pending};
 use crate::client::applier::Applier;
 use crate::client::error::ApplyError;
+use crate::client::migrate::Plan;
 use crate::client::options::Options;
-use crate::client::request::Retries;
+use crate::client::request::Progress;
 use crate::types::{ApplyConfiguration, DynamicApply, Extract, ExtractStatus, Migration};
 use send::Editing;
 
@@ -47,6 +47,9 @@ impl Applier {
     /// write nor touches a replacement, which is [`ApplyError::Gone`]. If `object` is stale, or lacks
     /// `managedFields` or an owned field, it is fetched, and `edit` may run up to 30 times. What `edit`
     /// does not touch is sent as the server has it. A map, struct or keyed list that it empties is removed.
+    ///
+    /// The edit lands at most once. If it cannot be known whether it did, the error is
+    /// [`ApplyError::OutcomeUnknown`].
     ///
     /// ```
     /// # use k8s_openapi::api::core::v1::ConfigMap;
@@ -123,7 +126,8 @@ impl<'a, A: ApplyConfiguration> Modify<'a, A> {
         }
     }
 
-    /// Sets whether conflicting fields are taken from their owners.
+    /// Sets whether conflicting fields are taken from their owners. An atomic value that the closure
+    /// did not see is never taken; that is [`ApplyError::UnseenValue`].
     pub fn force(mut self, force: bool) -> Self {
         self.options.force = force;
         self
@@ -137,23 +141,24 @@ impl<'a, A: ApplyConfiguration> Modify<'a, A> {
 
     /// First takes over the fields of old managers, so that the edit sees them and can remove them.
     ///
-    /// If the edit fails, they go back. A dry run moves nothing.
+    /// An edit that the server refuses moves nothing, and neither does a dry run.
     pub fn migrate(mut self, migration: Migration) -> Self {
         self.options.migration = Some(migration);
         self
     }
 
     async fn send(mut self) -> Result<Applied<A::Object>, ApplyError> {
-        let (kind, retries) = (self.identity.__kind(), Retries::default());
+        let (kind, progress) = (self.identity.__kind(), Progress::default());
         let call = self
             .applier
-            .call_about(&kind, self.object.meta(), &retries)?;
+            .call_about(&kind, self.object.meta(), &progress)?;
         let call = &self.options.configure(call.at(self.subresource))?;
         let editing = Editing {
             call,
             identity: &self.identity,
             edit: &mut *self.edit,
-            migration: self.options.migration.as_ref(),
+            plan: Plan::new(call.target, self.options.migration.as_ref()),
+            last: None,
         };
         let edited = editing.run(self.object, &self.applier.fetched);
         edited.instrument(call.span("modify")).await

@@ -5,17 +5,20 @@ use std::sync::Arc;
 
 use kube::Resource;
 use kube::core::DynamicObject;
+use serde_json::json;
 
-use super::edit::Edit;
 use super::trust::Trust;
 use crate::client::applied::{Applied, Outcome};
+use crate::client::edit::Edit;
+use crate::client::edit::atomic::Contested;
+use crate::client::emptied;
 use crate::client::emptied::EmptiedContainers;
 use crate::client::error::ApplyError;
 use crate::client::migrate;
 use crate::client::migrate::{Migrator, Plan};
 use crate::client::request::{Body, Call, Fetched, Reply};
 use crate::fields::entries;
-use crate::types::{ApplyConfiguration, Migration};
+use crate::types::ApplyConfiguration;
 use crate::walk::ExtractErrorKind;
 
 /// One call of `modify`.
@@ -24,7 +27,9 @@ pub(super) struct Editing<'a, A> {
     /// The object's name, namespace and uid, as a configuration.
     pub identity: &'a A,
     pub edit: &'a mut (dyn FnMut(&mut A) + Send),
-    pub migration: Option<&'a Migration>,
+    pub plan: Plan<'a>,
+    /// The closure may count its calls, so between two lost races it runs again only to see something else.
+    pub last: Option<Arc<Edited<A>>>,
 }
 
 /// The object that an edit starts from.
@@ -39,7 +44,7 @@ enum Source {
 }
 
 /// The manager's fields, and what the closure made of them.
-struct Edited<A> {
+pub(super) struct Edited<A> {
     before: A,
     after: A,
 }
@@ -55,56 +60,82 @@ impl<A: ApplyConfiguration> Edited<A> {
 
 type Done<A> = Result<Applied<<A as ApplyConfiguration>::Object>, ApplyError>;
 
-impl<'a, A: ApplyConfiguration> Editing<'a, A> {
+impl<A: ApplyConfiguration> Editing<'_, A> {
     pub async fn run(mut self, given: &A::Object, kept: &Fetched) -> Done<A> {
-        let mut base = first_base::<A>(self.call, given, kept).await?;
+        let call = self.call;
+        let target = &call.target;
+        let mut base = first_base::<A>(call, given, kept).await?;
+        let (mut forces, mut has_whole) = (false, false);
         loop {
-            let error = match self.migrate_and_edit(&base).await {
-                Err(error) if error.may_be_lost_race() => error,
+            let conflict = match self.migrate_and_edit(&call.forced(forces), &mut base).await {
+                Err(conflict @ ApplyError::Conflict { .. }) => Some(conflict),
+                Err(error) => call.retries.after(error).await.map(|()| None)?,
                 done => return done,
             };
             // The server looks for conflicts first, so one can hide that the copy is stale.
-            let conflict = match error {
-                ApplyError::Conflict { .. } => Some(error),
-                stale => self.call.retries.after(stale).await.map(|()| None)?,
-            };
-            let fetched = fetch::<A>(self.call).await?;
-            // A migration reads the object itself, and moving its fields back gives it a new version.
-            let was_fresh = is_same_state(&fetched, &base)
-                || (self.pending_migration(&base).is_some()
-                    && self.pending_migration(&fetched).is_some());
-            if let Some(conflict) = conflict
-                && (was_fresh || !self.call.retries.count_attempt())
-            {
-                return Err(conflict);
+            let read = call.get().await?;
+            let is_same = read.metadata.resource_version == base.object.meta().resource_version;
+            match conflict {
+                Some(conflict) if is_same => {
+                    let stored = call.object(&read)?;
+                    let contested = Contested::of(&conflict, target, &stored)?;
+                    let may_take_whole = !has_whole && !self.is_migrating(&base);
+                    if may_take_whole && let Some(whole) = contested.taken_whole(target, &stored)? {
+                        base =
+                            from_server::<A>(call, json!(whole).to_string().into_bytes().into())?;
+                        has_whole = true;
+                    } else if call.force && !forces {
+                        contested.check_all_seen(target)?;
+                        forces = true;
+                    } else {
+                        return Err(conflict);
+                    }
+                }
+                Some(conflict) if !call.retries.count_attempt() => return Err(conflict),
+                _ => {
+                    base = from_server::<A>(call, read.json)?;
+                    (forces, has_whole, self.last) = (false, false, None);
+                }
             }
-            base = fetched;
         }
     }
 
-    fn pending_migration(&self, base: &EditBase<'_, A::Object>) -> Option<&'a Migration> {
+    fn is_migrating(&self, base: &EditBase<'_, A::Object>) -> bool {
         let metadata = base.object.meta();
-        let target = &self.call.target;
-        self.migration.filter(|&migration| {
-            entries(metadata).is_empty() || Plan { migration, target }.is_pending(metadata)
-        })
+        !self.plan.takes_nothing()
+            && (entries(metadata).is_empty() || self.plan.is_pending(metadata))
     }
 
-    async fn migrate_and_edit(&mut self, base: &EditBase<'_, A::Object>) -> Done<A> {
-        let call = self.call;
-        let Some(migration) = self.pending_migration(base) else {
-            return self.edit(base).await;
+    /// If it reads the object, that becomes the `base`.
+    async fn migrate_and_edit(
+        &mut self,
+        call: &Call<'_>,
+        base: &mut EditBase<'_, A::Object>,
+    ) -> Done<A> {
+        if !self.is_migrating(base) {
+            return self.edit(call, base).await;
+        }
+        let read = call.get().await?;
+        if call.force && read.metadata.resource_version != base.object.meta().resource_version {
+            // Force was found safe for another version.
+            return Err(call.target.stale());
+        }
+        *base = from_server::<A>(call, Arc::clone(&read.json))?;
+
+        let dry_run = call.dry();
+        let Some(planned) = self.migrator(&dry_run).move_now(&read).await? else {
+            return self.edit(call, base).await;
         };
-        let migrator = Migrator::new(call, migration);
-        let Some(moved) = migrator.move_now(&call.get().await?).await? else {
-            return self.edit(base).await;
-        };
-        let done = match from_server::<A>(call, Arc::clone(&moved.after.json)) {
-            Ok(migrated) => self.edit(&migrated).await,
-            Err(error) => Err(error),
-        };
-        if done.is_err() && !call.dry_run {
-            migrator.undo(&moved).await;
+        let mut done = self.edit_moved(&dry_run, &planned.after).await;
+        // No dry run gets past an entry at a version that the CRD has lost.
+        if !call.dry_run && matches!(done, Ok(_) | Err(ApplyError::OldApiVersion { .. })) {
+            let Some(moved) = self.migrator(call).move_now(&read).await? else {
+                return Err(call.target.stale());
+            };
+            done = self.edit_moved(call, &moved.after).await;
+            if done.is_err() {
+                self.migrator(call).undo(&moved).await;
+            }
         }
         done.map(|applied| Applied {
             outcome: Outcome::Applied,
@@ -112,92 +143,143 @@ impl<'a, A: ApplyConfiguration> Editing<'a, A> {
         })
     }
 
-    async fn edit(&mut self, base: &EditBase<'_, A::Object>) -> Done<A> {
-        let call = self.call;
-        let edited = self.run_closure(self.extract(&base.object)?);
-        if edited.edit().is_idle(&call.snapshot::<A>(&base.object))? {
-            return Ok(call.skipped(base.object.clone().into_owned()));
+    fn migrator<'c>(&'c self, call: &'c Call<'c>) -> Migrator<'c> {
+        Migrator {
+            call,
+            plan: &self.plan,
         }
-        if !matches!(base.source, Source::Caller(Trust::ToSkip)) {
-            return self.write(&edited, base).await;
-        }
-
-        let fetched = fetch::<A>(call).await?;
-        let before = self.extract(&fetched.object)?;
-        // The closure may count its calls, so it runs again only if it would see something else.
-        let edited = if before == edited.before {
-            edited
-        } else {
-            self.run_closure(before)
-        };
-        if edited
-            .edit()
-            .is_idle(&call.snapshot::<A>(&fetched.object))?
-        {
-            return Ok(call.skipped(fetched.object.into_owned()));
-        }
-        self.write(&edited, &fetched).await
     }
 
+    async fn edit_moved(&mut self, call: &Call<'_>, moved: &Reply) -> Done<A> {
+        self.edit(call, &mut from_server::<A>(call, Arc::clone(&moved.json))?)
+            .await
+    }
+
+    async fn edit(&mut self, call: &Call<'_>, base: &mut EditBase<'_, A::Object>) -> Done<A> {
+        loop {
+            let edited = self.run_closure(&base.object)?;
+            if edited.edit().is_idle(&call.snapshot::<A>(&base.object))? {
+                return Ok(call.skipped(base.object.clone().into_owned()));
+            }
+            match base.source {
+                Source::Caller(Trust::ToSkip) => *base = fetch::<A>(call).await?,
+                _ => return self.write(call, &edited, base).await,
+            }
+        }
+    }
+
+    fn run_closure(&mut self, object: &A::Object) -> Result<Arc<Edited<A>>, ApplyError> {
+        let before = self.extract(object)?;
+        let edited = self
+            .last
+            .take()
+            .filter(|last| last.before == before)
+            .unwrap_or_else(|| {
+                let mut after = before.clone();
+                (self.edit)(&mut after);
+                Arc::new(Edited { before, after })
+            });
+        Ok(Arc::clone(self.last.insert(edited)))
+    }
+
+    /// With no resourceVersion, so that two versions with the same fields are equal.
     fn extract(&self, object: &A::Object) -> Result<A, ApplyError> {
         let target = &self.call.target;
-        match self
+        let mut mine = match self
             .identity
             .__extract(object, target.manager, target.subresource)
         {
             // No copy without them gets here, so the server itself has none, and this manager owns nothing.
             Err(error) if error.kind() == ExtractErrorKind::NoManagedFields => {
-                Ok(self.identity.clone())
+                self.identity.clone()
             }
-            extracted => Ok(extracted?),
-        }
+            extracted => extracted?,
+        };
+        mine.metadata_mut().resource_version = None;
+        Ok(mine)
     }
 
-    fn run_closure(&mut self, before: A) -> Edited<A> {
-        let mut after = before.clone();
-        (self.edit)(&mut after);
-        Edited { before, after }
-    }
-
-    async fn write(&mut self, edited: &Edited<A>, base: &EditBase<'_, A::Object>) -> Done<A> {
-        let call = self.call;
+    async fn write(
+        &mut self,
+        call: &Call<'_>,
+        edited: &Edited<A>,
+        base: &EditBase<'_, A::Object>,
+    ) -> Done<A> {
+        let target = &call.target;
         let metadata = base.object.meta();
         let stored: Option<DynamicObject> = match &base.source {
             Source::Server(json) => Some(call.parse(json)?),
             Source::Caller(_) => None,
         };
-        let bodies = edited
-            .edit()
-            .bodies(&call.target, metadata, stored.as_ref())?;
+        call.saw(&*base.object);
+        let bodies = edited.edit().bodies(target, metadata, stored.as_ref())?;
         // In a dry run the fields have not moved, and their old managers would conflict.
-        let migration = self.migration.filter(|_| call.dry_run);
-        let send =
-            async |body: Body| migrate::apply(call, &mut body.pinned_to(metadata), migration).await;
+        let plan = Plan::new(*target, self.plan.migration.filter(|_| call.dry_run));
+        let once = call.as_edit(true);
 
         // A container that the edit emptied is left out, unless the schema turns out to require it.
-        let without_emptied = bodies.to_send(&call.target, &|_| false);
-        let reply: Reply = match send(without_emptied.clone()).await {
-            Ok(reply) => reply,
-            Err(refusal) => {
-                let refused = EmptiedContainers::of(&refusal, &call.target);
-                let with_required = refused
-                    .map(|refused| bodies.to_send(&call.target, &|path| refused.misses(path)));
-                send(
-                    with_required
-                        .filter(|body| *body != without_emptied)
-                        .ok_or(refusal)?,
-                )
-                .await?
-            }
+        let mut body = bodies.to_send(target, &|_| false);
+        let mut sent = migrate::apply(&once, &mut body.pinned_to(metadata), &plan).await;
+        if let Some(refused) = sent
+            .as_ref()
+            .err()
+            .and_then(|refusal| EmptiedContainers::of(refusal, target))
+            && let with_required = bodies.to_send(target, &|path| refused.misses(path))
+            && with_required != body
+        {
+            body = with_required;
+            sent = migrate::apply(&once, &mut body.pinned_to(metadata), &plan).await;
+        }
+        let reply = match (sent, call.progress.take_edit_may_have_landed()) {
+            (Err(error), true) => self.find_outcome(edited, &body, error).await?,
+            (sent, _) => sent?,
         };
+        edited.edit().check_stored(target, &body, &reply.metadata)?;
 
-        let applied = call.applied::<A::Object>(reply)?;
+        let applied = call.compared::<A::Object>(reply)?;
         if let Some(extracted) = self.extract(&applied.object).ok().filter(|_| !call.dry_run) {
             let answer = call.snapshot::<A>(&applied.object);
             answer.remember_edit(&extracted, &edited.after);
             answer.remember_if_partial();
         }
         Ok(applied)
+    }
+
+    /// Reads whether an edit that ended in `error` landed all the same. Gives `error` back if it did not.
+    async fn find_outcome(
+        &mut self,
+        edited: &Edited<A>,
+        body: &Body,
+        error: ApplyError,
+    ) -> Result<Reply, ApplyError> {
+        let call = self.call.forced(false);
+        let unknown = |error| ApplyError::OutcomeUnknown {
+            object: call.target.id(),
+            source: Box::new(error),
+        };
+        let now = match call.get().await {
+            Ok(now) => now,
+            Err(gone @ ApplyError::Gone { .. }) => return Err(gone),
+            Err(_) => return Err(unknown(error)),
+        };
+        let Some(mine) = self.extract_reply(&now) else {
+            return Err(unknown(error));
+        };
+        if mine == edited.before {
+            return Err(error);
+        }
+        if mine == edited.after {
+            return Ok(now);
+        }
+        // The server may have rewritten what was sent, and would do so again.
+        match emptied::apply(&call.dry(), &body.pinned_to(&now.metadata)).await {
+            Ok(again) if self.extract_reply(&again) == Some(mine) => Ok(now),
+            _ => Err(unknown(error)),
+        }
+    }
+
+    fn extract_reply(&self, reply: &Reply) -> Option<A> {
+        self.extract(&self.call.object(reply).ok()?).ok()
     }
 }
 
@@ -245,8 +327,4 @@ fn from_server<A: ApplyConfiguration>(
         object: Cow::Owned(call.parse(&json)?),
         source: Source::Server(json),
     })
-}
-
-fn is_same_state<K: Resource + Clone>(left: &EditBase<'_, K>, right: &EditBase<'_, K>) -> bool {
-    left.object.meta().resource_version == right.object.meta().resource_version
 }

@@ -28,7 +28,7 @@ impl Snapshot<'_> {
             .target
             .extraction(self.live, self.metadata)
             .walk_checked(&mut |owned| {
-                is_plain = is_lossless && holds_only_plain(owned).unwrap_or(false);
+                is_plain = holds_only_plain(owned)? && is_lossless;
                 Ok(())
             });
         match walked {
@@ -81,12 +81,17 @@ impl Snapshot<'_> {
 }
 
 /// False for a value that a cache could have slimmed down unseen: a zero, or one that is owned as a whole.
+///
+/// It visits every value, since the walk finds what the copy lacks only where it goes.
 fn holds_only_plain(owned: &Source<'_>) -> Result<bool, Error> {
+    let mut is_plain = true;
+    let mut visit = |part: &Source<'_>| holds_only_plain(part).map(|plain| is_plain &= plain);
     match owned.view {
-        View::List(_) if owned.is_partial() => owned.all_items(holds_only_plain),
-        _ if owned.is_partial() => owned.all_entries(|_, value| holds_only_plain(value)),
-        leaf => Ok(leaf.is_scalar() && !Canonical::of(leaf)?.is_zero()),
+        View::List(_) if owned.is_partial() => owned.items(&mut visit)?,
+        _ if owned.is_partial() => owned.entries(&mut |_, value| visit(value))?,
+        leaf => return Ok(leaf.is_scalar() && !Canonical::of(leaf)?.is_zero()),
     }
+    Ok(is_plain)
 }
 
 #[cfg(test)]

@@ -12,7 +12,6 @@ use crate::client::migrate;
 use crate::client::migrate::Plan;
 use crate::client::request::{Body, Call, Reply, Target, status};
 use crate::fields::entries;
-use crate::types::Migration;
 
 const POLLS: ExponentialBuilder = ExponentialBuilder::new()
     .with_min_delay(Duration::from_millis(20))
@@ -30,12 +29,12 @@ enum Verdict {
 pub(crate) async fn run(
     call: &Call<'_>,
     body: &Body,
-    migration: Option<&Migration>,
+    plan: &Plan<'_>,
     recreate: &Recreate,
     mut refusal: ApplyError,
 ) -> Result<Reply, ApplyError> {
     loop {
-        let old = match check(call, body, migration, recreate, refusal).await? {
+        let old = match check(call, body, plan, recreate, refusal).await? {
             Verdict::AppliedInPlace(applied) => return Ok(applied),
             Verdict::MayDelete(old) => old,
         };
@@ -44,7 +43,7 @@ pub(crate) async fn run(
             result => return result,
         }
         // The guards saw another version of the object, so all starts again.
-        refusal = match migrate::apply(call, &mut body.clone(), migration).await {
+        refusal = match migrate::apply(call, &mut body.clone(), plan).await {
             Err(refusal) => refusal,
             applied => return applied,
         };
@@ -54,7 +53,7 @@ pub(crate) async fn run(
 async fn check(
     call: &Call<'_>,
     body: &Body,
-    migration: Option<&Migration>,
+    plan: &Plan<'_>,
     recreate: &Recreate,
     refusal: ApplyError,
 ) -> Result<Verdict, ApplyError> {
@@ -68,11 +67,8 @@ async fn check(
     };
     body.check_version(&read.metadata, target)?;
     let live: DynamicObject = call.object(&read)?;
-    let migrated = match migration {
-        Some(migration) => Plan { migration, target }.moved_after_apply(&live.metadata)?,
-        None => None,
-    };
-    let in_place = async |call| migrate::apply(&call, &mut body.clone(), migration).await;
+    let migrated = plan.moved_after_apply(&live.metadata)?;
+    let in_place = async |call| migrate::apply(&call, &mut body.clone(), plan).await;
     let refused = |reason, source| ApplyError::RecreateRefused {
         object: target.id(),
         reason,

@@ -1,17 +1,28 @@
 //! The body of an apply.
 
+use std::borrow::Cow;
+
+use k8s_openapi::ByteString;
 use kube::core::ObjectMeta;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::Target;
 use crate::client::error::ApplyError;
 use crate::generated::apimachinery::pkg::apis::meta::v1::OBJECT_META;
-use crate::schema::{Kind, Schema};
+use crate::schema::{Kind, SERVICE_ACCOUNT, Schema};
 use crate::value::{AsNode, is_empty_container, to_json};
 use crate::walk::Shape;
 
 /// No stored object has this resourceVersion, and the server ignores it when it creates one.
 const CREATE_ONLY: &str = "1";
+
+/// Where built-in kinds have the spec of a pod.
+const POD_SPECS: [&str; 4] = [
+    "/spec",
+    "/template/spec",
+    "/spec/template/spec",
+    "/spec/jobTemplate/spec/template/spec",
+];
 
 /// A configuration as it is sent: a JSON object that has `metadata`.
 #[derive(Clone, PartialEq)]
@@ -28,15 +39,16 @@ impl Body {
     /// Like [`Self::new`], for the configuration that a caller gave to an apply.
     pub fn checked(configuration: &dyn AsNode, target: &Target<'_>) -> Result<Self, ApplyError> {
         let body = Self::new(configuration, target)?;
-        let has_spec = || {
-            configuration
-                .as_node()
-                .view()
-                .is_ok_and(|view| !view.get("spec").is_absent())
+        let whole = Target {
+            subresource: "",
+            ..*target
         };
-        if target.is_status() && body.0["status"].is_null() && has_spec() {
+        if target.is_status()
+            && body.0["status"].is_null()
+            && body != Self::new(configuration, &whole)?
+        {
             return Err(ApplyError::bad_input(format!(
-                "the configuration of {} has a spec and no status, so applying it to the status would wipe that; \
+                "the configuration of {} has other fields and no status, so applying it to the status would wipe that; \
                  `to_apply()` leaves the status out, so add it with `with_status`",
                 target.id()
             )));
@@ -50,8 +62,10 @@ impl Body {
             _ => Map::new(),
         };
         if target.is_status() {
-            // The server ignores it, and yet can conflict on it or strip it.
-            fields.remove("spec");
+            keep_only_status(&mut fields, target.kind);
+        }
+        if target.kind.is("", "Secret") {
+            fold_string_data(&mut fields);
         }
         for (name, value) in [
             ("apiVersion", &target.kind.api_version),
@@ -70,6 +84,21 @@ impl Body {
     /// The identity alone, to add fields to.
     pub fn identity(target: &Target<'_>) -> Self {
         Self::of_json(Value::Null, target)
+    }
+
+    /// The JSON to send, in which a pod's service account has both its names.
+    pub fn on_the_wire(&self, kind: &Kind<'_>) -> Cow<'_, Value> {
+        let [main, copy] = SERVICE_ACCOUNT;
+        let mut json = Cow::Borrowed(&self.0);
+        for pointer in POD_SPECS.iter().filter(|_| kind.is_built_in()) {
+            if let Some(pod) = self.0.pointer(pointer).filter(|pod| pod[copy].is_null())
+                && let Some(account) = pod[main].as_str().filter(|account| !account.is_empty())
+                && let Some(pod) = json.to_mut().pointer_mut(pointer)
+            {
+                pod[copy] = account.into();
+            }
+        }
+        json
     }
 
     /// The resourceVersion that guards the body.
@@ -138,6 +167,46 @@ impl Body {
     }
 }
 
+/// The server stores nothing else of a status apply, and yet its entry would own the rest and block others.
+///
+/// A built-in kind also stores some metadata. That is left in, unless other fields show that it
+/// describes the object itself.
+fn keep_only_status(fields: &mut Map<String, Value>, kind: &Kind<'_>) {
+    let count = fields.len();
+    fields.retain(|name, _| matches!(name.as_str(), "apiVersion" | "kind" | "metadata" | "status"));
+    let keeps_metadata = kind.is_built_in() && fields.len() == count;
+    if let Some(Value::Object(metadata)) = fields.get_mut("metadata") {
+        metadata.retain(|name, _| keeps_metadata || name == "resourceVersion");
+    }
+}
+
+/// The server does the same, but records nobody as the owner of the keys in `data`.
+fn fold_string_data(secret: &mut Map<String, Value>) {
+    let mut take = |name: &str| match secret.remove(name) {
+        Some(Value::Object(entries)) => entries,
+        None | Some(Value::Null) => Map::new(),
+        // The server says what is wrong with it.
+        Some(other) => {
+            secret.insert(name.to_owned(), other);
+            Map::new()
+        }
+    };
+    let [mut data, mut strings] = [take("data"), take("stringData")];
+    strings.retain(|key, value| {
+        let Some(text) = value.as_str().or(value.is_null().then_some("")) else {
+            return true;
+        };
+        data.insert(key.clone(), json!(ByteString(text.into())));
+        false
+    });
+    // An empty map would be owned, and make the next manager's first key a conflict.
+    for (name, entries) in [("data", data), ("stringData", strings)] {
+        if !entries.is_empty() {
+            secret.entry(name).or_insert(entries.into());
+        }
+    }
+}
+
 const NEVER_STORED_EMPTY: [&str; 4] = ["labels", "annotations", "finalizers", "ownerReferences"];
 
 /// Tidies the metadata of the object, and of each resource that a custom resource embeds.
@@ -180,8 +249,6 @@ fn tidy_embedded(json: &mut Value, schema: Schema) {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
     use crate::client::fixtures::target;
 
@@ -214,6 +281,13 @@ mod tests {
                 json!({"spec": {"a": 1}, "status": {"b": 2}}),
                 Some(json!({"status": {"b": 2}})),
             ),
+            (
+                "status",
+                json!({"metadata": {"labels": {"a": "b"}}, "top": 1, "status": {}}),
+                Some(json!({"status": {}})),
+            ),
+            ("status", json!({"top": 1}), None),
+            ("status", json!({"metadata": {"labels": {"a": "b"}}}), None),
             ("status", json!({}), Some(json!({}))),
             ("status", json!({"spec": {"a": 1}}), None),
         ] {
@@ -230,6 +304,35 @@ mod tests {
             assert_eq!(
                 Body::checked(&given, &target).ok().map(|body| body.0),
                 expected,
+                "{given}"
+            );
+        }
+    }
+
+    #[test]
+    fn string_data_is_sent_as_data_and_wins() {
+        let target = target("v1 Secret");
+        for (given, data, string_data) in [
+            (
+                json!({"data": {"a": "MQ==", "b": "MQ=="}, "stringData": {"b": "2", "c": null}}),
+                json!({"a": "MQ==", "b": "Mg==", "c": ""}),
+                json!(null),
+            ),
+            (
+                json!({"data": {}, "stringData": {}}),
+                json!(null),
+                json!(null),
+            ),
+            (
+                json!({"stringData": {"a": "1", "pin": 7}}),
+                json!({"a": "MQ=="}),
+                json!({"pin": 7}),
+            ),
+        ] {
+            let Body(sent) = Body::new(&given, &target).unwrap();
+            assert_eq!(
+                [&sent["data"], &sent["stringData"]],
+                [&data, &string_data],
                 "{given}"
             );
         }

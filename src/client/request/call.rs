@@ -1,13 +1,19 @@
 //! The requests of one call.
 
+use std::sync::Arc;
+use std::time::Duration;
+
 use http::header::{ACCEPT, CONTENT_TYPE, WARNING};
 use http::{Method, Request, StatusCode};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
 use kube::Client;
 use kube::api::{DeleteParams, Preconditions, PropagationPolicy};
 use kube::core::{ObjectMeta, Status};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{Body, Memory, Reply, Retries, Secrets, Target, reply, status, target};
+use super::{
+    Body, Memory, Progress, Reply, Retries, Secrets, Target, patch, reply, status, target, transmit,
+};
 use crate::client::applied::Outcome;
 use crate::client::error::ApplyError;
 use crate::value::flow_yaml;
@@ -23,9 +29,12 @@ pub(crate) struct Call<'a> {
     pub client: &'a Client,
     pub memory: &'a Memory,
     pub retries: &'a Retries,
+    pub progress: &'a Progress,
     pub target: Target<'a>,
     pub force: bool,
     pub dry_run: bool,
+    /// Its writes are pinned, and must land at most once.
+    pub is_edit: bool,
 }
 
 /// A request that can change something.
@@ -86,6 +95,10 @@ impl<'a> Call<'a> {
         Self { force, ..self }
     }
 
+    pub fn as_edit(self, is_edit: bool) -> Self {
+        Self { is_edit, ..self }
+    }
+
     pub fn dry(self) -> Self {
         Self {
             dry_run: true,
@@ -101,6 +114,21 @@ impl<'a> Call<'a> {
         }
     }
 
+    /// Pauses if the object has changed since the version that a write was pinned to, and attempts
+    /// remain. Otherwise the write lost no race, and its `error` stands.
+    pub async fn after_race(
+        &self,
+        error: ApplyError,
+        pinned: Option<&str>,
+        now: Option<&Reply>,
+    ) -> Result<(), ApplyError> {
+        let is_same = now.is_some_and(|now| now.metadata.resource_version.as_deref() == pinned);
+        if is_same || !self.retries.wait(Duration::ZERO).await {
+            return Err(error);
+        }
+        Ok(())
+    }
+
     /// Whether a copy is at least as new as every write of this applier to the object.
     pub fn is_current(&self, copy: &ObjectMeta) -> bool {
         self.memory
@@ -113,13 +141,39 @@ impl<'a> Call<'a> {
             path: self.target.path(),
             query: if self.force { "&force=true" } else { "" },
             content_type: APPLY_PATCH,
-            bytes: flow_yaml::apply_patch(&body.0),
+            bytes: flow_yaml::apply_patch(&body.on_the_wire(self.target.kind)),
             body: Some(body),
         };
         let reply = self.explained(self.write(write).await).await?;
-        // A custom resource's status ignores the uid, so this is the first sign of a replacement.
         self.target.check_uid(&reply.metadata)?;
         Ok(reply)
+    }
+
+    /// Sets `managedFields`, unless the object has changed. That changes no value, and so is no edit.
+    pub async fn set_entries(
+        &self,
+        entries: &[ManagedFieldsEntry],
+        live: &ObjectMeta,
+    ) -> Result<Reply, ApplyError> {
+        let call = self.at("").as_edit(false);
+        call.patch(JSON_PATCH, &patch::managed_fields(entries, live))
+            .await
+    }
+
+    /// Has the server check an object that no dry run of an apply can show it, and returns that
+    /// with its defaults and these entries.
+    pub async fn preview(
+        &self,
+        wanted: &Value,
+        entries: &[ManagedFieldsEntry],
+    ) -> Result<Reply, ApplyError> {
+        let checked = self
+            .dry()
+            .patch(JSON_PATCH, &patch::replace(wanted))
+            .await?;
+        let mut object: Value = self.object(&checked)?;
+        object["metadata"]["managedFields"] = json!(entries);
+        self.predicted(checked, &object)
     }
 
     pub async fn patch(&self, content_type: &str, patch: &Value) -> Result<Reply, ApplyError> {
@@ -189,6 +243,53 @@ impl<'a> Call<'a> {
         }
     }
 
+    /// Like [`Self::get`], for a read that only guards a write. A caller who may not read the object
+    /// sees it through a dry run of an empty patch.
+    pub async fn get_to_write(&self) -> Result<Reply, ApplyError> {
+        match self.get().await {
+            Err(denied) if denied.has_code(403) => {
+                let seen = self.dry().patch(MERGE_PATCH, &json!({})).await?;
+                self.target.check_uid(&seen.metadata)?;
+                self.progress.saw(Arc::clone(&seen.json));
+                Ok(seen)
+            }
+            read => read,
+        }
+    }
+
+    /// Like [`Self::get_to_write`], for a write that may create the object.
+    pub async fn find_to_write(&self) -> Result<Option<Reply>, ApplyError> {
+        match self.get_to_write().await {
+            Err(error) if self.target.uid.is_none() && status::is_absent(&self.target, &error) => {
+                Ok(None)
+            }
+            found => found.map(Some),
+        }
+    }
+
+    /// Finds what a refusal hides. The server reports a conflict before an old resourceVersion, and
+    /// that before another uid.
+    pub async fn truest_error(&self, body: &Body, error: ApplyError) -> ApplyError {
+        let may_hide = match error {
+            ApplyError::Conflict { .. } => self.target.uid.is_some() || body.version().is_some(),
+            ApplyError::Stale {
+                source: Some(_), ..
+            } => self.target.uid.is_some(),
+            _ => false,
+        };
+        if !may_hide {
+            return error;
+        }
+        match (self.get_to_write().await, error) {
+            (Err(gone @ ApplyError::Gone { .. }), _) => gone,
+            (Ok(now), conflict @ ApplyError::Conflict { .. }) => body
+                .check_version(&now.metadata, &self.target)
+                .err()
+                .unwrap_or(conflict),
+            (_, error) => error,
+        }
+    }
+
     pub async fn get_subresource(&self) -> Result<Reply, ApplyError> {
         self.explained(self.read().await).await
     }
@@ -212,6 +313,7 @@ impl<'a> Call<'a> {
         let reply = self
             .send(Request::get(self.target.path()), Vec::new(), None)
             .await?;
+        self.progress.saw(Arc::clone(&reply.json));
         self.target.check_uid(&reply.metadata)?;
         Ok(reply)
     }
@@ -248,31 +350,31 @@ impl<'a> Call<'a> {
         bytes: Vec<u8>,
         body: Option<&Body>,
     ) -> Result<Reply, ApplyError> {
-        let request = request.header(ACCEPT, JSON).body(bytes.into());
+        let request = request.header(ACCEPT, JSON).body(bytes);
         let request = request.map_err(|error| self.failed(kube::Error::HttpError(error)))?;
         let method = request.method().clone();
-        let exchange = self
-            .memory
-            .begin(&self.target, method != Method::GET && !self.dry_run);
-        // `Client::request` would hide the status code and the warnings.
-        let (head, answer) = self
-            .client
-            .send(request)
-            .await
-            .map_err(|error| self.failed(error))?
-            .into_parts();
-        let answer = answer
-            .collect_bytes()
-            .await
-            .map_err(|error| self.failed(error))?;
+        let is_write = method != Method::GET && !self.dry_run;
+        let exchange = self.memory.begin(&self.target, is_write);
+        let answer = match is_write && self.is_edit {
+            true => transmit::send_edit(self.client, request, self.progress).await,
+            false => transmit::send(self.client, request.map(Into::into)).await,
+        };
+        if is_write
+            && !answer
+                .as_ref()
+                .is_ok_and(|answer| answer.status().is_client_error())
+        {
+            self.progress.wrote(self.is_edit);
+        }
+        let (head, answer) = answer.map_err(|error| self.failed(error))?.into_parts();
         tracing::debug!(%method, status = head.status.as_u16(), "the server answered");
 
-        let secrets = || Secrets::new(&self.target, body);
         if !head.status.is_success() {
+            let secrets = Secrets::new(&self.target, body);
             return Err(status::to_error(
                 &self.target,
                 status_of(head.status, &answer),
-                &secrets(),
+                &secrets,
             ));
         }
         let headers = head.headers.get_all(WARNING).into_iter();
@@ -283,11 +385,7 @@ impl<'a> Call<'a> {
         } else {
             Outcome::Applied
         };
-        let reply = self.reply(
-            outcome,
-            (*answer).into(),
-            warnings.map(|text| secrets().scrubbed(&text)).collect(),
-        )?;
+        let reply = self.reply(outcome, answer, warnings.collect())?;
         // A delete answers with the old version, and a dry run that creates with the one that was sent.
         let is_stored = method != Method::DELETE && !(self.dry_run && outcome == Outcome::Created);
         if let Some(resource_version) = reply
@@ -302,10 +400,7 @@ impl<'a> Call<'a> {
     }
 
     pub fn failed(&self, source: kube::Error) -> ApplyError {
-        ApplyError::Request {
-            object: self.target.id(),
-            source,
-        }
+        ApplyError::request(self.target.id(), source)
     }
 }
 

@@ -21,10 +21,7 @@ pub(crate) async fn list<T>(
     namespace.map_or(Ok(()), |namespace| {
         target::check_segment("namespace", namespace)
     })?;
-    let failed = |source| ApplyError::Request {
-        object: kind.id(namespace, None),
-        source,
-    };
+    let failed = |source| ApplyError::request(kind.id(namespace, None), source);
     let collection = Request::new(target::collection_path(kind, namespace));
     let mut params = ListParams::default().labels(selector).limit(PAGE_SIZE);
     let mut picked = Vec::new();

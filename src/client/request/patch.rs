@@ -4,13 +4,12 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
 use kube::core::ObjectMeta;
 use serde_json::{Value, json};
 
-/// Makes `live` into `wanted`, and fails with a 409 if the object has changed.
+/// Makes the object into `wanted`, and fails with a 409 unless it has the resourceVersion of that.
 ///
 /// It replaces the whole object. After a race, a patch of the parts that differ can name a path
 /// that is gone, which is a 422 that tells nothing.
-pub(crate) fn replace(live: &Value, wanted: &Value) -> Value {
-    let guard = version_guard(live["metadata"]["resourceVersion"].as_str());
-    json!([{"op": "replace", "path": "", "value": wanted}, guard])
+pub(crate) fn replace(wanted: &Value) -> Value {
+    json!([{"op": "replace", "path": "", "value": wanted}])
 }
 
 /// A JSON patch that sets `managedFields`, and fails with a 409 if the object has changed.

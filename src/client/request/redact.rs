@@ -1,11 +1,13 @@
 //! Taking a Secret's values out of what the server says about it.
+//!
+//! Kubernetes itself echoes only what was sent, which can be found. A webhook or a policy can quote the
+//! stored value too, so its words are withheld whole.
 
 use k8s_openapi::ByteString;
 use kube::core::Status;
 use serde_json::{Value, json};
 
 use super::{Body, Target, status};
-use crate::schema::LAST_APPLIED_ANNOTATION;
 use crate::value::REDACTED;
 
 /// What follows one of these on a line is an echo of a value, or of its first bytes.
@@ -17,6 +19,8 @@ const ECHOES: [&str; 4] = [
 ];
 /// A shorter value is looked for only as a word of its own, or no message would be left to read.
 const SHORTEST_INFIX: usize = 4;
+
+const WITHHELD: &str = "its words may quote the Secret, and are only in";
 
 /// The values that a request sends, in each spelling that an answer might echo.
 #[derive(Default)]
@@ -36,7 +40,7 @@ impl Secrets {
             for value in [
                 &body["data"],
                 &body["stringData"],
-                &body["metadata"]["annotations"][LAST_APPLIED_ANNOTATION],
+                &body["metadata"]["annotations"],
             ] {
                 secrets.add(value);
             }
@@ -69,7 +73,7 @@ impl Secrets {
     }
 
     /// The text with no value in it.
-    pub fn scrubbed(&self, text: &str) -> String {
+    fn scrubbed(&self, text: &str) -> String {
         let text = self
             .spellings
             .iter()
@@ -77,11 +81,20 @@ impl Secrets {
         self.without_echoes(&text)
     }
 
-    /// Kubernetes' own validation and conflicts echo no value, and are read further on. A value that
-    /// happens to be one of their words must not garble them.
-    pub fn scrub(&self, status: &mut Status) {
-        let is_plain =
-            matches!(status.code, 404 | 409 | 422) && status::denial_text(status).is_none();
+    /// Returns the status as it was, if words of a webhook or a policy were withheld from it.
+    pub fn scrub(&self, status: &mut Status) -> Option<Box<Status>> {
+        let ends = status::DENIALS
+            .iter()
+            .filter_map(|denial| Some(status.message.find(denial)? + denial.len()));
+        if let Some(end) = ends.min().filter(|_| self.is_secret) {
+            let original = Box::new(status.clone());
+            status.message = format!("{}: {WITHHELD} `withheld_status()`", &status.message[..end]);
+            status.details = None;
+            return Some(original);
+        }
+        // Kubernetes' own validation and conflicts echo no value, and are read further on. A value that
+        // happens to be one of their words must not garble them.
+        let is_plain = matches!(status.code, 404 | 409 | 422);
         let causes = status
             .details
             .iter_mut()
@@ -96,6 +109,7 @@ impl Secrets {
                 self.scrubbed(text)
             };
         }
+        None
     }
 
     fn without_echoes(&self, text: &str) -> String {
@@ -123,6 +137,17 @@ impl Secrets {
             error.column()
         ))
     }
+}
+
+/// What can be shown of a warning about a Secret. Only a policy's warning says whose it is.
+pub(super) fn withhold_warning(warning: &str) -> String {
+    let policy = warning.split_once("': ").filter(|(start, _)| {
+        start.starts_with("Validation failed for ValidatingAdmissionPolicy '")
+    });
+    let start = policy.map_or("The server has a warning".to_owned(), |(start, _)| {
+        format!("{start}'")
+    });
+    format!("{start}: {WITHHELD} `withheld_warnings()`")
 }
 
 fn without(text: &str, value: &str) -> String {

@@ -3,15 +3,20 @@
 use std::sync::Arc;
 
 use kube::core::ObjectMeta;
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::{Call, Secrets};
+use super::{Call, Secrets, redact};
 use crate::client::applied::{Applied, Outcome};
 use crate::client::error::ApplyError;
+use crate::fields::PathSet;
 use crate::fields::path::unquote;
+use crate::schema::Schema;
+use crate::walk::remove_sent;
 
 /// A successful response that holds an object.
+#[derive(Clone)]
 pub(crate) struct Reply {
     pub outcome: Outcome,
     pub metadata: ObjectMeta,
@@ -41,7 +46,7 @@ impl Call<'_> {
     }
 
     /// The same reply, with another object in it.
-    pub fn predicted(&self, reply: Reply, object: &serde_json::Value) -> Result<Reply, ApplyError> {
+    pub fn predicted(&self, reply: Reply, object: &Value) -> Result<Reply, ApplyError> {
         self.reply(
             reply.outcome,
             object.to_string().into_bytes().into(),
@@ -55,13 +60,75 @@ impl Call<'_> {
 
     pub fn applied<K: DeserializeOwned>(&self, reply: Reply) -> Result<Applied<K>, ApplyError> {
         let object = self.object(&reply)?;
+        let is_secret = self.target.is_secret();
+        let (warnings, withheld_warnings) = match is_secret {
+            true => (
+                reply
+                    .warnings
+                    .iter()
+                    .map(|text| redact::withhold_warning(text))
+                    .collect(),
+                reply.warnings,
+            ),
+            false => (reply.warnings, Vec::new()),
+        };
         Ok(Applied {
             object,
             outcome: reply.outcome,
-            warnings: reply.warnings,
+            warnings,
+            withheld_warnings,
             reason: None,
-            is_secret: self.target.is_secret(),
+            changed: (reply.outcome != Outcome::Applied)
+                .then_some(reply.outcome != Outcome::Skipped),
+            is_secret,
         })
+    }
+
+    /// Like [`Self::applied`], and compares the answer with what the call saw before.
+    pub fn compared<K: DeserializeOwned + Serialize>(
+        &self,
+        reply: Reply,
+    ) -> Result<Applied<K>, ApplyError> {
+        let mut applied = self.applied::<K>(reply)?;
+        applied.changed = applied.changed.or_else(|| {
+            // Both sides go through the type, so that both lack what it cannot hold.
+            let before: K = serde_json::from_slice(&self.progress.before()?).ok()?;
+            let [before, after] =
+                [&before, &applied.object].map(|object| serde_json::to_value(object).ok());
+            Some(self.is_change(before?, after?))
+        });
+        Ok(applied)
+    }
+
+    /// Takes the caller's copy for the object before the call.
+    pub fn saw(&self, copy: &impl Serialize) {
+        if let Ok(json) = serde_json::to_vec(copy) {
+            self.progress.saw(json.into());
+        }
+    }
+
+    fn is_change(&self, mut before: Value, mut after: Value) -> bool {
+        let version = |object: &Value| object["metadata"]["resourceVersion"].clone();
+        if version(&before) == version(&after) && !self.dry_run {
+            return false;
+        }
+        let mut ignored = PathSet::default();
+        // The items of a list lack the first two.
+        for path in [
+            &["apiVersion"][..],
+            &["kind"],
+            &["metadata", "resourceVersion"],
+            &["metadata", "managedFields"],
+        ] {
+            ignored.union(PathSet::of_fields(path));
+        }
+        if self.target.kind.has_status && self.target.subresource.is_empty() {
+            ignored.union(PathSet::of_fields(&["status"]));
+        }
+        for object in [&mut before, &mut after] {
+            remove_sent(object, &ignored, Schema::Unknown);
+        }
+        before != after
     }
 
     pub fn skipped<K>(&self, object: K) -> Applied<K> {
@@ -70,7 +137,9 @@ impl Call<'_> {
             object,
             outcome: Outcome::Skipped,
             warnings: Vec::new(),
+            withheld_warnings: Vec::new(),
             reason: None,
+            changed: Some(false),
             is_secret: self.target.is_secret(),
         }
     }

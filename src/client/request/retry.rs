@@ -52,6 +52,15 @@ impl Retries {
         }
     }
 
+    /// Pauses for at least this long if another attempt is allowed, and tells whether it is.
+    pub async fn wait(&self, at_least: Duration) -> bool {
+        let Some(pause) = self.next_pause(MAX_ATTEMPTS) else {
+            return false;
+        };
+        tokio::time::sleep(pause.max(at_least)).await;
+        true
+    }
+
     async fn pause(&self, error: ApplyError, attempts: u32) -> Result<(), ApplyError> {
         let Some(pause) = self.next_pause(attempts) else {
             return Err(error);

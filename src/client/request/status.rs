@@ -4,7 +4,7 @@ use kube::core::Status;
 use kube::core::response::StatusCause;
 
 use super::{Secrets, Target};
-use crate::client::error::{ApplyError, FieldConflict, InvalidField};
+use crate::client::error::{ApplyError, FieldConflict, InvalidField, Withheld};
 use crate::fields::path::unquote;
 use crate::fields::{Operation, Owner};
 
@@ -14,10 +14,14 @@ const UID_MISMATCHES: [&str; 3] = [
     "UID in precondition: ",
     "the UID in the precondition (",
 ];
-const VERSION_MISMATCHES: [&str; 2] = [
+/// How it says that the object has changed: on a write, and in two ways on a delete.
+const VERSION_MISMATCHES: [&str; 3] = [
+    "ResourceVersion in precondition: ",
     "the object has been modified",
     "the ResourceVersion in the precondition (",
 ];
+/// What follows the name of a policy or a webhook that refuses, and comes before its own words.
+pub(super) const DENIALS: [&str; 2] = ["' denied request", "\" denied the request"];
 /// Starts the 500 for a body that does not fit the schema.
 const SCHEMA_MISMATCH: &str = "failed to create typed patch object";
 
@@ -30,7 +34,7 @@ const TOO_LARGE: [&str; 2] = [
 
 pub(crate) fn to_error(target: &Target<'_>, mut status: Status, secrets: &Secrets) -> ApplyError {
     let meaning = meaning(target, &status);
-    secrets.scrub(&mut status);
+    let withheld = Withheld(secrets.scrub(&mut status));
     let object = target.id();
     let causes = match &meaning {
         Meaning::SchemaMismatch => schema_mismatches(&status.message),
@@ -55,6 +59,7 @@ pub(crate) fn to_error(target: &Target<'_>, mut status: Status, secrets: &Secret
             object,
             causes,
             source,
+            withheld,
         },
         Meaning::OldApiVersion => ApplyError::OldApiVersion { object, source },
         Meaning::Missing { missing, is_kind } => ApplyError::NotFound {
@@ -63,7 +68,11 @@ pub(crate) fn to_error(target: &Target<'_>, mut status: Status, secrets: &Secret
             is_kind,
             source,
         },
-        Meaning::Other => ApplyError::Request { object, source },
+        Meaning::Other => ApplyError::Request {
+            object,
+            source,
+            withheld,
+        },
     }
 }
 
@@ -96,6 +105,8 @@ fn meaning(target: &Target<'_>, status: &Status) -> Meaning {
     match status.code {
         404 => missing(target, status),
         409 if !conflicts.is_empty() => Meaning::Conflicts(conflicts),
+        // Admission can lose a race too, as for a quota.
+        409 if names_another_object(target, status) => Meaning::Other,
         409 if says(&UID_MISMATCHES) => Meaning::Gone,
         409 if says(&VERSION_MISMATCHES) => Meaning::Stale,
         422 if causes(status).iter().any(is_other_uid) => Meaning::Gone,
@@ -155,6 +166,15 @@ fn names_object(target: &Target<'_>, status: &Status) -> bool {
     })
 }
 
+fn names_another_object(target: &Target<'_>, status: &Status) -> bool {
+    status.details.as_ref().is_some_and(|details| {
+        let kind = details.kind.split('/').next().unwrap_or_default();
+        let is_ours =
+            details.name == target.name && (kind == target.kind.plural || kind == target.kind.kind);
+        !kind.is_empty() && !is_ours
+    })
+}
+
 /// Whether the error says that the target's own object does not exist, and not some other one.
 pub(crate) fn is_absent(target: &Target<'_>, error: &ApplyError) -> bool {
     match error {
@@ -206,7 +226,7 @@ pub(crate) fn lacks_subresource(target: &Target<'_>, error: ApplyError) -> Apply
 
 /// The words of the admission policy or webhook, if one of those refused.
 pub(crate) fn denial_text(status: &Status) -> Option<&str> {
-    let (before, text) = ["' denied request", "\" denied the request"]
+    let (before, text) = DENIALS
         .iter()
         .find_map(|marker| status.message.split_once(marker))?;
     // Validation echoes values, which can hold any of these words.
@@ -338,6 +358,27 @@ mod tests {
                 &own,
                 "Request",
                 false,
+            ),
+            (
+                409,
+                "Precondition failed: ResourceVersion in precondition: 7",
+                &own,
+                "Stale",
+                true,
+            ),
+            (
+                409,
+                "the object has been modified",
+                &about("resourcequotas", "", "web"),
+                "Request",
+                true,
+            ),
+            (
+                410,
+                "the continue parameter is too old",
+                &none,
+                "Request",
+                true,
             ),
             (404, "404 page not found", &none, "NotFound", true),
             (413, "Request entity too large", &none, "Invalid", false),

@@ -5,7 +5,7 @@ use kube::core::ObjectMeta;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, PercentEncode, utf8_percent_encode};
 
 use crate::client::error::ApplyError;
-use crate::fields::{EntryExt, entries};
+use crate::fields::{EntryExt, PathSet, entries};
 use crate::schema::{Kind, ObjectId};
 use crate::value::is_secret_kind;
 use crate::walk::{Extraction, Live};
@@ -93,6 +93,44 @@ impl<'a> Target<'a> {
         entries(object).iter().find(|entry| self.owns(entry))
     }
 
+    /// The paths of the entry that the call's applies write.
+    pub fn owned(&self, entries: &[ManagedFieldsEntry]) -> Result<PathSet, ApplyError> {
+        let entry = entries.iter().find(|entry| self.owns(entry));
+        Ok(entry.map(EntryExt::paths).transpose()?.unwrap_or_default())
+    }
+
+    /// The paths of all the other entries together.
+    pub fn owned_by_others(&self, entries: &[ManagedFieldsEntry]) -> Result<PathSet, ApplyError> {
+        let mut others = PathSet::default();
+        for entry in entries.iter().filter(|entry| !self.owns(entry)) {
+            others.union(entry.paths()?);
+        }
+        Ok(others)
+    }
+
+    /// These entries, with the call's own owning just `paths`.
+    pub fn with_owned(
+        &self,
+        entries: &[ManagedFieldsEntry],
+        paths: PathSet,
+    ) -> Vec<ManagedFieldsEntry> {
+        let (own, mut all): (Vec<_>, Vec<_>) =
+            entries.iter().cloned().partition(|entry| self.owns(entry));
+        let own = own
+            .into_iter()
+            .next()
+            .unwrap_or_else(|| ManagedFieldsEntry {
+                manager: Some(self.manager.to_owned()),
+                operation: Some("Apply".to_owned()),
+                api_version: Some(self.kind.api_version.to_string()),
+                fields_type: Some("FieldsV1".to_owned()),
+                subresource: Some(self.subresource.to_owned()).filter(|name| !name.is_empty()),
+                ..ManagedFieldsEntry::default()
+            });
+        all.extend((!paths.is_empty()).then(|| own.with_paths(&paths)));
+        all
+    }
+
     pub fn extraction(&self, live: Live<'a>, metadata: &'a ObjectMeta) -> Extraction<'a> {
         Extraction {
             kind: self.kind,
@@ -100,6 +138,7 @@ impl<'a> Target<'a> {
             metadata,
             manager: self.manager,
             subresource: self.subresource,
+            may_be_slimmed: false,
         }
     }
 

@@ -18,6 +18,7 @@ use serde_json::Value;
 
 use crate::client::applied::Reason;
 use crate::client::request::{Body, Call, Memory, Proof, Target};
+use crate::fields::{EntryExt, field_name};
 use crate::types::{ApplyConfiguration, Diff};
 use crate::value::{AsNode, Build, Error, Node, Source, View, hash, same};
 use crate::walk::{ExtractError, Layout, Live};
@@ -120,46 +121,75 @@ impl Snapshot<'_> {
             })?;
         let is_of_kind =
             || crate::value::check_type_meta(wanted, &kind.api_version, &kind.kind).is_ok();
-        Ok(is_same && fidelity.is_exact() && is_of_kind())
+        // A status apply sends less than the configuration may hold.
+        let has_only_status = || {
+            let entry = self
+                .target
+                .entry_in(self.metadata)
+                .and_then(|entry| entry.field_set().ok());
+            entry.is_none_or(|set| {
+                set.children()
+                    .flatten()
+                    .all(|(key, _)| field_name(key) == Some("status"))
+            })
+        };
+        Ok(is_same
+            && fidelity.is_exact()
+            && is_of_kind()
+            && (!self.target.is_status() || has_only_status()))
     }
 
     /// The first proof again, for the body, which can lack parts of the configuration.
     fn compare_as_sent(&self, configuration: &dyn AsNode) -> Result<Option<Reason>, ExtractError> {
-        let mut extracted = Value::Null;
-        let fidelity = self
-            .target
-            .extraction(self.live, self.metadata)
-            .walk_checked(&mut |owned| {
-                extracted = Value::build(owned)?;
-                Ok(())
-            })?;
-        let extracted = Body::of_json(extracted, self.target);
+        let (extracted, is_exact) = self.extract()?;
         let Ok(wanted) = Body::checked(configuration, self.target) else {
             return Ok(Some(Reason::Unserializable));
         };
-        let wanted = wanted.at_version(None);
+        let reason = self.first_change(&extracted, &wanted.at_version(None));
+        Ok(reason.or((!is_exact).then_some(Reason::EntryMayChange)))
+    }
+
+    /// The first of the manager's fields that differs in the answer to a write.
+    ///
+    /// The configuration also differs from this copy wherever the server rewrites a value, so only
+    /// the answer can tell which difference was a change.
+    pub fn change_to(&self, answer: &Self) -> Option<Reason> {
+        self.first_change(&self.extract().ok()?.0, &answer.extract().ok()?.0)
+    }
+
+    /// All that the entry owns, and whether applying that leaves the entry as it is.
+    fn extract(&self) -> Result<(Body, bool), ExtractError> {
+        let mut extracted = Value::Null;
+        let extraction = self.target.extraction(self.live, self.metadata);
+        let fidelity = extraction.walk_checked(&mut |owned| {
+            extracted = Value::build(owned)?;
+            Ok(())
+        })?;
+        let whole = Target {
+            subresource: "",
+            ..*self.target
+        };
+        Ok((Body::of_json(extracted, &whole), fidelity.is_exact()))
+    }
+
+    fn first_change(&self, old: &Body, new: &Body) -> Option<Reason> {
         let kind = self.target.kind;
         // The entries only make the path more precise.
         let layout = Layout::of(kind, [self.metadata]).unwrap_or_default();
-        let diff = Diff::of(
-            &extracted.0.as_node(),
-            &wanted.0.as_node(),
-            layout.shape(kind),
-        );
-        let Some(change) = diff.changes().first() else {
-            return Ok((!fidelity.is_exact()).then_some(Reason::EntryMayChange));
-        };
+        let diff = Diff::of(&old.0.as_node(), &new.0.as_node(), layout.shape(kind));
+        let change = diff.changes().first()?;
         let path = change.path.clone();
-        Ok(Some(match (&change.old, &change.new) {
+        Some(match (&change.old, &change.new) {
             (None, _) => Reason::NotOwned { path },
             (_, None) => Reason::Dropped { path },
             _ => Reason::Differs { path },
-        }))
+        })
     }
 
     fn proof(&self, wanted: View<'_>) -> Result<Proof, Error> {
+        // The state has the uid, and `difference` compares the resourceVersion.
         let mut write = self.memory.hasher();
-        hash(wanted, &mut write)?;
+        hash_object(wanted, &["uid", "resourceVersion"], true, &mut write)?;
         let mut state = self.values(wanted)?;
         if let Some(entry) = self.target.entry_in(self.metadata) {
             (
@@ -186,19 +216,37 @@ impl Snapshot<'_> {
             self.metadata,
             &|name| counts_status || name != "status",
             &mut |object| {
-                object.for_each_entry(|name, node| match name.text {
-                    "apiVersion" | "kind" => Ok(()),
-                    "status" if !counts_status => Ok(()),
-                    "metadata" => node.view()?.for_each_entry(|name, node| match name.text {
-                        "resourceVersion" | "managedFields" => Ok(()),
-                        _ => hash_entry(name.text, node.view()?, &mut hasher),
-                    }),
-                    _ => hash_entry(name.text, node.view()?, &mut hasher),
-                })
+                hash_object(
+                    object,
+                    &["resourceVersion", "managedFields"],
+                    counts_status,
+                    &mut hasher,
+                )
             },
         )?;
         Ok(hasher)
     }
+}
+
+/// Leaves out `apiVersion`, `kind`, and these fields of the metadata.
+fn hash_object(
+    object: View<'_>,
+    ignored: &[&str],
+    counts_status: bool,
+    hasher: &mut DefaultHasher,
+) -> Result<(), Error> {
+    object.for_each_entry(|name, node| match name.text {
+        "apiVersion" | "kind" => Ok(()),
+        "status" if !counts_status => Ok(()),
+        "metadata" => {
+            node.view()?
+                .for_each_entry(|name, node| match ignored.contains(&name.text) {
+                    true => Ok(()),
+                    false => hash_entry(name.text, node.view()?, hasher),
+                })
+        }
+        _ => hash_entry(name.text, node.view()?, hasher),
+    })
 }
 
 fn hash_entry(name: &str, value: View<'_>, hasher: &mut DefaultHasher) -> Result<(), Error> {

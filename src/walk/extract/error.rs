@@ -32,6 +32,9 @@ pub enum ExtractErrorKind {
     MalformedFields,
     /// The object is of another kind or `apiVersion` than the apply type.
     WrongKind,
+    /// The manager owns a map's entry or a list's item that the object lacks, most often because a
+    /// cache dropped it.
+    MissingValue,
     /// An owned value does not fit the apply type's field.
     WrongType,
 }
@@ -106,6 +109,13 @@ impl ExtractError {
                 ExtractErrorKind::UnknownField,
                 format!(
                     "it owns {place}, which the apply type does not know and an apply would delete; {newer_type}, or use DynamicApply"
+                ),
+            ),
+            (Fault::MissingFromCopy, _) => (
+                ExtractErrorKind::MissingValue,
+                format!(
+                    "it owns {place}, which this copy lacks and an apply would delete; \
+                     if your cache drops values, keep them for this kind, or use Applier::modify"
                 ),
             ),
             (Fault::DuplicateKey, _) => (

@@ -67,8 +67,8 @@ impl Owned<'_> {
 
         let mut absent = owned.iter().zip(is_found).filter(|(_, is_found)| !is_found);
         absent.try_for_each(|((key, _, set), _)| {
-            self.walk
-                .absent_path(*set, self.schema.element())
+            self.check_not_slimmed(true, *set, self.schema.element())
+                .and_then(|()| self.walk.absent_path(*set, self.schema.element()))
                 .map_err(|error| error.under(key))
         })
     }

@@ -53,6 +53,8 @@ pub(crate) struct Extraction<'a> {
     pub metadata: &'a ObjectMeta,
     pub manager: &'a str,
     pub subresource: &'a str,
+    /// The object may be a copy that a cache has slimmed down, and nothing else would find that out.
+    pub may_be_slimmed: bool,
 }
 
 impl Extraction<'_> {
@@ -106,6 +108,7 @@ impl Extraction<'_> {
             entry,
             at_other_version: other_version.is_some(),
             object_is_dynamic: matches!(self.live, Live::Dynamic(_)),
+            may_be_slimmed: self.may_be_slimmed,
             fidelity: Cell::new(best),
         };
         walk.inexact_if(|| other_version.is_some());

@@ -3,8 +3,7 @@
 use super::Owned;
 use super::peers::EntryPlace;
 use crate::fields::{Element, FieldSet, field_name};
-use crate::schema::TypeOrigin;
-use crate::schema::{FieldPlace, Schema, Table};
+use crate::schema::{FieldPlace, SERVICE_ACCOUNT, Schema, Table, TypeOrigin};
 use crate::value::{Canonical, Entry, Error, Name, Node, Source, TakeEntry, View};
 
 impl Owned<'_> {
@@ -25,6 +24,9 @@ impl Owned<'_> {
                     "the list key {key:?} stands among fields"
                 )));
             };
+            if self.only_repeats_service_account(object, name) {
+                continue;
+            }
             is_empty &= !self
                 .entry(finder.find(name), name, set, take)
                 .map_err(|error| error.in_field(name))?;
@@ -36,6 +38,23 @@ impl Owned<'_> {
             self.unowned_keys(object, is_empty, take)?;
         }
         Ok(())
+    }
+
+    /// Whether this field is the copy of `serviceAccountName` that the client adds to each body.
+    #[inline]
+    fn only_repeats_service_account(&self, object: View<'_>, name: &str) -> bool {
+        let [main, copy] = SERVICE_ACCOUNT;
+        if (name != main && name != copy)
+            || !self.walk.kind.is_built_in()
+            || self.table().is_none_or(|table| table.field(copy).is_none())
+        {
+            return false;
+        }
+        let is_owned = |name| matches!(self.set.field(name), Ok(Some(_)));
+        let is_set = !object.get(main).is_absent();
+        // An apply would add the copy to the entry.
+        self.walk.inexact_if(|| is_set && !is_owned(copy));
+        name == copy && is_set && is_owned(main) && object.get(main).same_as(&object.get(copy))
     }
 
     /// Tells whether there was a value to give.
@@ -88,6 +107,19 @@ impl Owned<'_> {
             return self.walk.unknown_path(is_present).map(|()| false);
         };
         let Some(entry) = entry.filter(|_| is_present) else {
+            // The server moves a Secret's `stringData` into `data`.
+            if !(self.place.is_root() && name == "stringData" && self.walk.kind.is("", "Secret")) {
+                let in_metadata = self.in_metadata || (self.place.is_root() && name == "metadata");
+                let is_map = matches!(self.schema, Schema::Map(_))
+                    || (place.is_none()
+                        && self.walk.kind.origin == TypeOrigin::Derived
+                        && !matches!(self.schema, Schema::Struct(_)));
+                Self {
+                    in_metadata,
+                    ..*self
+                }
+                .check_not_slimmed(is_map, set, schema)?;
+            }
             return self.walk.absent_path(set, schema).map(|()| false);
         };
 

@@ -6,7 +6,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
 
 use super::Fidelity;
 use super::peers::Place;
-use crate::fields::{Element, FieldSet, field_name, is_item_key};
+use crate::fields::{Element, EntryExt, FieldSet, field_name, is_item_key};
 use crate::schema::Schema;
 use crate::schema::{Kind, TypeOrigin};
 use crate::value::{Error, Fault, List, Node, Part, Source, Take, TakeEntry, View};
@@ -20,6 +20,7 @@ pub(super) struct Walk<'a> {
     /// The entry's paths are spelled in another `apiVersion` than the object.
     pub at_other_version: bool,
     pub object_is_dynamic: bool,
+    pub may_be_slimmed: bool,
     pub fidelity: Cell<Fidelity>,
 }
 
@@ -107,6 +108,49 @@ impl Part for Owned<'_> {
     fn item_count(&self) -> usize {
         self.set.len()
     }
+}
+
+impl Owned<'_> {
+    /// Fails if an owned child that the object lacks shows that the object is a slimmed copy.
+    ///
+    /// The server leaves out zeros, but it stores each map entry and list item. `is_entry` says that
+    /// the child is one; otherwise it may hold one.
+    pub(super) fn check_not_slimmed(
+        &self,
+        is_entry: bool,
+        set: FieldSet<'_>,
+        schema: Schema,
+    ) -> Result<(), Error> {
+        let walk = self.walk;
+        // An entry of a subresource owns what was sent beside that, though the server did not store it.
+        let is_stored = match walk.entry.subresource() {
+            "" => true,
+            "status" => !self.in_metadata,
+            _ => false,
+        };
+        if walk.may_be_slimmed
+            && is_stored
+            && !walk.at_other_version
+            && ((is_entry && set.is_member()) || holds_entry(set, schema))
+        {
+            return Err(Fault::MissingFromCopy.into());
+        }
+        Ok(())
+    }
+}
+
+/// An entry can keep its claim to a zero in an item that is gone, so only the item's own path counts.
+/// With no schema any part does: only a built-in kind leaves out a struct that has owned fields.
+fn holds_entry(set: FieldSet<'_>, schema: Schema) -> bool {
+    set.children().flatten().any(|(key, child)| match schema {
+        Schema::Struct(table) => {
+            let field = field_name(key).and_then(|name| table.field(name));
+            field.is_some_and(|field| holds_entry(child, table.schema_of(field, schema)))
+        }
+        Schema::Map(_) | Schema::Keyed(..) | Schema::Set => child.is_member(),
+        Schema::Deduced | Schema::Unknown => true,
+        Schema::Atomic => false,
+    })
 }
 
 impl<'a> Owned<'a> {

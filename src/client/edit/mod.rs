@@ -1,17 +1,25 @@
-//! Whether an edit needs a write, and what that sends.
+//! Turns a change to an extraction into a body. `modify` and the apply of an extraction share it.
+//!
+//! 1. Find whether the edit changes anything that the endpoint stores.
+//! 2. Carry it over to the server's own JSON (`rebase`), and leave out what it emptied.
+//! 3. After a conflict, find the atomic values that the edit saw in part or not at all (`atomic`).
+//!
+//! What the edit did not touch is sent as the server has it. Nothing here makes a request.
+
+pub(crate) mod atomic;
+mod rebase;
 
 use std::hash::Hasher;
 
 use kube::core::{DynamicObject, ObjectMeta};
 
-use super::rebase;
 use crate::client::emptied;
 use crate::client::error::ApplyError;
 use crate::client::request::{Body, Proof, Target, stored};
 use crate::client::skip::Snapshot;
 use crate::fields::{EntryExt, Path, PathSet, entries};
 use crate::schema::TypeOrigin;
-use crate::value::{AsNode, Error, Node, hash};
+use crate::value::{AsNode, Error, Node, View, hash};
 
 impl Snapshot<'_> {
     /// Takes the copy as the answer to an edit that gave `after`. `extracted` is what the manager has in it.
@@ -57,15 +65,7 @@ impl Edit<'_> {
             return Ok(true);
         }
         if let Some(part) = self.ignored_part(copy.target, copy.metadata) {
-            let (used, other) = if copy.target.is_status() {
-                ("modify_status", "modify")
-            } else {
-                ("modify", "modify_status")
-            };
-            let object = copy.target.id();
-            return Err(ApplyError::bad_input(format!(
-                "`{used}` cannot change {part} of {object}; use `{other}` for that"
-            )));
+            return Err(wrong_endpoint(copy.target, &part));
         }
         if copy
             .proof_of_edit(self.before, self.after)
@@ -77,29 +77,51 @@ impl Edit<'_> {
         Ok(bodies.to_send(copy.target, &|_| false) == bodies.before)
     }
 
+    /// Fails if the answer shows that the server passed over a status that the edit set. Until a
+    /// status is first written, nothing else shows that a kind has that subresource.
+    pub fn check_stored(
+        &self,
+        target: &Target<'_>,
+        sent: &Body,
+        answer: &ObjectMeta,
+    ) -> Result<(), ApplyError> {
+        let is_edited = differ_at(
+            &self.before.as_node(),
+            &self.after.as_node(),
+            &["status".to_owned()],
+        );
+        let is_sent = !target.is_status() && View::of_json(&sent.0["status"]).has_children();
+        if is_edited && is_sent && target.owned(entries(answer))?.at(&["status"]).is_empty() {
+            return Err(wrong_endpoint(target, ".status"));
+        }
+        Ok(())
+    }
+
     fn ignored_part(&self, target: &Target<'_>, metadata: &ObjectMeta) -> Option<String> {
         let has_status = target.kind.has_status
             || entries(metadata)
                 .iter()
                 .any(|entry| entry.subresource() == "status");
-        let ignored: &[&[&str]] = match (target.is_status(), target.kind.is_built_in()) {
-            (false, _) if has_status => &[&["status"]],
-            (false, _) => &[],
-            (true, true) => &[&["spec"]],
-            (true, false) => &[
-                &["spec"],
-                &["metadata", "labels"],
-                &["metadata", "annotations"],
-                &["metadata", "finalizers"],
-                &["metadata", "ownerReferences"],
-            ],
-        };
-        let is_edited =
-            |path: &&&[&str]| differ_at(&self.before.as_node(), &self.after.as_node(), path);
-        ignored
+        let (before, after) = (self.before.as_node(), self.after.as_node());
+        let mut ignored: Vec<Vec<String>> = Vec::new();
+        if !target.is_status() {
+            ignored.extend(has_status.then(|| vec!["status".to_owned()]));
+        } else if let Ok(edited) = after.view() {
+            let listed = edited.for_each_entry(|name, _| {
+                if !matches!(name.text, "apiVersion" | "kind" | "metadata" | "status") {
+                    ignored.push(vec![name.text.to_owned()]);
+                }
+                Ok(())
+            });
+            listed.ok()?;
+            let metadata = ["labels", "annotations", "finalizers", "ownerReferences"].into_iter();
+            let metadata = metadata.filter(|_| !target.kind.is_built_in());
+            ignored.extend(metadata.map(|name| vec!["metadata".to_owned(), name.to_owned()]));
+        }
+        let edited = ignored
             .iter()
-            .find(is_edited)
-            .map(|path| format!(".{}", path.join(".")))
+            .find(|path| differ_at(&before, &after, path))?;
+        Some(format!(".{}", edited.join(".")))
     }
 
     /// With the server's own JSON, what the edit did not touch is taken from there.
@@ -109,11 +131,7 @@ impl Edit<'_> {
         metadata: &ObjectMeta,
         stored: Option<&DynamicObject>,
     ) -> Result<Bodies, ApplyError> {
-        let owned = target
-            .entry_in(metadata)
-            .map(EntryExt::paths)
-            .transpose()?
-            .unwrap_or_default();
+        let owned = target.owned(entries(metadata))?;
         let after = Body::new(self.after, target)?;
         let Some(stored) = stored else {
             return Ok(Bodies {
@@ -148,8 +166,19 @@ impl Edit<'_> {
     }
 }
 
+fn wrong_endpoint(target: &Target<'_>, part: &str) -> ApplyError {
+    let (used, other) = match target.is_status() {
+        true => ("modify_status", "modify"),
+        false => ("modify", "modify_status"),
+    };
+    ApplyError::bad_input(format!(
+        "`{used}` cannot change {part} of {}; use `{other}` for that",
+        target.id()
+    ))
+}
+
 /// Looking at a part through its `_mut` method starts it empty, and is no edit.
-fn differ_at(before: &Node<'_>, after: &Node<'_>, path: &[&str]) -> bool {
+fn differ_at(before: &Node<'_>, after: &Node<'_>, path: &[String]) -> bool {
     let (Ok(old), Ok(new)) = (before.view(), after.view()) else {
         return false;
     };
@@ -162,7 +191,7 @@ fn differ_at(before: &Node<'_>, after: &Node<'_>, path: &[&str]) -> bool {
 /// An [`Edit`] as JSON.
 pub(crate) struct Bodies {
     before: Body,
-    after: Body,
+    pub after: Body,
     owned: PathSet,
 }
 
