@@ -29,8 +29,8 @@ impl Seen {
 pub enum Fault {
     /// It is answered with this `Status`, and never reaches the server.
     Refuse(Value),
-    /// It takes effect, and is then answered with a 500.
-    FailAfter,
+    /// It takes effect, and is then answered with this code, as by a gateway that timed out.
+    AnswerLost(u16),
     /// The connection breaks before it is sent.
     Drop,
     /// It takes effect, and the connection breaks before the answer.
@@ -45,16 +45,16 @@ impl Fault {
     /// Failing and dropping, before and after the request takes effect.
     pub fn each() -> [Self; 4] {
         [
-            Self::Refuse(server_error()),
-            Self::FailAfter,
+            Self::Refuse(server_error(500)),
+            Self::AnswerLost(500),
             Self::Drop,
             Self::DropAfter,
         ]
     }
 }
 
-fn server_error() -> Value {
-    json!({"kind": "Status", "status": "Failure", "code": 500, "reason": "InternalError", "message": "injected"})
+fn server_error(code: u16) -> Value {
+    json!({"kind": "Status", "status": "Failure", "code": code, "reason": "InternalError", "message": "injected"})
 }
 
 /// A client that passes through the layer.
@@ -114,7 +114,7 @@ async fn forward(
     let request = || Request::from_parts(head.clone(), Body::from(body.clone()));
     if matches!(
         fault,
-        Fault::FailAfter | Fault::DropAfter | Fault::HangAfter | Fault::Resend
+        Fault::AnswerLost(_) | Fault::DropAfter | Fault::HangAfter | Fault::Resend
     ) {
         server
             .send(request())
@@ -125,7 +125,7 @@ async fn forward(
     }
     let status = match fault {
         Fault::Refuse(status) => status,
-        Fault::FailAfter => server_error(),
+        Fault::AnswerLost(code) => server_error(code),
         Fault::Resend => return Ok(server.send(request()).await?),
         Fault::Drop | Fault::DropAfter => return Err("the connection broke".into()),
         Fault::HangAfter => std::future::pending().await,

@@ -61,7 +61,7 @@ async fn a_request_does_not_show_its_body() {
     let [request] = &cluster.writes()[..] else {
         panic!("expected one write")
     };
-    assert!(String::from_utf8_lossy(request.body()).contains("hunter2"));
+    assert!(String::from_utf8_lossy(request.body()).contains("aHVudGVyMg=="));
     assert_eq!(format!("{request:?}"), format!("PATCH {}", request.uri()));
 }
 

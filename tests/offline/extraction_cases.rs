@@ -41,9 +41,11 @@ fn check(name: &str, case: &Value, expected: &Value, extracted: Result<Value, Ex
         "duplicate-key" => ExtractErrorKind::DuplicateKey,
         other => panic!("{name} expects the unknown error {other}"),
     });
+    let mut expected = expected.clone();
+    expected["metadata"]["resourceVersion"] = case["object"]["metadata"]["resourceVersion"].clone();
     assert_eq!(
         extracted.as_ref().map_err(ExtractError::kind),
-        error.map_or(Ok(expected), Err),
+        error.map_or(Ok(&expected), Err),
         "{name}: {extracted:?}"
     );
 }

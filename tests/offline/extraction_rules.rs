@@ -51,14 +51,14 @@ fn dynamic(pod: Value) -> Result<Value, ExtractErrorKind> {
 }
 
 #[test]
-fn the_identity_has_the_uid_and_never_the_resource_version() {
-    let pod = pod(json!({"f:metadata": {"f:resourceVersion": {}, "f:managedFields": {}}}));
-    let identity = json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "web", "namespace": "shop", "uid": "u"}});
-    assert_eq!(
-        json(&PodApply::extract(&parse(pod.clone()), "me").unwrap()),
-        identity
-    );
-    assert_eq!(json(&PodApply::for_object(&parse(pod))), identity);
+fn the_identity_has_the_uid_and_an_extraction_the_resource_version_too() {
+    let pod = parse(pod(
+        json!({"f:metadata": {"f:resourceVersion": {}, "f:managedFields": {}}}),
+    ));
+    let mut identity = json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "web", "namespace": "shop", "uid": "u"}});
+    assert_eq!(json(&PodApply::for_object(&pod)), identity);
+    identity["metadata"]["resourceVersion"] = "7".into();
+    assert_eq!(json(&PodApply::extract(&pod, "me").unwrap()), identity);
 }
 
 #[test]
@@ -161,7 +161,7 @@ fn the_empty_spec_that_go_always_writes_is_not_data() {
     let lease: Lease = parse(object("coordination.k8s.io/v1", "Lease", [], json!({})));
     assert_eq!(
         LeaseApply::extract(&lease, "me").unwrap(),
-        LeaseApply::for_object(&lease)
+        LeaseApply::for_object(&lease).with_resource_version("7")
     );
 }
 

@@ -116,15 +116,15 @@ fn a_dynamic_manifest_is_checked_and_kept_whole() {
     );
     assert_eq!(
         new(json!({"kind": "Pod"})).unwrap_err(),
-        r#"invalid manifest: .kind: expected "Secret", found "Pod""#
+        r#"invalid manifest of Pod: .kind: expected "Secret", found "Pod""#
     );
     assert_eq!(
         new(json!({"metadata": {"nmae": "a"}})).unwrap_err(),
-        "invalid manifest: .metadata.nmae: unknown field"
+        "invalid manifest of Secret: .metadata.nmae: unknown field"
     );
     assert_eq!(
         new(json!(1)).unwrap_err(),
-        "invalid manifest: expected an object, found an integer"
+        "invalid manifest of Secret: expected an object, found an integer"
     );
 }
 

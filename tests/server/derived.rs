@@ -34,14 +34,13 @@ async fn extraction_works_after_an_upgrade_that_removes_a_field() {
         .unwrap();
     let mine = SlimApply::extract(&setup.get().await, "me").unwrap();
     assert_eq!(json!(mine.spec), json!({"image": "i"}));
-    let slim = setup.me.apply(&mine).await.unwrap().object;
-    assert_eq!(
-        (
-            owners(&slim, ".spec.image").len(),
-            owners(&slim, ".spec.storage.gigabytes").len()
-        ),
-        (1, 0)
-    );
+    let kept = setup.me.apply(&mine).await.unwrap().object;
+    assert_eq!(owners(&kept, ".spec.storage.gigabytes"), ["me"]);
+
+    let afresh = SlimApply::for_object(&kept).with_spec(mine.spec.unwrap());
+    let slim = setup.me.apply(&afresh).await.unwrap().object;
+    assert_eq!(owners(&slim, ".spec.image"), ["me"]);
+    assert!(owners(&slim, ".spec.storage.gigabytes").is_empty());
 }
 
 #[tokio::test]

@@ -114,3 +114,15 @@ async fn it_follows_the_calls_options() {
     );
     assert_eq!(setup.data().await, json!({"a": "1"}));
 }
+
+#[tokio::test]
+async fn a_daemon_sets_counter_is_no_change() {
+    let setup = Setup::new().await;
+    let set = |image: &str| {
+        let spec = deployment_of(json!([{"name": "web", "image": image}])).spec;
+        web::<kube_apply::api::apps::v1::DaemonSetApply>(json!({"spec": spec}))
+    };
+    setup.me.apply(&set("web:1")).await.unwrap();
+    let diff = setup.me.apply(&set("web:2")).diff().await.unwrap();
+    assert_eq!(diff.changes().len(), 1, "{diff}");
+}

@@ -58,7 +58,12 @@ async fn check<A: Extract>(
     let first = applier
         .apply(&configuration.with_labels([("checked", "true")]))
         .await?;
-    let mine = A::extract(&first.object, "me")?;
+    let mut mine = A::extract(&first.object, "me")?;
+    // The server's own controllers may have written a status by now.
+    assert_eq!(
+        mine.metadata_mut().resource_version.take(),
+        first.object.meta().resource_version
+    );
     let second = applier.apply(&mine).await?;
     assert_eq!(
         (first.outcome, second.outcome),

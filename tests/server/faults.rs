@@ -212,20 +212,25 @@ async fn a_delete_that_is_sent_twice_ends_in_a_recreate_or_says_that_it_did_not(
 }
 
 #[tokio::test]
-async fn a_migration_is_undone_even_if_its_patch_seemed_to_fail() {
+async fn a_migration_is_undone_even_if_its_patch_seemed_to_fail_and_the_server_is_away() {
     let setup = Setup::new().await;
     setup
         .applier("old")
-        .apply(&immutable("1").with_data([("b", "1")]))
+        .apply(&config_map(json!({"a": "1", "b": "1"})))
         .await
         .unwrap();
     for fault in [Fault::Resend, Fault::DropAfter] {
-        let faulty = setup.faulty(move |seen| (seen.len() == 2).then(|| fault.clone()));
+        // The apply, the check, the move, the read that finds it landed, and then no answers.
+        let faulty = setup.faulty(move |seen| match seen.len() {
+            3 => Some(fault.clone()),
+            5..=12 => Some(Fault::Drop),
+            _ => None,
+        });
         let result = faulty
-            .apply(&immutable("1"))
+            .apply(&config_map(json!({"a": "1"})))
             .migrate(Migration::from_managers(["old"]))
             .await;
-        assert_fails!(result, ApplyError::Invalid { .. });
+        assert_fails!(result, ApplyError::Request { .. });
         assert_eq!(owners(&setup.get::<ConfigMap>().await, ".data.b"), ["old"]);
     }
 }

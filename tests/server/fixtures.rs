@@ -83,6 +83,20 @@ impl Setup {
             .unwrap()
     }
 
+    /// Applies by a plain request, which sends the configuration just as it is.
+    pub async fn apply_plainly<K: Namespaced>(
+        &self,
+        manager: &str,
+        configuration: &impl ApplyConfiguration<Object = K>,
+    ) -> K {
+        let params = PatchParams::apply(manager);
+        self.cluster
+            .api()
+            .patch("web", &params, &Patch::Apply(configuration))
+            .await
+            .unwrap()
+    }
+
     /// The object named `web`, as JSON.
     pub async fn get_dynamic(&self, resource: &ApiResource) -> DynamicObject {
         self.cluster.dynamic_api(resource).get("web").await.unwrap()
@@ -224,6 +238,13 @@ pub fn deployment(more_spec: Value) -> DeploymentApply {
     let mut spec = json!({"selector": {"matchLabels": {"app": "web"}}, "template": template()});
     merge(&mut spec, &more_spec);
     web(json!({"spec": spec}))
+}
+
+/// A Deployment whose pods have just these containers.
+pub fn deployment_of(containers: Value) -> DeploymentApply {
+    let mut web = deployment(json!({}));
+    web.spec_mut().template_mut().spec_mut().containers = Some(parse(containers));
+    web
 }
 
 pub fn owners(object: &impl Resource, path: &str) -> Vec<String> {

@@ -107,11 +107,6 @@ async fn it_settles_where_the_server_rewrites_values() {
     .await;
     assert_settles(
         &setup,
-        web::<SecretApply>(json!({"stringData": {"a": "b"}})),
-    )
-    .await;
-    assert_settles(
-        &setup,
         gadget(json!({"ports": [], "pinned": {"node": "n"}})),
     )
     .await;

@@ -2,10 +2,12 @@
 
 mod apply;
 mod children;
+mod defaults;
 mod derived;
 mod diff;
 mod emptied;
 mod every_kind;
+mod extraction;
 mod faults;
 mod field_owner;
 mod finalizers;
@@ -18,10 +20,14 @@ mod law;
 mod migration;
 mod modify;
 mod operator;
+mod paths;
 mod pruning;
 mod recreate;
 mod refusals;
+mod resending;
+mod results;
 mod secrets;
+mod status;
 mod stories;
 mod subresources;
 #[path = "../support/mod.rs"]

@@ -7,11 +7,11 @@ use k8s_openapi::api::apps::v1::Deployment;
 use k8s_openapi::api::core::v1::ConfigMap;
 use kube::ResourceExt;
 use kube::api::ApiResource;
-use kube_apply::api::apps::v1::DeploymentApply;
+use kube_apply::api::apps::v1::{DeploymentApply, StatefulSetApply};
 use kube_apply::api::autoscaling::{v1, v2};
 use kube_apply::api::core::v1::ConfigMapApply;
 use kube_apply::prelude::*;
-use kube_apply::{ApplyError, Migration, Outcome, Recreate};
+use kube_apply::{ApplyError, DynamicApply, Migration, Outcome, Recreate};
 use serde_json::json;
 use testbed::{Cluster, eventually};
 
@@ -354,7 +354,7 @@ async fn an_object_without_managed_fields_migrates_without_a_conflict() {
 }
 
 #[tokio::test]
-async fn an_entry_at_a_removed_version_is_named_and_cured() {
+async fn an_entry_at_a_removed_version_is_named_and_moved() {
     let setup = Setup::new().await;
     let schema = object(
         json!({"spec": object(json!({"a": {"type": "integer"}, "b": {"type": "integer"}}))}),
@@ -419,7 +419,7 @@ async fn an_entry_at_a_removed_version_is_named_and_cured() {
 }
 
 #[tokio::test]
-async fn an_entry_at_a_version_that_lacks_a_new_default_is_named_and_cured() {
+async fn an_entry_at_a_version_that_lacks_a_new_default_is_named_and_moved() {
     let setup = Setup::new().await;
     let with = |fields| object(json!({"spec": object(fields)}));
     let old_schema = with(json!({"a": {"type": "string"}}));
@@ -452,4 +452,114 @@ async fn an_entry_at_a_version_that_lacks_a_new_default_is_named_and_cured() {
         .unwrap();
     assert_eq!(owners(&cured.object, ".metadata.labels.a"), ["other"]);
     setup.me.apply(&mine("3")).await.unwrap();
+}
+
+#[tokio::test]
+async fn replicas_that_an_update_set_stay_and_the_migration_settles() {
+    let setup = Setup::new().await;
+    setup
+        .create(
+            "unknown",
+            &deployment(json!({"replicas": 7, "minReadySeconds": 5})),
+        )
+        .await;
+    let (wanted, migration) = (deployment(json!({})), Migration::from_managers(["unknown"]));
+    let live = setup
+        .me
+        .apply(&wanted)
+        .migrate(migration.clone())
+        .await
+        .unwrap()
+        .object;
+    let again = setup
+        .me
+        .apply(&wanted)
+        .migrate(migration)
+        .if_changed(Some(&live))
+        .await
+        .unwrap();
+    assert_eq!(again.outcome, Outcome::Skipped);
+    let spec = live.spec.unwrap();
+    assert_eq!((spec.replicas, spec.min_ready_seconds), (Some(7), None));
+}
+
+#[tokio::test]
+async fn a_migration_that_can_only_fail_writes_nothing() {
+    let setup = Setup::new().await;
+    let set = |more| web::<StatefulSetApply>(json!({"spec": deployment(more).spec}));
+    let mut old = set(json!({"minReadySeconds": 1}));
+    old.spec_mut().service_name = Some("peers".into());
+    setup.applier("old").apply(&old).await.unwrap();
+    let live = setup.me.apply(&set(json!({}))).await.unwrap().object;
+    let migration = || Migration::from_managers(["old"]);
+
+    // Each drops the immutable `serviceName`. The second also conflicts.
+    for wanted in [set(json!({})), set(json!({"minReadySeconds": 2}))] {
+        assert_fails!(
+            setup.me.apply(&wanted).migrate(migration()).await,
+            ApplyError::Invalid { .. }
+        );
+        assert_fails!(
+            setup.me.apply(&wanted).migrate(migration()).diff().await,
+            ApplyError::Invalid { .. }
+        );
+    }
+    let edit = |mine: &mut StatefulSetApply| mine.spec_mut().service_name = None;
+    assert_fails!(
+        setup.me.modify(&live, edit).migrate(migration()).await,
+        ApplyError::Invalid { .. }
+    );
+    assert_eq!(
+        setup.get::<k8s_openapi::api::apps::v1::StatefulSet>().await,
+        live
+    );
+}
+
+#[tokio::test]
+async fn the_diff_of_a_migration_is_what_it_then_does() {
+    let setup = Setup::with_gadgets().await;
+    let sidecars = json!([{"name": "web", "image": "old"}, {"name": "log", "image": "log"}]);
+    let old = deployment_of(sidecars).with_labels([("old", "1")]);
+    let old_gadget = gadget(
+        json!({"image": "old", "settings": {"a": "1", "b": "1"}, "storage": {"gigabytes": 1}}),
+    );
+    let strategy = json!({"strategy": {"type": "Recreate"}});
+    for (old, new) in [
+        (
+            DynamicApply::from_typed(&old),
+            DynamicApply::from_typed(&deployment(strategy)),
+        ),
+        (
+            DynamicApply::from_typed(&old_gadget),
+            DynamicApply::from_typed(&gadget(json!({"image": "new", "settings": {"a": "1"}}))),
+        ),
+        (
+            DynamicApply::from_typed(&config_map(json!({"a": "1", "b": "1"}))),
+            DynamicApply::from_typed(&config_map(json!({"a": "1"}))),
+        ),
+    ] {
+        let (old, new) = (old.unwrap(), new.unwrap());
+        setup.create("old", &old).await;
+        let theirs = dynamic(
+            &old.api_resource(),
+            json!({"metadata": {"labels": {"theirs": "1"}}}),
+        );
+        setup.applier("other").apply(&theirs).await.unwrap();
+        let migrating = || {
+            setup
+                .me
+                .apply(&new)
+                .migrate(Migration::from_managers(["old"]))
+        };
+        let diff = migrating().diff().await.unwrap();
+        assert!(
+            diff.changes().iter().any(|change| change.new.is_none()),
+            "{diff}"
+        );
+        let previewed = migrating().dry_run().await.unwrap().object;
+        assert_eq!(
+            values(&previewed),
+            values(&migrating().await.unwrap().object)
+        );
+    }
 }

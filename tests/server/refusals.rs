@@ -1,7 +1,5 @@
 //! Each of the server's refusals becomes the right `ApplyError`.
 
-use std::error::Error;
-
 use k8s_openapi::api::apps::v1::Deployment;
 use kube::api::{ApiResource, GroupVersionKind};
 use kube_apply::api::apps::v1::DeploymentApply;
@@ -72,9 +70,10 @@ async fn every_recorded_body_maps_to_its_error() {
     let setup = Setup::new().await;
     for (name, body) in read_json("tests/data/errors.json").as_object().unwrap() {
         let mut status = body.clone();
-        // They were recorded for other objects, and a 404 says which one it is about.
-        if body["code"] == 404 && body["details"]["name"].is_string() && name != "missing-namespace"
-        {
+        // They were recorded for other objects, and a 404 or a 409 says which one it is about.
+        let is_about_one = [404, 409].contains(&body["code"].as_i64().unwrap())
+            && body["details"]["name"].is_string();
+        if is_about_one && name != "missing-namespace" {
             status["details"] = json!({"name": "web", "kind": "pods"});
         }
         let proxy = Proxy::new(&setup.cluster.client, move |_| {
@@ -94,10 +93,7 @@ async fn every_recorded_body_maps_to_its_error() {
             format!("{error:?}").starts_with(&format!("{expected} {{")),
             "{name}: {error:?}"
         );
-        assert!(
-            matches!(error.source().unwrap().downcast_ref(), Some(kube::Error::Api(status)) if status.code == body["code"]),
-            "{name}"
-        );
+        assert_eq!(error.status().unwrap().code, body["code"], "{name}");
         match &error {
             ApplyError::Conflict { conflicts, .. } => {
                 assert_eq!(

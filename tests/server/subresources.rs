@@ -38,7 +38,10 @@ async fn what_is_applied_to_a_subresource_is_extracted_from_it() {
             .object;
         assert_eq!(
             PodApply::extract_subresource(&pod, "me", subresource).unwrap(),
-            wanted.clone().with_uid(pod.uid().unwrap())
+            wanted
+                .clone()
+                .with_uid(pod.uid().unwrap())
+                .with_resource_version(pod.resource_version().unwrap())
         );
         assert_eq!(
             setup
@@ -198,39 +201,4 @@ async fn an_owner_who_comes_between_the_check_and_the_patch_is_respected() {
         ApplyError::Conflict { .. }
     );
     assert_eq!(setup.get::<Gadget>().await.spec.size, 8);
-}
-
-#[tokio::test]
-async fn only_a_resource_version_guards_a_custom_resources_status() {
-    let setup = Setup::with_gadgets().await;
-    let old = setup
-        .me
-        .apply(&gadget(json!({"size": 1})))
-        .await
-        .unwrap()
-        .object;
-    setup.delete::<Gadget>().await;
-    setup.me.apply(&gadget(json!({"size": 1}))).await.unwrap();
-    let status = web::<GadgetApply>(json!({"status": {"size": 1}})).with_uid(old.uid().unwrap());
-
-    assert_fails!(
-        setup
-            .me
-            .apply_status(
-                &status
-                    .clone()
-                    .with_resource_version(old.resource_version().unwrap())
-            )
-            .await,
-        ApplyError::Stale { .. }
-    );
-    assert_eq!(setup.get::<Gadget>().await.status, None);
-    assert_fails!(
-        setup.me.apply_status(&status).await,
-        ApplyError::Gone { .. }
-    );
-    assert!(
-        setup.get::<Gadget>().await.status.is_some(),
-        "the server now checks the uid, so the docs can drop this limit"
-    );
 }

@@ -31,7 +31,10 @@ impl Visitor for Cases {
             manager,
             subresource,
         );
-        assert_eq!(json!(extracted.unwrap()), case["expected"], "{name}");
+        let mut expected = case["expected"].clone();
+        expected["metadata"]["resourceVersion"] =
+            case["object"]["metadata"]["resourceVersion"].clone();
+        assert_eq!(json!(extracted.unwrap()), expected, "{name}");
         self.0 += 1;
     }
 }
@@ -232,6 +235,7 @@ mod on_server {
                     .as_object_mut()
                     .unwrap()
                     .retain(|_, value| !value.is_null());
+                instance["metadata"]["resourceVersion"] = json!(live.metadata.resource_version);
                 assert_eq!(json!(A::extract(&live, "me").unwrap()), instance, "{name}");
                 assert_eq!(
                     applier
@@ -305,6 +309,21 @@ mod on_server {
             json!(SampleApply::extract_status(&live, "me").unwrap().status),
             json!({"phase": "Up"})
         );
+
+        // `Sample` has no `tags`.
+        let mut with_tags = SampleApply::extract(&live, "me").unwrap();
+        with_tags.spec_mut().tags = Some(Some(vec![Some("kept".into())]));
+        let live = me.apply(&with_tags).await.unwrap().object;
+        let labelled = SampleApply::extract(&live, "me")
+            .unwrap()
+            .with_labels([("seen", "yes")]);
+        me.apply(&labelled).await.unwrap();
+        let stored = cluster
+            .dynamic_api(&labelled.api_resource())
+            .get("web")
+            .await
+            .unwrap();
+        assert_eq!(stored.data["spec"]["tags"], json!(["kept"]));
 
         let published = eventually("the schema is published", async || {
             cluster

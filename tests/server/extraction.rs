@@ -1,0 +1,242 @@
+//! Extracting, and applying the result, loses nothing.
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::api::core::v1::ConfigMap;
+use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
+use kube::CustomResource;
+use kube::core::{ApiResource, DynamicObject};
+use kube_apply::api::apps::v1::DeploymentApply;
+use kube_apply::api::core::v1::ConfigMapApply;
+use kube_apply::prelude::*;
+use kube_apply::{ApplyError, DynamicApply, ExtractErrorKind, Outcome};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::fixtures::*;
+use crate::support::parse;
+
+/// Its CRD has a nullable `days` with a default, and keeps fields that this type lacks.
+#[derive(CustomResource, ApplyConfiguration, Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[kube(
+    group = "extraction.example.com",
+    version = "v1",
+    kind = "Archive",
+    namespaced
+)]
+struct ArchiveSpec {
+    size: Option<Quantity>,
+    days: Option<i64>,
+    tiers: Option<BTreeMap<String, String>>,
+}
+
+async fn with_archives() -> (Setup, ApiResource) {
+    let setup = Setup::new().await;
+    let mut crd = json!(<Archive as kube::CustomResourceExt>::crd());
+    let days = json!({"type": "integer", "nullable": true, "default": 30});
+    crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"] = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true, "properties": {"days": days}});
+    setup.cluster.install(&crd).await;
+    (setup, ArchiveApply::default().api_resource())
+}
+
+#[tokio::test]
+async fn an_old_copy_is_stale_and_a_replaced_one_is_gone() {
+    let setup = Setup::new().await;
+    let old = setup
+        .me
+        .apply(&config_map(json!({"a": "1"})))
+        .await
+        .unwrap()
+        .object;
+    let new = setup
+        .me
+        .apply(&config_map(json!({"a": "1", "b": "1"})))
+        .await
+        .unwrap()
+        .object;
+    let mut mine = ConfigMapApply::extract(&old, "me")
+        .unwrap()
+        .with_data([("c", "1")]);
+    assert_fails!(setup.me.apply(&mine).await, ApplyError::Stale { .. });
+    assert_eq!(setup.data().await, json!({"a": "1", "b": "1"}));
+
+    let current = ConfigMapApply::extract(&new, "me").unwrap();
+    let skipped = setup
+        .me
+        .apply(&current)
+        .if_changed(Some(&new))
+        .await
+        .unwrap();
+    assert_eq!(skipped.outcome, Outcome::Skipped);
+
+    mine.metadata_mut().resource_version = None;
+    setup.proxy.take();
+    setup.me.apply(&mine).await.unwrap();
+    assert_eq!(setup.proxy.take_methods(), ["PATCH"]);
+    assert_eq!(setup.data().await, json!({"a": "1", "c": "1"}));
+
+    setup.delete::<ConfigMap>().await;
+    assert_fails!(setup.me.apply(&current).await, ApplyError::Gone { .. });
+    // The server itself reports a conflict, and without one an old resourceVersion.
+    for theirs in ["2", "1"] {
+        setup
+            .applier("other")
+            .apply(&config_map(json!({"a": theirs})))
+            .await
+            .unwrap();
+        assert_fails!(setup.me.apply(&current).await, ApplyError::Gone { .. });
+        assert_fails!(
+            setup.me.apply(&current).diff().await,
+            ApplyError::Gone { .. }
+        );
+    }
+}
+
+#[tokio::test]
+async fn an_old_version_comes_before_a_conflict() {
+    let setup = Setup::new().await;
+    let old = setup
+        .me
+        .apply(&config_map(json!({"a": "1"})))
+        .await
+        .unwrap()
+        .object;
+    let new = setup.update::<ConfigMap>(json!({"data": {"a": "2"}})).await;
+    let pinned = |copy| {
+        ConfigMapApply::extract(copy, "me")
+            .unwrap()
+            .with_data([("a", "3")])
+    };
+    assert_fails!(
+        setup.me.apply(&pinned(&old)).await,
+        ApplyError::Stale { .. }
+    );
+    assert_fails!(
+        setup.me.apply(&pinned(&new)).await,
+        ApplyError::Conflict { .. }
+    );
+}
+
+#[tokio::test]
+async fn a_copy_that_lacks_an_owned_entry_or_item_is_refused_and_modify_gets_past_it() {
+    let (setup, archives) = with_archives().await;
+    let live = json!(
+        setup
+            .me
+            .apply(&deployment(json!({})).with_labels([("a", "1"), ("b", "1")]))
+            .await
+            .unwrap()
+            .object
+    );
+    for (pointer, rest) in [
+        ("/metadata/labels", json!({"a": "1"})),
+        ("/metadata/labels", Value::Null),
+        ("/spec/template/spec/containers", json!([])),
+        ("/spec", Value::Null),
+    ] {
+        let mut slimmed = live.clone();
+        *slimmed.pointer_mut(pointer).unwrap() = rest;
+        let error = DeploymentApply::extract(&parse(slimmed), "me").unwrap_err();
+        assert_eq!(error.kind(), ExtractErrorKind::MissingValue, "{error}");
+    }
+
+    let spec = json!({"size": "1", "tiers": {"hot": "ssd", "cold": "tape"}});
+    let live = setup
+        .me
+        .apply(&dynamic(&archives, json!({"spec": spec})))
+        .await
+        .unwrap()
+        .object;
+    let mut slimmed: Archive = parse(json!(live));
+    slimmed.spec.tiers.as_mut().unwrap().remove("cold");
+    assert_eq!(
+        ArchiveApply::extract(&slimmed, "me").unwrap_err().kind(),
+        ExtractErrorKind::MissingValue
+    );
+    let bare = DynamicObject {
+        data: json!({}),
+        ..live
+    };
+    assert_eq!(
+        DynamicApply::extract(&bare, &archives, "me")
+            .unwrap_err()
+            .kind(),
+        ExtractErrorKind::MissingValue
+    );
+
+    // Against the slimmed copy this edit would look idle.
+    let forget = |mine: &mut ArchiveApply| drop(mine.spec_mut().tiers_mut().remove("cold"));
+    let after = setup.me.modify(&slimmed, forget).await.unwrap().object;
+    assert_eq!(json!(after.spec.tiers), json!({"hot": "ssd"}));
+}
+
+#[tokio::test]
+async fn what_a_type_cannot_hold_is_sent_as_the_server_has_it() {
+    let (setup, archives) = with_archives().await;
+    let spec =
+        json!({"size": 2, "days": null, "fromNewerRelease": {"a": [1]}, "tiers": {"hot": "ssd"}});
+    let before = setup
+        .me
+        .apply(&dynamic(&archives, json!({"spec": spec})))
+        .await
+        .unwrap()
+        .object;
+    let mut mine = ArchiveApply::extract(&parse(json!(before)), "me")
+        .unwrap()
+        .with_labels([("seen", "yes")]);
+    mine.spec_mut()
+        .tiers_mut()
+        .insert("cold".into(), "tape".into());
+    assert_eq!(
+        setup.me.apply(&mine).diff().await.unwrap().changes().len(),
+        2
+    );
+    setup.proxy.take();
+    assert_eq!(setup.me.apply(&mine).await.unwrap().changed(), Some(true));
+    assert_eq!(setup.proxy.take_methods(), ["GET", "PATCH"]);
+
+    let mut expected = spec;
+    expected["tiers"]["cold"] = "tape".into();
+    assert_eq!(setup.get_dynamic(&archives).await.data["spec"], expected);
+}
+
+#[tokio::test]
+async fn a_value_that_has_just_become_atomic_keeps_the_other_managers_part() {
+    let setup = Setup::new().await;
+    let mut schema =
+        object(json!({"spec": object(json!({"quota": string_map(), "note": {"type": "string"}}))}));
+    let rules = setup.install(schema.clone()).await;
+    for name in ["edited", "extracted", "probe"] {
+        for manager in ["me", "other"] {
+            let part = dynamic(&rules, json!({"spec": {"quota": {manager: "1"}}})).with_name(name);
+            setup.applier(manager).apply(&part).await.unwrap();
+        }
+    }
+    schema["properties"]["spec"]["properties"]["quota"]["x-kubernetes-map-type"] = "atomic".into();
+    setup.install(schema).await;
+    let probe = dynamic(&rules, json!({"spec": {"quota": {"me": "1"}}})).with_name("probe");
+    testbed::eventually("the map is atomic", async || {
+        setup.me.apply(&probe).dry_run().await.err()
+    })
+    .await;
+
+    let (me, api) = (
+        setup.applier("me").force(true),
+        setup.cluster.dynamic_api(&rules),
+    );
+    let note = |mine: &mut DynamicApply| mine.data_mut()["spec"]["note"] = "a".into();
+    let edited = me
+        .modify_dynamic(&api.get("edited").await.unwrap(), &rules, note)
+        .await
+        .unwrap();
+    let mut mine =
+        DynamicApply::extract(&api.get("extracted").await.unwrap(), &rules, "me").unwrap();
+    note(&mut mine);
+    for applied in [edited, me.apply(&mine).await.unwrap()] {
+        assert_eq!(
+            applied.object.data["spec"],
+            json!({"quota": {"me": "1", "other": "1"}, "note": "a"})
+        );
+    }
+}
