@@ -30,6 +30,7 @@ pages! {
     derive: "docs/derive.md",
     extraction: "docs/extraction.md",
     from_go: "docs/from-go.md",
+    migration: "docs/migration.md",
     performance: "docs/performance.md",
     safe_apply: "docs/safe-apply.md",
     types: "docs/types.md",
