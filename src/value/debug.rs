@@ -15,12 +15,14 @@ impl Debug for Shown<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let &Self(node, secrecy) = self;
         let view = match (node.view(), secrecy) {
-            (Ok(view), Secrecy::Data) if view.is_object() => view,
-            (_, Secrecy::Data | Secrecy::Hidden) => return f.write_str(REDACTED),
             (Ok(view), _) => view,
+            (Err(_), Secrecy::Data | Secrecy::Hidden) => return f.write_str(REDACTED),
             (Err(error), _) => return write!(f, "<{error}>"),
         };
-        let secrecy = secrecy.of_object(view);
+        let secrecy = secrecy.of_value(view);
+        if secrecy.hides(view) {
+            return f.write_str(REDACTED);
+        }
         match view {
             View::Absent | View::Null => f.write_str("null"),
             View::Bool(flag) => flag.fmt(f),

@@ -63,7 +63,7 @@ async fn a_custom_resources_items_are_named_by_their_keys() {
         .await
         .unwrap();
     let expected = [
-        r#"~ .spec.pinned: {"node":"a","weight":1} -> {"node":"b","weight":1}"#,
+        r#"~ .spec.pinned.node: "a" -> "b""#,
         r#"~ .spec.ports[number=80,protocol="TCP"].note: "a" -> "b""#,
         r#"- .spec.tags[="a"]: "a""#,
         r#"+ .spec.tags[="b"]: "b""#,

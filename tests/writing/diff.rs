@@ -1,6 +1,6 @@
 //! `Diff::between`.
 
-use kube_apply::api::core::v1::{PodApply, SecretApply};
+use kube_apply::api::core::v1::{ConfigMapApply, PodApply, SecretApply};
 use kube_apply::prelude::*;
 use kube_apply::{Diff, DynamicApply};
 use samples::routes_example_com::v1::RouteApply;
@@ -131,4 +131,181 @@ fn a_secret_inside_another_kind_is_hidden_too() {
         lines(&between::<RouteApply>(route("hunter2"), route("other"))),
         [r#"~ .spec.template.stringData.a: "***" -> "***""#]
     );
+}
+
+/// The text of a change inside a list that the server takes as one value.
+fn inside_an_atomic_list(old: Value, new: Value) -> String {
+    let route = |items| json!({"spec": {"template": {"l": items}}});
+    let diff = between::<RouteApply>(route(old), route(new));
+    assert_eq!(
+        diff.changes()
+            .iter()
+            .map(|change| &change.path)
+            .collect::<Vec<_>>(),
+        [".spec.template.l"]
+    );
+    diff.to_string().replace(".spec.template", "")
+}
+
+fn of_text(old: &str, new: &str) -> String {
+    let settings = |text| ConfigMapApply::default().with_data([("a", text)]);
+    Diff::between(&settings(old), &settings(new)).to_string()
+}
+
+#[test]
+fn only_what_differs_in_an_atomic_value_is_printed() {
+    let rule = |resource, verb| json!({"group": "apps", "resource": resource, "verb": verb});
+    let named = |name, value| json!({"name": name, "value": value});
+    for (old, new, expected) in [
+        (
+            json!(["a", "b", "c"]),
+            json!(["a", "x", "b", "c"]),
+            &[r#"+ .l[1]: "x""#][..],
+        ),
+        (
+            json!(["a", "b", "c"]),
+            json!(["a", "c"]),
+            &[r#"- .l[1]: "b""#],
+        ),
+        (
+            json!(["a", "b", "c"]),
+            json!(["c", "a", "b"]),
+            &["~ .l: moved an item from 2 to 0"],
+        ),
+        (
+            json!([[1, 2], null]),
+            json!([[1, 3], {}]),
+            &["~ .l[0][1]: 2 -> 3", "~ .l[1]: null -> {}"],
+        ),
+        (
+            json!([rule("jobs", "get")]),
+            json!([rule("pods", "list"), rule("jobs", "watch")]),
+            &[
+                r#"+ .l[0]: {"group":"apps","resource":"pods","verb":"list"}"#,
+                r#"~ .l[1].verb: "get" -> "watch""#,
+            ],
+        ),
+        (
+            json!([named("a", 1), named("b", 1), named("c", 1)]),
+            json!([named("b", 1), named("c", 1), named("a", 2)]),
+            &[
+                r#"~ .l: moved [name="a"] from 0 to 2"#,
+                r#"~ .l[name="a"].value: 1 -> 2"#,
+            ],
+        ),
+    ] {
+        assert_eq!(inside_an_atomic_list(old, new), expected.join("\n"));
+    }
+}
+
+#[test]
+fn one_word_in_a_large_schema_is_one_short_line() {
+    let versions = |word: &str| {
+        let field = |index| {
+            (
+                format!("f{index}"),
+                json!({"type": "string", "description": if index == 40 { word } else { "same" }}),
+            )
+        };
+        json!([{"name": "v1", "schema": Value::from_iter((0..500).map(field))}])
+    };
+    assert_eq!(
+        inside_an_atomic_list(versions("old"), versions("new")),
+        r#"~ .l[name="v1"].schema.f40.description: "old" -> "new""#
+    );
+}
+
+#[test]
+fn long_lists_stay_short() {
+    let mut items: Vec<_> = (0..10_000)
+        .map(|index| json!({"name": format!("c{index}")}))
+        .collect();
+    let old = json!(items);
+    items.rotate_right(1);
+    assert_eq!(
+        between::<PodApply>(pod(old.clone()), pod(json!(items))).to_string(),
+        r#"~ .spec.containers: moved [name="c9999"] from 9999 to 0"#
+    );
+    items.reverse();
+    let reversed = inside_an_atomic_list(old, json!(items));
+    assert!(
+        reversed.len() < 300 && reversed.ends_with(" more"),
+        "{reversed}"
+    );
+}
+
+#[test]
+fn text_is_compared_line_by_line() {
+    let old: String = (1..=100_000).map(|line| format!("line {line}\n")).collect();
+    let new = old
+        .replace("line 7\n", "line seven\r\n")
+        .replace("line 90000\n", "");
+    assert_eq!(
+        of_text(&old, &new),
+        "~ .data.a:\n  - 7: line 7\n  + 7: line seven\\r\n  - 90000: line 90000"
+    );
+}
+
+#[test]
+fn a_long_line_is_cut_down_to_its_changes() {
+    for filler in ["some words ", "é", "A"].map(|filler| filler.repeat(5000)) {
+        for end in ["", "\nsecond line"] {
+            let line = |word| format!("{filler}{word}{filler} {word} {filler}{end}");
+            let shown = of_text(&line("old"), &line("new"));
+            assert!(shown.len() < 400, "{shown}");
+            assert_eq!(
+                ["old", "new"].map(|word| shown.matches(word).count()),
+                [2, 2]
+            );
+        }
+    }
+}
+
+#[test]
+fn a_diff_serializes_its_changes() {
+    let diff = between::<RouteApply>(
+        json!({"spec": {"headers": {"a": "1"}}}),
+        json!({"spec": {"headers": {"a": "2"}, "note": null}}),
+    );
+    let changes = json!([{"path": ".spec.headers.a", "old": "1", "new": "2"}, {"path": ".spec.note", "new": null}]);
+    assert_eq!(json!(diff), json!({"changes": changes}));
+}
+
+#[test]
+fn a_secret_in_an_atomic_value_shows_which_keys_changed_and_no_value() {
+    let secret = |password: &str| {
+        let metadata = json!({"annotations": {"copy": format!("a:\n  {password}\n")}});
+        json!([{"kind": "Secret", "metadata": metadata, "stringData": {"a": password, "b": "same"}}])
+    };
+    assert_eq!(
+        inside_an_atomic_list(secret("hunter2"), secret("other")),
+        [
+            r#"~ .l[0].metadata.annotations.copy: "***" -> "***""#,
+            r#"~ .l[0].stringData.a: "***" -> "***""#
+        ]
+        .join("\n")
+    );
+    for other in [json!([]), json!([{"kind": "ConfigMap"}]), json!([1])] {
+        let shown = inside_an_atomic_list(secret("hunter2"), other);
+        assert!(!shown.contains("hunter2"), "{shown}");
+    }
+}
+
+#[test]
+fn no_annotation_that_copies_a_secret_is_shown() {
+    let secret = SecretApply::new("db", "shop").with_annotations([("example.com/copy", "hunter2")]);
+    let spec = json!({"template": secret});
+    let annotations =
+        json!({"example.com/record": json!({"spec": spec}).to_string(), "team": "shop-team"});
+    let route: RouteApply = parse(json!({"metadata": {"annotations": annotations}, "spec": spec}));
+    let diff = Diff::between(&RouteApply::default(), &route);
+    for shown in [
+        format!("{route:?} {secret:?}"),
+        format!("{diff} {diff:?} {}", json!(diff)),
+    ] {
+        assert!(
+            shown.contains("shop-team") && !shown.contains("hunter2"),
+            "{shown}"
+        );
+    }
 }
