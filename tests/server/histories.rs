@@ -1,13 +1,13 @@
 //! Seeded histories in which we apply, skip, modify and recreate, while a second writer applies and updates.
 //!
-//! No skip is wrong, and that writer loses nothing, except what it wrote by update to an object that
-//! was recreated on evidence.
+//! No skip is wrong, and that writer loses nothing, not even to a recreate.
 
 use std::collections::BTreeMap;
 
 use kube::ResourceExt;
 use kube::api::{ApiResource, DynamicObject, Patch, PatchParams};
 use kube_apply::api::apps::v1::DeploymentApply;
+use kube_apply::error::RecreateRefusal;
 use kube_apply::prelude::*;
 use kube_apply::{Applier, ApplyError, DynamicApply, Outcome, Recreate};
 use proptest::prelude::*;
@@ -40,10 +40,10 @@ fn steps(count: usize) -> Vec<Step> {
     let step = prop_oneof![
         8 => Just(Step::Reconcile),
         2 => (0..4_u8).prop_map(Step::Want),
-        2 => any::<bool>().prop_map(|is_evidence| Step::Change { is_evidence }),
+        2 => prop::bool::weighted(0.7).prop_map(|is_evidence| Step::Change { is_evidence }),
         4 => (0..2_u8, any::<bool>()).prop_map(|(entry, is_set)| Step::Modify(entry, is_set)),
         2 => prop::bool::weighted(0.3).prop_map(Step::TheyApply),
-        2 => any::<bool>().prop_map(Step::TheyUpdate),
+        2 => prop::bool::weighted(0.3).prop_map(Step::TheyUpdate),
         1 => Just(Step::Drift),
         1 => Just(Step::Restart),
     ];
@@ -181,7 +181,6 @@ impl History<'_> {
             .if_changed(Some(&before))
             .recreate(Recreate::default())
             .await;
-        let mut may_lose = None;
         match result.map(|applied| applied.outcome) {
             Ok(Outcome::Skipped) => {
                 self.counts.skipped += 1;
@@ -198,12 +197,19 @@ impl History<'_> {
             }
             Ok(outcome) => {
                 self.counts.recreated += usize::from(outcome == Outcome::Recreated);
-                may_lose = (outcome == Outcome::Recreated
-                    && self.stored_frozen != self.wanted.frozen)
-                    .then_some("updated");
                 self.stored_frozen = self.wanted.frozen;
             }
-            Err(ApplyError::RecreateRefused { .. } | ApplyError::Invalid { .. }) => {
+            Err(error @ (ApplyError::RecreateRefused { .. } | ApplyError::Invalid { .. })) => {
+                if let ApplyError::RecreateRefused {
+                    reason: RecreateRefusal::Partial { field, .. },
+                    ..
+                } = &error
+                {
+                    let entry = field.rsplit('.').next().unwrap();
+                    let is_at_stake = self.subject.entries(&before).contains_key(entry)
+                        && !self.wanted.entries.contains_key(entry);
+                    assert!(is_at_stake, "{error}");
+                }
                 self.counts.refused += 1;
                 assert_eq!(self.live().await, before);
                 self.wanted.frozen = self.stored_frozen;
@@ -213,10 +219,7 @@ impl History<'_> {
         }
         let after = self.subject.entries(&self.live().await);
         let before = self.subject.entries(&before);
-        for theirs in ["applied", "updated"]
-            .into_iter()
-            .filter(|name| Some(*name) != may_lose)
-        {
+        for theirs in ["applied", "updated"] {
             assert_eq!(after.get(theirs), before.get(theirs), "after {wanted:?}");
         }
     }

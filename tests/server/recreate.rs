@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use k8s_openapi::api::core::v1::{ConfigMap, Service};
-use kube::api::PropagationPolicy;
+use k8s_openapi::api::apps::v1::{Deployment, StatefulSet};
+use k8s_openapi::api::core::v1::{ConfigMap, Secret, Service};
+use kube::api::{Patch, PatchParams, PropagationPolicy};
 use kube::{Resource, ResourceExt};
 use kube_apply::api::admissionregistration::v1::{
     ValidatingAdmissionPolicyApply, ValidatingAdmissionPolicyBindingApply,
@@ -73,6 +74,44 @@ async fn error_without_a_delete(
     result.map(drop)
 }
 
+#[track_caller]
+fn assert_unclear(result: Result<(), ApplyError>) {
+    let error = assert_fails!(
+        result,
+        ApplyError::RecreateRefused {
+            reason: RecreateRefusal::UnclearDenial,
+            ..
+        }
+    );
+    assert!(error.to_string().contains("denial_pattern"), "{error}");
+}
+
+/// The field for whose sake the object is not recreated.
+async fn field_in_the_way(setup: &Setup, new: &impl ApplyConfiguration) -> String {
+    match error_without_a_delete(setup, new).await {
+        Err(ApplyError::RecreateRefused {
+            reason: RecreateRefusal::Partial { field, .. } | RecreateRefusal::Unowned { field, .. },
+            ..
+        }) => field,
+        other => panic!("{other:?}"),
+    }
+}
+
+/// Sets the replicas of `web` through `scale`, as an autoscaler does.
+async fn scale<K: Namespaced>(setup: &Setup, replicas: i32) {
+    let params = PatchParams {
+        field_manager: Some("autoscaler".into()),
+        ..PatchParams::default()
+    };
+    let patch = Patch::Merge(json!({"spec": {"replicas": replicas}}));
+    setup
+        .cluster
+        .api::<K>()
+        .patch_scale("web", &params, &patch)
+        .await
+        .unwrap();
+}
+
 #[tokio::test]
 async fn what_cannot_change_in_place_is_recreated() {
     let setup = Setup::new().await;
@@ -137,7 +176,7 @@ async fn a_cel_rule_leads_to_a_recreate_only_if_it_says_that_the_field_cannot_ch
     let ruled = |rule, message: Option<&str>| json!({"type": "integer", "x-kubernetes-validations": [{"rule": rule, "message": message}]});
     let fields = object(json!({
         "same": ruled("self == oldSelf", None),
-        "rising": ruled("self >= oldSelf", None),
+        "rising": {"type": "integer", "x-kubernetes-validations": [{"rule": "self >= oldSelf"}, {"rule": "self >= 0"}]},
         "immutable": ruled("self == oldSelf", Some("immutable while a backup runs")),
         "pinned": ruled("self == oldSelf", Some("it is pinned")),
     }));
@@ -150,16 +189,18 @@ async fn a_cel_rule_leads_to_a_recreate_only_if_it_says_that_the_field_cannot_ch
         )
     };
     setup.me.apply(&rule(&[])).await.unwrap();
+    let plainly_invalid = dynamic(&rules, json!({"spec": {"same": 1, "rising": -1}}));
+    assert_fails!(
+        error_without_a_delete(&setup, &plainly_invalid).await,
+        ApplyError::Invalid { .. }
+    );
     for lowered in [
         &["rising"][..],
         &["immutable"],
         &["pinned"],
         &["same", "rising"],
     ] {
-        assert_fails!(
-            error_without_a_delete(&setup, &rule(lowered)).await,
-            ApplyError::Invalid { .. }
-        );
+        assert_unclear(error_without_a_delete(&setup, &rule(lowered)).await);
     }
     assert_recreates(&setup, &rule(&[]), &rule(&["same"]), Recreate::default()).await;
     assert_recreates(
@@ -202,10 +243,7 @@ async fn an_admission_denial_leads_to_a_recreate_only_if_its_text_says_so() {
         Recreate::default(),
     )
     .await;
-    assert_fails!(
-        error_without_a_delete(&setup, &settings("2", "2")).await,
-        ApplyError::Invalid { .. }
-    );
+    assert_unclear(error_without_a_delete(&setup, &settings("2", "2")).await);
     assert_recreates(
         &setup,
         &settings("2", "1"),
@@ -263,7 +301,7 @@ async fn other_errors_delete_nothing() {
 }
 
 #[tokio::test]
-async fn a_webhook_or_a_server_error_that_says_immutable_is_told_apart() {
+async fn only_a_refusal_by_validation_or_admission_is_looked_into() {
     let setup = Setup::new().await;
     for (code, message, is_considered) in [
         (
@@ -274,7 +312,7 @@ async fn a_webhook_or_a_server_error_that_says_immutable_is_told_apart() {
         (
             422,
             "admission webhook \"immutable.example.com\" denied the request: no",
-            false,
+            true,
         ),
         (403, "user \"immutable\" cannot patch", false),
         (
@@ -419,8 +457,8 @@ async fn a_part_of_an_object_needs_its_own_option() {
         .await
         .unwrap();
     setup
-        .update::<k8s_openapi::api::apps::v1::Deployment>(
-            json!({"metadata": {"annotations": {"revision": "1"}}}),
+        .update::<Deployment>(
+            json!({"metadata": {"annotations": {"deployment.kubernetes.io/revision": "1"}}}),
         )
         .await;
     setup
@@ -528,7 +566,7 @@ async fn a_service_keeps_its_address_in_a_cluster_with_several_ranges() {
 }
 
 #[tokio::test]
-async fn without_evidence_no_updater_loses_a_field() {
+async fn no_updater_loses_a_field() {
     let setup = Setup::new().await;
     setup
         .create("helm", &config_map(json!({"theirs": "t".repeat(900_000)})))
@@ -654,5 +692,231 @@ async fn an_object_that_is_still_being_deleted_is_retryable() {
             }
         )
         .is_retryable()
+    );
+}
+
+#[tokio::test]
+async fn a_value_that_a_rule_echoes_is_no_evidence() {
+    let setup = Setup::new().await;
+    let mut spec =
+        object(json!({"mode": {"type": "string", "maxLength": 30}, "size": {"type": "integer"}}));
+    spec["x-kubernetes-validations"] = json!([{"rule": "self.size >= oldSelf.size", "messageExpression": "'mode is ' + self.mode"}]);
+    let rules = setup.install(object(json!({"spec": spec}))).await;
+    for mode in ["immutable", "immutable and cannot shrink"] {
+        let sized = |size| dynamic(&rules, json!({"spec": {"mode": mode, "size": size}}));
+        setup.me.apply(&sized(2)).await.unwrap();
+        assert_unclear(error_without_a_delete(&setup, &sized(1)).await);
+    }
+}
+
+#[tokio::test]
+async fn each_cause_of_a_webhook_must_count() {
+    let setup = Setup::new().await;
+    setup
+        .me
+        .apply(&config_map(json!({"a": "1"})))
+        .await
+        .unwrap();
+    let message = r#"admission webhook "a.example.com" denied the request: ConfigMap "web" is invalid: [data.a: Forbidden: cannot be changed, data.b: Forbidden: it is in use, so wait]"#;
+    let new = config_map(json!({"a": "2"}));
+    let attempt = async |options| {
+        let hooked = setup.faulty(move |seen| {
+            let denial = json!({"code": 422, "message": message});
+            (seen.last()?.method == "PATCH").then_some(Fault::Refuse(denial))
+        });
+        hooked.apply(&new).recreate(options).dry_run().await
+    };
+    assert_unclear(attempt(Recreate::default()).await.map(drop));
+    assert_unclear(
+        attempt(Recreate::default().denial_pattern("changed"))
+            .await
+            .map(drop),
+    );
+    let matched = attempt(Recreate::default().denial_pattern("in use")).await;
+    assert_eq!(matched.unwrap().outcome, Outcome::Recreated);
+}
+
+#[tokio::test]
+async fn a_secret_loses_no_key_however_it_was_written() {
+    let setup = Setup::new().await;
+    let secret = |type_| web::<SecretApply>(json!({"type": type_, "data": {"mine": "MQ=="}}));
+    let (old, new) = (secret("Opaque"), secret("example.com/other"));
+    let apply_as_other = async |string_data: Value| {
+        let patch =
+            Patch::Apply(json!({"apiVersion": "v1", "kind": "Secret", "stringData": string_data}));
+        let secrets = setup.cluster.api::<Secret>();
+        secrets
+            .patch("web", &PatchParams::apply("other"), &patch)
+            .await
+            .unwrap();
+    };
+    setup.me.apply(&old).await.unwrap();
+    setup
+        .update::<Secret>(json!({"stringData": {"patched": "1"}}))
+        .await;
+    assert_eq!(field_in_the_way(&setup, &new).await, ".data.patched");
+
+    setup
+        .update::<Secret>(json!({"data": {"patched": null}}))
+        .await;
+    apply_as_other(json!({"applied": "1"})).await;
+    assert_eq!(field_in_the_way(&setup, &new).await, ".data.applied");
+    // The key stays, and now nobody owns it.
+    apply_as_other(json!({"mine": "1"})).await;
+    assert_eq!(field_in_the_way(&setup, &new).await, ".data.applied");
+
+    setup
+        .update::<Secret>(json!({"data": {"applied": null}}))
+        .await;
+    assert_recreates(&setup, &old, &new, Recreate::default()).await;
+}
+
+#[tokio::test]
+async fn replicas_that_were_scaled_count_unless_they_are_the_default() {
+    let setup = Setup::new().await;
+    let tier = json!({"tier": "a"});
+    let old = deployment(json!({}));
+    let new = deployment(
+        json!({"selector": {"matchLabels": tier}, "template": {"metadata": {"labels": tier}}}),
+    );
+    setup.me.apply(&old).await.unwrap();
+    for replicas in [3, 0] {
+        scale::<Deployment>(&setup, replicas).await;
+        assert_eq!(field_in_the_way(&setup, &new).await, ".spec.replicas");
+    }
+    scale::<Deployment>(&setup, 1).await;
+    assert_recreates(&setup, &old, &new, Recreate::default()).await;
+}
+
+#[tokio::test]
+async fn force_takes_a_value_but_no_item_that_was_added_to_an_atomic_list() {
+    let setup = Setup::new().await;
+    let binding = |role, users: &[&str]| {
+        let subjects: Value = users
+            .iter()
+            .map(|name| json!({"kind": "User", "name": name}))
+            .collect();
+        web::<RoleBindingApply>(
+            json!({"roleRef": {"kind": "Role", "name": role}, "subjects": subjects}),
+        )
+    };
+    setup.create("helm", &binding("old", &["a", "b"])).await;
+    let forced = async |users| {
+        let new = binding("new", users);
+        setup
+            .me
+            .apply(&new)
+            .force(true)
+            .recreate(Recreate::default())
+            .await
+    };
+    assert_fails!(forced(&["a"]).await, ApplyError::RecreateRefused { reason: RecreateRefusal::Partial { field, .. }, .. } if field == ".subjects");
+    assert_eq!(
+        forced(&["a", "b"]).await.unwrap().outcome,
+        Outcome::Recreated
+    );
+}
+
+#[tokio::test]
+async fn only_our_own_finalizers_do_not_count() {
+    let setup = Setup::new().await;
+    let (old, new) = (
+        setup.me.apply(&immutable("1")).await.unwrap().object,
+        immutable("2"),
+    );
+    setup
+        .me
+        .add_finalizer(&old, "example.com/mine")
+        .await
+        .unwrap();
+    let dry = setup.me.apply(&new).recreate(Recreate::default()).dry_run();
+    assert_eq!(dry.await.unwrap().outcome, Outcome::Recreated);
+    setup
+        .applier("other")
+        .add_finalizer(&old, "example.com/theirs")
+        .await
+        .unwrap();
+    assert_eq!(
+        field_in_the_way(&setup, &new).await,
+        r#".metadata.finalizers[="example.com/theirs"]"#
+    );
+}
+
+#[tokio::test]
+async fn a_stateful_set_that_would_scale_its_claims_away_is_stateful() {
+    let setup = Setup::new().await;
+    let set = |service: &str| {
+        let retention = json!({"whenScaled": "Delete"});
+        let spec = json!({"serviceName": service, "selector": {"matchLabels": {"app": "web"}}, "template": template(), "persistentVolumeClaimRetentionPolicy": retention});
+        web::<StatefulSetApply>(json!({"spec": spec}))
+    };
+    setup.me.apply(&set("a")).await.unwrap();
+    scale::<StatefulSet>(&setup, 3).await;
+    let mut new = set("b");
+    let options = Recreate::default()
+        .allow_partial()
+        .propagation(PropagationPolicy::Orphan);
+    assert_fails!(
+        setup.me.apply(&new).recreate(options.clone()).await,
+        ApplyError::RecreateRefused {
+            reason: RecreateRefusal::StatefulKind,
+            ..
+        }
+    );
+    let allowed = setup
+        .me
+        .apply(&new)
+        .recreate(options.allow_stateful_kinds());
+    assert_eq!(allowed.dry_run().await.unwrap().outcome, Outcome::Recreated);
+    new.spec_mut().replicas = Some(3);
+    let kept = setup.me.apply(&new).recreate(Recreate::default()).await;
+    assert_eq!(kept.unwrap().outcome, Outcome::Recreated);
+}
+
+#[tokio::test]
+async fn markup_is_large_only_in_a_custom_resource() {
+    let setup = Setup::new().await;
+    let markup = "<&>".repeat(100_000);
+    assert_recreates(
+        &setup,
+        &immutable("1"),
+        &immutable(&markup),
+        Recreate::default(),
+    )
+    .await;
+
+    let fixed =
+        json!({"type": "integer", "x-kubernetes-validations": [{"rule": "self == oldSelf"}]});
+    let fields = object(json!({"id": fixed, "page": {"type": "string"}}));
+    let rules = setup.install(object(json!({"spec": fields}))).await;
+    let page = |id, page: &str| dynamic(&rules, json!({"spec": {"id": id, "page": page}}));
+    setup.me.apply(&page(1, "")).await.unwrap();
+    assert_fails!(
+        error_without_a_delete(&setup, &page(2, &markup)).await,
+        ApplyError::RecreateRefused {
+            reason: RecreateRefusal::TooLarge,
+            ..
+        }
+    );
+}
+
+#[tokio::test]
+async fn the_diff_of_a_recreate_shows_no_annotation_of_a_secret() {
+    let setup = Setup::new().await;
+    let secret =
+        |value: &str| web::<SecretApply>(json!({"immutable": true})).with_data([("a", value)]);
+    let old = secret("hunter2").with_annotations([("example.com/copy", "a=hunter2")]);
+    setup.create("tool", &old).await;
+    let new = secret("other");
+    let apply = setup.me.apply(&new).force(true);
+    let diff = apply
+        .recreate(Recreate::default().allow_partial())
+        .diff()
+        .await
+        .unwrap();
+    let shown = format!("{diff} {diff:?} {}", json!(diff));
+    assert!(
+        shown.contains("example.com/copy") && !shown.contains("hunter2"),
+        "{shown}"
     );
 }

@@ -11,17 +11,23 @@ use crate::fields::{Operation, Owner};
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum RecreateRefusal {
+    /// A CRD's rule, a webhook or a policy refused, and not every cause says that a field cannot change.
+    #[error(
+        "the refusal does not show that the object can never be changed in place; if it means that, \
+         match each of its causes with Recreate::denial_pattern"
+    )]
+    UnclearDenial,
     /// The object is a CustomResourceDefinition.
     #[error("deleting a CustomResourceDefinition deletes every object of its kind")]
     CustomResourceDefinition,
-    /// The object is a Namespace, a PersistentVolume, a PersistentVolumeClaim or a StatefulSet that deletes its claims.
+    /// The object is a Namespace, a PersistentVolume, a PersistentVolumeClaim or a StatefulSet whose claims would be deleted.
     #[error(
         "deleting it destroys what it holds; if that is meant, use Recreate::allow_stateful_kinds"
     )]
     StatefulKind,
-    /// The configuration is only a part of the object.
+    /// Another manager would lose a field, or a part of an atomic value.
     #[error(
-        "{:?} {} {field}, which the configuration lacks; to give that up, use Recreate::allow_partial",
+        "{:?} {} {field}, which the new object would lack in whole or in part; to give that up, use Recreate::allow_partial",
         owner.manager,
         if owner.operation == Operation::Apply { "applied" } else { "wrote" }
     )]
@@ -32,12 +38,21 @@ pub enum RecreateRefusal {
         /// The path of one of its fields.
         field: String,
     },
+    /// A key of a Secret or a ConfigMap, or a number of replicas, has no owner and would be lost.
+    #[error(
+        "nobody owns {field}, which the new object would lose; to give that up, use Recreate::allow_partial"
+    )]
+    #[non_exhaustive]
+    Unowned {
+        /// Its path.
+        field: String,
+    },
     /// The object has no `managedFields`, so nothing shows whose its fields are.
     #[error(
         "it has no managedFields to show whose fields would be lost; to give them up, use Recreate::allow_partial"
     )]
     NoManagedFields,
-    /// Another manager's entry cannot be read, so nothing shows what it would lose.
+    /// A manager's entry cannot be read, so nothing shows what it would lose.
     #[error(
         "the managedFields entry of {owner} cannot be read; to give its fields up, use Recreate::allow_partial"
     )]

@@ -1,201 +1,148 @@
-//! Whether a refusal says that a field cannot change. No reason code does, so the words must.
+//! Whether a refusal shows that an object cannot be changed in place.
+//!
+//! Kubernetes' own validation of a built-in kind does, whatever it says. Anybody else may refuse only
+//! for now, so each of their causes must have a fixed form or match a pattern of the caller's.
 
-use super::Recreate;
-use crate::client::error::{ApplyError, InvalidField};
+use kube::core::response::StatusCause;
+use serde_json::Value;
+
+use super::{Recreate, causes};
+use crate::client::error::ApplyError;
 use crate::client::request::{Target, status};
-use crate::fields::path::unquote;
 
-/// Kubernetes' own wordings that the general rule does not cover.
-const BUILT_IN: [(&str, &str); 2] = [
-    ("updates to ", " are forbidden"),
-    ("pod updates may not change fields other than", ""),
+const MAX_SUBJECT_WORDS: usize = 3;
+const PREDICATES: [&[&str]; 3] = [
+    &["is", "immutable"],
+    &["are", "immutable"],
+    &["cannot", "be", "changed"],
 ];
-const REFUSALS: [&str; 8] = [
-    "cannot",
-    "can not",
-    "can't",
-    "may not",
-    "must not",
-    "is not allowed to",
-    "are not allowed to",
-    "can never",
-];
-const CHANGES: [&str; 7] = [
-    "change",
-    "be changed",
-    "be modified",
-    "be updated",
-    "be mutated",
-    "be altered",
-    "be edited",
-];
-/// After one of these the field can change later, or in some other way.
-const CONDITIONS: [&str; 2] = ["while", "until"];
+const ENDINGS: [&[&str]; 3] = [&[], &["after", "creation"], &["once", "set"]];
+/// A value with one of these in it can turn another message into a fixed form.
+const DECIDING_WORDS: [&str; 3] = ["immutable", "changed", "oldself"];
 
-/// Why a new object could avoid a refusal.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum RecreateCause {
-    /// Each cause says that its field cannot change.
-    Evidence,
-    /// A built-in kind's validation refused the merged object, perhaps because of somebody else's part.
+/// A refusal that a new object might avoid.
+pub(super) enum Refusal {
+    /// By Kubernetes' own validation of a built-in kind.
     Validation,
+    /// By a CRD's rules, a webhook or a policy, with the words of each cause in lowercase.
+    Denial(Vec<String>),
 }
 
-pub(crate) fn recreate_cause(
-    error: &ApplyError,
-    target: &Target<'_>,
-    options: &Recreate,
-) -> Option<RecreateCause> {
-    let status = error.status().filter(|status| status.code < 500)?;
-    let says_so = |words: &str| {
-        let lowercase = words.to_lowercase();
-        options
-            .denial_patterns
-            .iter()
-            .any(|pattern| lowercase.contains(pattern))
-            || says_unchangeable(words)
-    };
-    let causes = match (error, status::denial_text(status)) {
-        (ApplyError::Invalid { .. } | ApplyError::Request { .. }, Some(text)) => {
-            return says_so(text).then_some(RecreateCause::Evidence);
+impl Refusal {
+    /// `None` for an error that has nothing to do with what can change.
+    pub fn of(error: &ApplyError, target: &Target<'_>) -> Option<Self> {
+        if !matches!(
+            error,
+            ApplyError::Invalid { .. } | ApplyError::Request { .. }
+        ) {
+            return None;
         }
-        (ApplyError::Invalid { causes, .. }, None) if status.code == 422 => causes,
-        _ => return None,
-    };
-    let is_built_in = target.kind.is_built_in();
-    let is_evidence = |cause: &InvalidField| match own_words(cause) {
-        Some(words) if is_built_in => {
-            BUILT_IN
-                .iter()
-                .any(|(start, middle)| words.starts_with(start) && words.contains(middle))
-                || says_unchangeable(words)
-        }
-        // The checks of a schema name the field, and do not look at the old object.
-        Some(words) => !words.contains(" in body ") && says_so(words),
-        None => false,
-    };
-    if causes.iter().all(is_evidence) {
-        return Some(RecreateCause::Evidence);
+        let status = error.status().filter(|status| status.code < 500)?;
+        let listed = status
+            .details
+            .as_ref()
+            .map_or(&[][..], |details| &details.causes);
+        let words = match status::denial_text(status) {
+            Some(text) => denial_words(&status.message, text, listed),
+            None if status.code != 422 || !is_of_validation(listed) => return None,
+            None if target.kind.is_built_in() => return Some(Self::Validation),
+            None => listed.iter().map(rule_words).collect::<Option<_>>()?,
+        };
+        Some(Self::Denial(
+            words.into_iter().map(str::to_lowercase).collect(),
+        ))
     }
+
+    /// `objects` are the body and the live object, whose values a message may echo.
+    pub fn shows_immutability(&self, options: &Recreate, objects: [&Value; 2]) -> bool {
+        let Self::Denial(causes) = self else {
+            return true;
+        };
+        let counts = |words: &String| {
+            let mut patterns = options.denial_patterns.iter();
+            patterns.any(|pattern| words.contains(pattern))
+                || (has_fixed_form(words) && !objects.iter().any(|object| is_echoed(object, words)))
+        };
+        !causes.is_empty() && causes.iter().all(counts)
+    }
+}
+
+fn is_of_validation(causes: &[StatusCause]) -> bool {
+    // Admission names neither.
+    let is_field_error = |cause: &StatusCause| !cause.field.is_empty() || !cause.reason.is_empty();
     // A new finalizer on an object that is being deleted.
     let is_terminating = causes
         .iter()
         .all(|cause| cause.field == "metadata.finalizers");
-    (is_built_in && !is_terminating).then_some(RecreateCause::Validation)
+    causes.iter().all(is_field_error) && !is_terminating
 }
 
-/// A cause's message without the value that it echoes, and without a diff on the lines that follow.
-fn own_words(cause: &InvalidField) -> Option<&str> {
-    let words = match cause.message.split_once(": ")? {
-        ("Forbidden" | "Required value", words) => words,
-        ("Invalid value", rest) => after_value(rest).unwrap_or(rest),
-        _ => return None,
+/// `None` for a check of the schema, which does not look at the old object.
+fn rule_words(cause: &StatusCause) -> Option<&str> {
+    causes::own_words(&cause.message).filter(|words| !words.contains(" in body "))
+}
+
+/// `text` is what follows the name of the policy or the webhook in `message`.
+fn denial_words<'a>(message: &'a str, text: &'a str, listed: &'a [StatusCause]) -> Vec<&'a str> {
+    let of_webhook = message.strip_prefix("admission webhook \"");
+    let Some((_, text)) = of_webhook.and_then(|rest| rest.split_once("\" denied the request"))
+    else {
+        // The server reports one cause of one policy.
+        return vec![text.trim_start_matches([':', ' '])];
     };
-    words.lines().next()
-}
-
-/// What follows `value: `, where the value is JSON or in Go's syntax. `None` if there is no value.
-fn after_value(text: &str) -> Option<&str> {
-    let mut depth = 0_usize;
-    let mut rest = text;
-    loop {
-        match rest.chars().next()? {
-            '"' => {
-                rest = unquote(rest).map_or("", |(_, after)| after);
-                continue;
-            }
-            '{' | '[' | '(' => depth += 1,
-            '}' | ']' | ')' => depth = depth.saturating_sub(1),
-            ':' if depth == 0 => return Some(rest[1..].trim_start()),
-            ' ' if depth == 0 => return None,
-            _ => {}
+    // A webhook fills in both as it likes, so either can have a cause that the other lacks.
+    let mut words = causes::of_webhook(text.strip_prefix(':').unwrap_or_default());
+    for cause in listed {
+        match causes::of_webhook(&cause.message) {
+            none if none.is_empty() => words.push(""),
+            more => words.extend(more),
         }
-        rest = &rest[rest.ceil_char_boundary(1)..];
-    }
-}
-
-fn says_unchangeable(text: &str) -> bool {
-    // A rule with no message is quoted, with the names of its fields.
-    if let Some((_, rule)) = text
-        .split_once("failed rule: ")
-        .or_else(|| text.split_once("failed expression: "))
-    {
-        return rule.split_whitespace().collect::<String>() == "self==oldSelf";
-    }
-    let words = unquoted_words(text);
-    let words: Vec<&str> = words.iter().map(String::as_str).collect();
-    let first =
-        (0..words.len()).find(|&at| is_immutable_at(&words, at) || refuses_change(&words[at..]));
-    first.is_some_and(|at| !words[at..].iter().any(|word| CONDITIONS.contains(word)))
-}
-
-/// The word, and not a field that is called so.
-fn is_immutable_at(words: &[&str], at: usize) -> bool {
-    let previous = at.checked_sub(1).map(|before| words[before]);
-    let is_subject = matches!(
-        words.get(at + 1).copied(),
-        Some(
-            "is" | "must"
-                | "should"
-                | "may"
-                | "can"
-                | "cannot"
-                | "requires"
-                | "needs"
-                | "has"
-                | "to"
-        )
-    );
-    words[at] == "immutable"
-        && !is_subject
-        && !matches!(
-            previous,
-            Some("not" | "be" | "when" | "if" | "unless" | "set")
-        )
-}
-
-fn refuses_change(words: &[&str]) -> bool {
-    let rests = REFUSALS
-        .iter()
-        .filter_map(|refusal| after_phrase(words, refusal));
-    let mut rests = rests.flat_map(|rest| {
-        CHANGES
-            .iter()
-            .filter_map(move |change| after_phrase(rest, change))
-    });
-    // "cannot be changed to 0" allows other changes.
-    rests.any(|rest| !matches!(rest.first(), Some(&("to" | "from"))))
-}
-
-fn after_phrase<'a>(words: &'a [&'a str], phrase: &'a str) -> Option<&'a [&'a str]> {
-    phrase
-        .split(' ')
-        .try_fold(words, |words, expected| words.strip_prefix(&[expected]))
-}
-
-/// In lowercase. What stands in quotes is a name or a value, and counts as one word with no meaning.
-fn unquoted_words(text: &str) -> Vec<String> {
-    let mut words = Vec::new();
-    let mut rest = text.trim_start();
-    while let Some(first) = rest.chars().next() {
-        let closing = ['"', '\'', '`']
-            .contains(&first)
-            .then(|| rest[1..].find(first))
-            .flatten();
-        let end = match (unquote(rest), closing) {
-            (Some((_, after)), _) => rest.len() - after.len(),
-            (None, Some(closing)) => closing + 2,
-            (None, None) => rest.find(char::is_whitespace).unwrap_or(rest.len()),
-        };
-        let word = if closing.is_some() {
-            "?"
-        } else {
-            rest[..end].trim_matches(|char| ".,;:!()".contains(char))
-        };
-        words.push(word.to_lowercase());
-        rest = rest[end..].trim_start();
     }
     words
+}
+
+fn has_fixed_form(text: &str) -> bool {
+    // A rule with no message is quoted.
+    if let Some(rule) = text.strip_prefix("failed rule: ") {
+        return rule.split_whitespace().collect::<String>() == "self==oldself";
+    }
+    let text = text.trim_end();
+    let words: Vec<_> = text
+        .strip_suffix('.')
+        .unwrap_or(text)
+        .split_whitespace()
+        .collect();
+    let statements = ENDINGS
+        .iter()
+        .filter_map(|&ending| words.strip_suffix(ending));
+    let mut subjects = statements.flat_map(|words| {
+        PREDICATES
+            .iter()
+            .filter_map(move |&predicate| words.strip_suffix(predicate))
+    });
+    !text.contains('\n') && subjects.any(is_subject)
+}
+
+/// Punctuation would end a clause. Only the first word, which can be a field's path, may have a colon.
+fn is_subject(words: &[&str]) -> bool {
+    words.len() <= MAX_SUBJECT_WORDS
+        && !words
+            .iter()
+            .any(|word| word.ends_with([',', ';', '.', '!', '?']))
+        && !words.iter().skip(1).any(|word| word.ends_with(':'))
+}
+
+/// Whether `words` may have their form only because they repeat one of these values.
+fn is_echoed(value: &Value, words: &str) -> bool {
+    match value {
+        Value::String(text) if text.len() <= words.len() => {
+            let text = text.to_lowercase();
+            words.contains(&text) && DECIDING_WORDS.iter().any(|word| text.contains(word))
+        }
+        Value::Array(items) => items.iter().any(|item| is_echoed(item, words)),
+        Value::Object(entries) => entries.values().any(|value| is_echoed(value, words)),
+        _ => false,
+    }
 }
 
 #[cfg(test)]
@@ -205,152 +152,178 @@ mod tests {
     use super::*;
     use crate::client::fixtures::{invalid, refused, target};
 
-    fn of_messages(kind: &str, messages: &[&str], options: &Recreate) -> Option<RecreateCause> {
+    const CUSTOM: &str = "example.com/v1 Rule";
+
+    /// `None` if the error comes back as it is.
+    fn counts(error: &ApplyError, target: &Target<'_>, pattern: &str) -> Option<bool> {
+        let options = Recreate::default().denial_pattern(pattern);
+        Some(Refusal::of(error, target)?.shows_immutability(&options, [&Value::Null; 2]))
+    }
+
+    fn of_rules(kind: &str, messages: &[&str], pattern: &str) -> Option<bool> {
         let target = target(kind);
-        let causes: Vec<_> = messages
-            .iter()
-            .map(|message| ("FieldValueInvalid", "spec.immutable", *message))
-            .collect();
-        recreate_cause(&invalid(&target, &causes), &target, options)
+        let cause = |&message| ("FieldValueInvalid", "spec.immutable", message);
+        let causes: Vec<_> = messages.iter().map(cause).collect();
+        counts(&invalid(&target, &causes), &target, pattern)
     }
 
     #[test]
-    fn each_recorded_refusal_of_a_change_is_evidence() {
-        let recorded: serde_json::Value =
+    fn the_recorded_refusals_of_a_change() {
+        let recorded: Value =
             serde_json::from_str(include_str!("../../../tests/data/errors.json")).unwrap();
-        let refusals: Vec<_> = recorded
-            .as_object()
-            .unwrap()
-            .iter()
+        let all = recorded.as_object().unwrap().iter();
+        let refusals: Vec<_> = all
             .filter(|(name, _)| name.starts_with("immutable-"))
             .collect();
         assert!(refusals.len() >= 15);
+        let unclear = [
+            "immutable-cel-no-message",
+            "immutable-cel-forbidden",
+            "immutable-policy-forbidden",
+        ];
         for (name, status) in refusals {
             let target = target(if name.contains("-cel") {
-                "example.com/v1 Rule"
+                CUSTOM
             } else {
                 "v1 Pod"
             });
-            let expected = match name.as_str() {
-                "immutable-cel-no-message" | "immutable-policy-forbidden" => None,
-                "immutable-job-and-invalid" => Some(RecreateCause::Validation),
-                _ => Some(RecreateCause::Evidence),
-            };
+            let found = counts(&refused(&target, status.clone()), &target, "");
+            assert_eq!(found, Some(!unclear.contains(&name.as_str())), "{name}");
+        }
+    }
+
+    #[test]
+    fn a_rules_message_must_have_the_form_from_start_to_end() {
+        for (words, expected) in [
+            ("Value is immutable", true),
+            ("cannot be changed", true),
+            ("The storage class cannot be changed after creation.", true),
+            ("spec.zones are immutable once set", true),
+            ("failed rule: self == oldSelf", true),
+            ("failed rule: self == oldSelf || self == ''", false),
+            ("it failed rule: self == oldSelf", false),
+            ("Immutable field", false),
+            ("the size of this is immutable", false),
+            ("size is immutable while a backup runs", false),
+            ("size is immutable once set after creation", false),
+            ("size is immutable\nfor now", false),
+            ("busy, size is immutable", false),
+            ("for now: size is immutable", false),
+            ("size cannot be changed to a lower one", false),
+            ("size is not immutable", false),
+        ] {
+            for prefix in [
+                "Forbidden: ",
+                r#"Invalid value: "string": "#,
+                r#"Invalid value: {"a: ":["b"]}: "#,
+            ] {
+                let message = format!("{prefix}{words}");
+                assert_eq!(
+                    of_rules(CUSTOM, &[&message], ""),
+                    Some(expected),
+                    "{message}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn every_cause_must_count_and_a_pattern_sees_only_the_words() {
+        let plain = "Forbidden: field is immutable";
+        let pinned = r#"Invalid value: "frozen": it is Pinned"#;
+        for (kind, second, pattern, expected) in [
+            (CUSTOM, pinned, "PINNED", Some(true)),
+            (CUSTOM, pinned, "frozen", Some(false)),
+            (CUSTOM, pinned, " ", Some(false)),
+            (
+                CUSTOM,
+                r#"Invalid value: "x: is immutable": too short"#,
+                "",
+                Some(false),
+            ),
+            (
+                CUSTOM,
+                r#"Invalid value: "x": a in body should match 'b'"#,
+                "match",
+                None,
+            ),
+            (
+                CUSTOM,
+                r#"Unsupported value: "x": is immutable"#,
+                "immutable",
+                None,
+            ),
+            ("v1 Pod", pinned, "", Some(true)),
+        ] {
             assert_eq!(
-                recreate_cause(
-                    &refused(&target, status.clone()),
-                    &target,
-                    &Recreate::default()
-                ),
+                of_rules(kind, &[plain, second], pattern),
                 expected,
-                "{name}"
+                "{second} {pattern}"
             );
         }
     }
 
     #[test]
-    fn only_the_servers_own_words_count_for_a_custom_resource() {
-        for (message, is_evidence) in [
-            (r#"Invalid value: "string": Value is immutable"#, true),
-            (r#"Invalid value: "string": Immutable field."#, true),
-            (
-                "Invalid value: the region can't be changed after creation",
-                true,
-            ),
-            (
-                r#"Invalid value: {"a: ":["b"]}: 'id' may not be modified"#,
-                true,
-            ),
-            (
-                r#"Invalid value: "string": failed rule: self == oldSelf"#,
-                true,
-            ),
-            (
-                r#"Invalid value: "string": failed rule: self == oldSelf || self == ''"#,
-                false,
-            ),
-            (
-                r#"Invalid value: "object": failed rule: self.immutable == true"#,
-                false,
-            ),
-            (
-                r#"Invalid value: "string": immutable while a backup runs"#,
-                false,
-            ),
-            (
-                r#"Invalid value: "string": cannot be changed until it is ready"#,
-                false,
-            ),
-            (
-                r#"Invalid value: "string": cannot be changed to a lower one"#,
-                false,
-            ),
-            (
-                r#"Invalid value: "x: field is immutable": too short"#,
-                false,
-            ),
-            (
-                r#"Invalid value: "string": "is immutable" is no name"#,
-                false,
-            ),
-            (r#"Invalid value: "object": immutable must be true"#, false),
-            (
-                r#"Invalid value: "object": spec.immutable needs a reason"#,
-                false,
-            ),
-            (
-                r#"Invalid value: "x": immutable in body should match 'a'"#,
-                false,
-            ),
-            (
-                r#"Unsupported value: "x": supported values: immutable"#,
-                false,
-            ),
+    fn a_webhook_is_judged_by_its_message_and_its_list_even_for_a_built_in_kind() {
+        let target = target("v1 Pod");
+        let both = r#"Pod "web" is invalid: [a: Forbidden: cannot be changed, b: Forbidden: busy, try later]"#;
+        for (text, listed, pattern, expected) in [
+            ("a is immutable", &[][..], "", true),
+            ("", &["Forbidden: a is immutable"], "", true),
+            ("", &[], "", false),
+            ("a is immutable", &["Forbidden: busy"], "", false),
+            ("a is immutable", &[""], "", false),
+            ("busy", &["Forbidden: a is immutable"], "", false),
+            ("busy as 'p' denied request: a is immutable", &[], "", false),
+            ("[a is frozen, b is busy]", &[], "frozen", false),
+            ("[a is frozen, b is immutable]", &[], "frozen", true),
+            (both, &[], "", false),
+            (both, &[], "changed", false),
+            (both, &["Forbidden: busy, try later"], "busy", true),
         ] {
-            let expected = is_evidence.then_some(RecreateCause::Evidence);
+            let causes: Value = listed
+                .iter()
+                .map(|message| json!({"field": "a", "message": message}))
+                .collect();
+            let message = format!(r#"admission webhook "a" denied the request: {text}"#);
+            let error = refused(
+                &target,
+                json!({"code": 422, "message": message, "details": {"causes": causes}}),
+            );
             assert_eq!(
-                of_messages("example.com/v1 Rule", &[message], &Recreate::default()),
-                expected,
-                "{message}"
+                counts(&error, &target, pattern),
+                Some(expected),
+                "{text} {listed:?}"
             );
         }
     }
 
     #[test]
     fn a_value_that_reads_like_a_denial_is_none() {
-        let target = target("example.com/v1 Rule");
-        let cause = r#"Invalid value: "ValidatingAdmissionPolicy 'p' denied request: immutable ": too long"#;
-        let status = json!({"code": 422, "message": format!(r#"Rule "web" is invalid: spec.a: {cause}"#), "details": {"causes": [{"message": cause}]}});
-        assert_eq!(
-            recreate_cause(&refused(&target, status), &target, &Recreate::default()),
-            None
+        let target = target(CUSTOM);
+        let cause = r#"Invalid value: "ValidatingAdmissionPolicy 'p' denied request: a is immutable": too long"#;
+        let message = format!(r#"Rule "web" is invalid: spec.a: {cause}"#);
+        let causes = json!([{"field": "spec.a", "message": cause}]);
+        let error = refused(
+            &target,
+            json!({"code": 422, "message": message, "details": {"causes": causes}}),
         );
+        assert_eq!(counts(&error, &target, "immutable"), Some(false));
     }
 
     #[test]
-    fn every_cause_must_be_evidence_and_a_pattern_can_make_it_so() {
-        let messages = [
-            "Forbidden: field is immutable",
-            r#"Invalid value: "frozen": it is Pinned"#,
-        ];
-        let with = |pattern| Recreate::default().denial_pattern(pattern);
-        assert_eq!(
-            of_messages("example.com/v1 Rule", &messages, &with("pinned")),
-            Some(RecreateCause::Evidence)
-        );
-        assert_eq!(
-            of_messages("example.com/v1 Rule", &messages, &with("frozen")),
-            None
-        );
-        assert_eq!(
-            of_messages("v1 Pod", &messages, &Recreate::default()),
-            Some(RecreateCause::Validation)
-        );
-        let target = target("v1 Pod");
-        let denial = json!({"code": 400, "message": "admission webhook \"a\" denied the request: immutable until Monday"});
-        assert_eq!(
-            recreate_cause(&refused(&target, denial), &target, &Recreate::default()),
-            None
-        );
+    fn a_form_that_a_value_completes_does_not_count() {
+        let denial = Refusal::Denial(vec!["retention is immutable".to_owned()]);
+        for (value, expected) in [
+            ("Immutable", false),
+            ("retention", true),
+            ("not immutable", true),
+        ] {
+            let objects = [&json!({"spec": {"l": [value]}}), &Value::Null];
+            assert_eq!(
+                denial.shows_immutability(&Recreate::default(), objects),
+                expected
+            );
+        }
     }
 }

@@ -1,17 +1,22 @@
 //! Deletes an object that cannot be changed in place, and creates it again.
 //!
-//! 1. The refusal must be one that a new object could avoid (`evidence`).
+//! 1. Validation or admission must have refused the apply (`evidence`).
 //! 2. Read the object, and repeat the apply as a dry run, so that the refusal is of that version.
-//! 3. The delete must destroy no state and no other manager's field (`guards`).
-//! 4. Dry runs must show that the new object can be created, and would differ (`service`, `trial`).
-//! 5. Delete that version of the object, wait until it is gone, and apply.
+//! 3. The refusal must show that the object cannot change (`evidence`, `causes`).
+//! 4. The delete must destroy no state (`guards`).
+//! 5. Dry runs must show that the new object can be created and stored (`service`, `size`), would
+//!    differ (`trial`), and would lack nothing that others wrote (`guards`, `loss`).
+//! 6. Delete that version of the object, wait until it is gone, and apply.
 //!
-//! Nothing is deleted unless steps 1 to 4 hold. After the delete, each error carries the last state.
+//! Nothing is deleted unless steps 1 to 5 hold. After the delete, each error carries the last state.
 
+mod causes;
 mod evidence;
 mod guards;
+mod loss;
 mod send;
 mod service;
+mod size;
 mod trial;
 
 use std::time::Duration;
@@ -22,10 +27,13 @@ pub(crate) use send::{run, successor};
 
 /// Allows an apply to delete the object and create it again, when it cannot be changed in place.
 ///
-/// It is considered when the server says that a field cannot change, and when a built-in kind fails
-/// validation and no other manager would lose a field. Nothing is deleted until dry runs have shown
-/// that the new object can be created and would differ. A CustomResourceDefinition, a subresource
-/// and an object that is being deleted are never recreated.
+/// It is considered when Kubernetes' own validation refuses a built-in kind. When a CRD's rule, a
+/// webhook or a policy refuses, every cause must be the rule `self == oldSelf`, be as short and plain
+/// as "size is immutable", or match a [`denial_pattern`](Self::denial_pattern).
+///
+/// Nothing is deleted until dry runs have shown that the new object can be created, would differ,
+/// and would have every field of the other managers. A CustomResourceDefinition, a subresource and
+/// an object that is being deleted are never recreated.
 ///
 /// ```
 /// # use kube_apply::{Applier, ApplyError, Recreate, api::batch::v1::JobApply};
@@ -74,14 +82,19 @@ impl Recreate {
         Self { timeout, ..self }
     }
 
-    /// Also recreates after an admission denial or a failed CEL rule whose message contains this, in any case.
+    /// Counts each cause that contains this text, in upper or lower case, as saying that a field cannot change.
+    ///
+    /// It is looked for in the words of a CRD's rule, a webhook or a policy, and not in the field's
+    /// path or the value that stands before them. A blank pattern matches nothing.
     pub fn denial_pattern(mut self, pattern: &str) -> Self {
-        self.denial_patterns.push(pattern.to_lowercase());
+        if !pattern.trim().is_empty() {
+            self.denial_patterns.push(pattern.to_lowercase());
+        }
         self
     }
 
-    /// Also recreates a Namespace, a PersistentVolume, a PersistentVolumeClaim or a StatefulSet that
-    /// deletes its claims, and so destroys what it holds.
+    /// Also recreates a Namespace, a PersistentVolume, a PersistentVolumeClaim or a StatefulSet whose
+    /// claims would be deleted, with it or because it comes back with fewer replicas. That destroys data.
     pub fn allow_stateful_kinds(self) -> Self {
         Self {
             allows_stateful_kinds: true,
@@ -89,7 +102,7 @@ impl Recreate {
         }
     }
 
-    /// Also recreates when other managers own fields that the configuration lacks. Those are lost.
+    /// Also recreates when the new object would lack what others wrote. That is lost.
     pub fn allow_partial(self) -> Self {
         Self {
             allows_partial: true,

@@ -4,8 +4,10 @@ use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBuilder};
 use kube::core::DynamicObject;
+use serde_json::Value;
 
-use super::{Recreate, evidence, guards, service, trial};
+use super::evidence::Refusal;
+use super::{Recreate, guards, service, size, trial};
 use crate::client::applied::Outcome;
 use crate::client::error::{ApplyError, LastState, RecreateRefusal, RecreateStage};
 use crate::client::migrate;
@@ -58,7 +60,7 @@ async fn check(
     refusal: ApplyError,
 ) -> Result<Verdict, ApplyError> {
     let target = &call.target;
-    let Some(first_cause) = evidence::recreate_cause(&refusal, target, recreate) else {
+    let Some(first) = Refusal::of(&refusal, target) else {
         return Err(refusal);
     };
     let read = match call.get().await {
@@ -67,6 +69,7 @@ async fn check(
     };
     body.check_version(&read.metadata, target)?;
     let live: DynamicObject = call.object(&read)?;
+    let old: Value = call.object(&read)?;
     let migrated = plan.moved_after_apply(&live.metadata)?;
     let in_place = async |call| migrate::apply(&call, &mut body.clone(), plan).await;
     let refused = |reason, source| ApplyError::RecreateRefused {
@@ -77,19 +80,31 @@ async fn check(
 
     // The object that was read may be newer than the one that refused. A dry run moves no field,
     // so it cannot repeat a refusal that came after a migration.
-    let cause = match in_place(call.dry()).await {
-        Ok(_) if migrated.is_some() => first_cause,
+    let (evidence, refusal) = match in_place(call.dry()).await {
+        Ok(_) if migrated.is_some() => (first, refusal),
         Ok(_) => return in_place(*call).await.map(Verdict::AppliedInPlace),
-        Err(error) => evidence::recreate_cause(&error, target, recreate).ok_or(error)?,
+        Err(error) => match Refusal::of(&error, target) {
+            Some(evidence) => (evidence, error),
+            None => return Err(error),
+        },
     };
-    let entries = migrated.as_deref().unwrap_or(entries(&live.metadata));
-    let checked = guards::check(target, body, &live, entries, cause, recreate);
+    let dry_run = call.dry().for_uid(None);
+    if !evidence.shows_immutability(recreate, [&body.0, &old]) {
+        let probe = service::probe(target, body, &live).unwrap_or_else(|_| body.afresh());
+        return Err(
+            match in_any_range(target, || dry_run.create(&probe)).await {
+                // A new object is refused too, so no pattern would help.
+                Err(error) if status::is_of_content(&error) => refusal,
+                _ => refused(RecreateRefusal::UnclearDenial, refusal),
+            },
+        );
+    }
+
+    let checked = guards::check_object(target, &live, recreate);
     let probe = match checked.and_then(|()| service::probe(target, body, &live)) {
         Ok(probe) => probe,
         Err(reason) => return Err(refused(reason, refusal)),
     };
-
-    let dry_run = call.dry().for_uid(None);
     match in_any_range(target, || dry_run.create(&probe)).await {
         Ok(_) => return in_place(*call).await.map(Verdict::AppliedInPlace),
         // Validation and admission come before the server looks for the name.
@@ -101,18 +116,34 @@ async fn check(
         Err(error) => return Err(refused(RecreateRefusal::NotCreatable, error)),
     }
 
-    let (bytes, trial) = sized_trial(call, &probe)
-        .await
-        .map_err(|error| refused(RecreateRefusal::NotCreatable, error))?;
-    match trial {
-        _ if trial::is_too_large(bytes) => Err(refused(RecreateRefusal::TooLarge, refusal)),
-        Some(trial)
-            if trial::changes_nothing(target, [body, &probe], [&live, &trial], entries)? =>
-        {
-            Err(refused(RecreateRefusal::Unchanged, refusal))
-        }
-        _ => Ok(Verdict::MayDelete(read)),
+    let trial = match create_trial(call, &probe).await {
+        Ok(trial) => Some(trial),
+        // The same body has just passed under its own name, so its kind insists on that.
+        Err(error) if status::is_of_content(&error) => None,
+        Err(error) => return Err(refused(RecreateRefusal::NotCreatable, error)),
+    };
+    let new: Value = match &trial {
+        Some(trial) => call.object(trial)?,
+        None => probe.0.clone(),
+    };
+    let entries = migrated.as_deref().unwrap_or(entries(&live.metadata));
+    if let Err(reason) = guards::check_successor(target, body, [&old, &new], entries, recreate) {
+        return Err(refused(reason, refusal));
     }
+    if size::is_too_large(target.kind, &new) {
+        return Err(refused(RecreateRefusal::TooLarge, refusal));
+    }
+    if let Some(trial) = &trial
+        && trial::changes_nothing(
+            target,
+            [body, &probe],
+            [&live, &call.object(trial)?],
+            entries,
+        )?
+    {
+        return Err(refused(RecreateRefusal::Unchanged, refusal));
+    }
+    Ok(Verdict::MayDelete(read))
 }
 
 async fn replace(
@@ -211,19 +242,6 @@ fn unfinished(
         stage,
         last_state: old.clone(),
         source: source.map(Box::new),
-    }
-}
-
-/// The size of the new object, and the object itself unless its kind insists on the name.
-async fn sized_trial(
-    call: &Call<'_>,
-    probe: &Body,
-) -> Result<(usize, Option<DynamicObject>), ApplyError> {
-    match create_trial(call, probe).await {
-        Ok(trial) => Ok((trial.json.len(), Some(call.object(&trial)?))),
-        // The same body has just passed under its own name. Its entry is no larger than itself.
-        Err(error) if status::is_of_content(&error) => Ok((2 * probe.0.to_string().len(), None)),
-        Err(error) => Err(error),
     }
 }
 

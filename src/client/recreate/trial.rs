@@ -4,16 +4,14 @@ use std::hash::{BuildHasher, RandomState};
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
 use kube::core::DynamicObject;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
+use super::loss;
 use crate::client::error::ApplyError;
 use crate::client::request::{Body, Target, stored};
-use crate::fields::{EntryExt, Path, PathSet, entries};
+use crate::fields::{EntryExt, PathSet, entries};
 use crate::value::AsNode;
 use crate::walk::present_in;
-
-/// etcd's default limit is 1.5 MiB, for a request that holds a little more than the object.
-const MAX_STORED_BYTES: usize = (3 << 19) - (16 << 10);
 
 /// A name of the same length and form, since kinds have rules for both.
 pub(crate) fn name_like(name: &str) -> String {
@@ -23,11 +21,6 @@ pub(crate) fn name_like(name: &str) -> String {
     stem.chars()
         .chain(random.map(|byte| char::from(b'a' + byte % 26)))
         .collect()
-}
-
-/// No dry run checks this. `bytes` is the size of the object's JSON, with its `managedFields`.
-pub(crate) fn is_too_large(bytes: usize) -> bool {
-    bytes > MAX_STORED_BYTES
 }
 
 /// Whether the trial has what is live at each path that the configuration sets or the manager owns.
@@ -51,7 +44,7 @@ pub(crate) fn changes_nothing(
         .chain(entries(&trial.metadata))
         .filter(is_comparable)
     {
-        let recorded = entry.paths()?;
+        let recorded = loss::stored_paths(target, entry)?;
         paths.union(if target.owns(entry) {
             recorded
         } else {
@@ -61,19 +54,6 @@ pub(crate) fn changes_nothing(
     paths = paths.difference(
         &present_in(&paths, &body.0, schema).difference(&present_in(&paths, &probe.0, schema)),
     );
-    if target.kind.is("", "Secret") {
-        let data = Path::Root.field("data");
-        for (key, _) in paths.take(&["stringData"]).at(&["stringData"]).children() {
-            paths.insert(&data.step(key.clone()));
-        }
-        for key in body.0["stringData"]
-            .as_object()
-            .into_iter()
-            .flat_map(Map::keys)
-        {
-            paths.insert(&data.field(key));
-        }
-    }
     let entry = ManagedFieldsEntry {
         manager: Some(target.manager.to_owned()),
         operation: Some("Apply".to_owned()),
@@ -125,11 +105,15 @@ mod tests {
             (json!({"a": "Mg=="}), "a", false),
             (json!({"theirs": "MQ=="}), "theirs", false),
         ] {
-            let sent = body(&target, &json!({"stringData": {owned: ""}}));
+            let sent = body(&target, &json!({"data": data}));
             let trial = live(
                 &target,
                 json!({"data": data}),
-                &[("me", "Update", json!({"f:data": {}}))],
+                &[(
+                    "me",
+                    "Update",
+                    json!({"f:data": {format!("f:{owned}"): {}}}),
+                )],
             );
             let found = changes_nothing(
                 &target,
