@@ -50,6 +50,25 @@ pub(crate) fn body_for(
     Ok(Body::of_json(json, target))
 }
 
+/// The body for a new object in the place of the one that `in_place` was made for. A live value that
+/// only we own is carried over, and the others start afresh.
+pub(crate) fn for_successor(
+    target: &Target<'_>,
+    configured: &Body,
+    initial: &PathSet,
+    in_place: &Body,
+) -> Body {
+    let schema = target.kind.schema;
+    let mut body = configured.clone();
+    graft(
+        &mut body.0,
+        &in_place.0,
+        &present_in(initial, &in_place.0, schema),
+        schema,
+    );
+    body
+}
+
 /// A starting value does not bring back an item that the configuration no longer has.
 fn without_dropped_items(paths: &PathSet, sent: &PathSet) -> PathSet {
     if paths.is_member() {

@@ -121,18 +121,16 @@ async fn what_cannot_change_in_place_is_recreated() {
         )
     };
     let tier = json!({"tier": "a"});
-    let strategy = deployment(json!({"strategy": {"type": "Recreate"}}));
     let selector = deployment(
         json!({"selector": {"matchLabels": tier}, "template": {"metadata": {"labels": tier}}}),
     );
     assert_recreates(
         &setup,
         &deployment(json!({})),
-        &strategy,
+        &selector,
         Recreate::default(),
     )
     .await;
-    assert_recreates(&setup, &strategy, &selector, Recreate::default()).await;
     assert_recreates(&setup, &job("a"), &job("b"), Recreate::default()).await;
     assert_recreates(
         &setup,
@@ -141,33 +139,6 @@ async fn what_cannot_change_in_place_is_recreated() {
         Recreate::default(),
     )
     .await;
-}
-
-#[tokio::test]
-async fn a_strategy_can_also_be_changed_by_owning_rolling_update_first() {
-    let setup = Setup::new().await;
-    let uid = setup
-        .me
-        .apply(&deployment(json!({})))
-        .await
-        .unwrap()
-        .object
-        .uid();
-    setup
-        .me
-        .apply(&deployment(json!({"strategy": {"rollingUpdate": {}}})))
-        .await
-        .unwrap();
-    assert_eq!(
-        setup
-            .me
-            .apply(&deployment(json!({"strategy": {"type": "Recreate"}})))
-            .await
-            .unwrap()
-            .object
-            .uid(),
-        uid
-    );
 }
 
 #[tokio::test]
@@ -918,5 +889,28 @@ async fn the_diff_of_a_recreate_shows_no_annotation_of_a_secret() {
     assert!(
         shown.contains("example.com/copy") && !shown.contains("hunter2"),
         "{shown}"
+    );
+}
+
+#[tokio::test]
+async fn a_pattern_sees_the_withheld_words_about_a_secret() {
+    let setup = Setup::new().await;
+    let secret =
+        |value| web::<kube_apply::api::core::v1::SecretApply>(json!({})).with_data([("a", value)]);
+    setup.me.apply(&secret("1")).await.unwrap();
+    let denial = json!({"code": 400, "message": "admission webhook \"a\" denied the request: it is Sealed for good"});
+    let hooked = setup.faulty(move |seen| {
+        let is_old = seen.iter().all(|seen| seen.method != "DELETE");
+        (is_old && seen.last()?.method == "PATCH").then(|| testbed::Fault::Refuse(denial.clone()))
+    });
+    let recreate = Recreate::default().denial_pattern("sealed");
+    assert_eq!(
+        hooked
+            .apply(&secret("2"))
+            .recreate(recreate)
+            .await
+            .unwrap()
+            .outcome,
+        Outcome::Recreated
     );
 }

@@ -278,8 +278,20 @@ impl<'a, A: ApplyConfiguration> Intent<'a, A> {
         let Some(recreate) = &self.options.recreate else {
             return Err(refusal);
         };
-        let _ = configured;
-        Box::pin(recreate::run(call, body, &self.plan, recreate, refusal)).await
+        let whole = match configured {
+            Some(configured) => {
+                &initially::for_successor(&call.target, configured, &self.plan.initial, body)
+            }
+            None => &*body,
+        };
+        Box::pin(recreate::run(
+            call,
+            [body, whole],
+            &self.plan,
+            recreate,
+            refusal,
+        ))
+        .await
     }
 
     fn body_for(

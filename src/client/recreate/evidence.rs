@@ -37,7 +37,10 @@ impl Refusal {
         ) {
             return None;
         }
-        let status = error.status().filter(|status| status.code < 500)?;
+        let status = error
+            .withheld_status()
+            .or(error.status())
+            .filter(|status| status.code < 500)?;
         let listed = status
             .details
             .as_ref()

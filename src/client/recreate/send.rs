@@ -27,20 +27,20 @@ enum Verdict {
     MayDelete(Reply),
 }
 
-/// `refusal` is the server's answer to the apply of the body.
+/// `refusal` is the server's answer to the apply of `body`. `whole` is that with its starting values.
 pub(crate) async fn run(
     call: &Call<'_>,
-    body: &Body,
+    [body, whole]: [&Body; 2],
     plan: &Plan<'_>,
     recreate: &Recreate,
     mut refusal: ApplyError,
 ) -> Result<Reply, ApplyError> {
     loop {
-        let old = match check(call, body, plan, recreate, refusal).await? {
+        let old = match check(call, [body, whole], plan, recreate, refusal).await? {
             Verdict::AppliedInPlace(applied) => return Ok(applied),
             Verdict::MayDelete(old) => old,
         };
-        match replace(call, body, recreate, old).await {
+        match replace(call, whole, recreate, old).await {
             Err(changed @ ApplyError::Stale { .. }) => call.retries.after(changed).await?,
             result => return result,
         }
@@ -54,7 +54,7 @@ pub(crate) async fn run(
 
 async fn check(
     call: &Call<'_>,
-    body: &Body,
+    [body, whole]: [&Body; 2],
     plan: &Plan<'_>,
     recreate: &Recreate,
     refusal: ApplyError,
@@ -90,7 +90,7 @@ async fn check(
     };
     let dry_run = call.dry().for_uid(None);
     if !evidence.shows_immutability(recreate, [&body.0, &old]) {
-        let probe = service::probe(target, body, &live).unwrap_or_else(|_| body.afresh());
+        let probe = service::probe(target, whole, &live).unwrap_or_else(|_| whole.afresh());
         return Err(
             match in_any_range(target, || dry_run.create(&probe)).await {
                 // A new object is refused too, so no pattern would help.
@@ -101,7 +101,7 @@ async fn check(
     }
 
     let checked = guards::check_object(target, &live, recreate);
-    let probe = match checked.and_then(|()| service::probe(target, body, &live)) {
+    let probe = match checked.and_then(|()| service::probe(target, whole, &live)) {
         Ok(probe) => probe,
         Err(reason) => return Err(refused(reason, refusal)),
     };
@@ -136,7 +136,7 @@ async fn check(
     if let Some(trial) = &trial
         && trial::changes_nothing(
             target,
-            [body, &probe],
+            [whole, &probe],
             [&live, &call.object(trial)?],
             entries,
         )?
