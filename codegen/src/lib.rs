@@ -11,6 +11,8 @@
 //! The output needs only `kube-apply`, and has a module for each group and version.
 
 #[doc(hidden)]
+pub mod columns;
+#[doc(hidden)]
 pub mod naming;
 
 #[cfg(feature = "generator")]

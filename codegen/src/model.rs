@@ -62,6 +62,8 @@ pub(crate) struct Resource {
     pub plural: String,
     pub namespaced: bool,
     pub subresources: Vec<String>,
+    /// Only a CRD can tell: an OpenAPI document has no printer columns.
+    pub has_readiness_column: bool,
     /// The path of the user's own type for the full object.
     pub object: Option<String>,
 }

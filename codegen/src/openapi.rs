@@ -280,6 +280,7 @@ impl<'a> Document<'a> {
                 plural: plural.to_owned(),
                 namespaced: scope.ends_with("/{namespace}"),
                 subresources: subresources.map(str::to_owned).collect(),
+                has_readiness_column: false,
                 object: None,
             };
             kinds.push(ServedKind {

@@ -211,17 +211,17 @@ macro_rules! __type_meta {
     };
 }
 
-/// The traits of a kind that can be applied.
+/// The traits of a kind that can be applied. Each name after a `;` is a method of `Kind` to call.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __apply_kind {
-    ($apply:ident, $origin:ident $table:ident, $plural:literal, $scope:ident, $live:ident $object:ty $(, $status:ident)?) => {
+    ($apply:ident, $origin:ident $table:ident, $plural:literal, $scope:ident, $live:ident $object:ty $(, $status:ident)? $(; $with:ident)*) => {
         $crate::__apply_kind!(@impl $apply, $live $object, $crate::__private::v1::Kind::generated(
             &$table,
             $plural,
             $crate::__private::v1::Scope::$scope,
             $crate::__private::v1::TypeOrigin::$origin,
-        ) $(, $status)?);
+        )$(.$with())* $(, $status)?);
     };
     (@impl $apply:ident, $live:ident $object:ty, $kind:expr, status) => {
         $crate::__apply_kind!(@impl $apply, $live $object, $kind.with_status());

@@ -19,6 +19,8 @@ pub struct Kind<'a> {
     pub(crate) origin: TypeOrigin,
     /// Whether the kind is known to have a status subresource.
     pub(crate) has_status: bool,
+    /// Whether a printer column shows the kind's readiness, so that a status is to be expected.
+    pub(crate) has_readiness_column: bool,
 }
 
 /// Where an apply type comes from, which decides what it means that it lacks a path.
@@ -51,6 +53,7 @@ impl Kind<'static> {
             schema: Schema::Struct(table),
             origin,
             has_status: false,
+            has_readiness_column: false,
         }
     }
 
@@ -64,6 +67,7 @@ impl Kind<'static> {
             schema,
             origin: TypeOrigin::Derived,
             has_status: false,
+            has_readiness_column: false,
         }
     }
 
@@ -77,6 +81,15 @@ impl Kind<'static> {
     pub fn with_status(self) -> Self {
         Self {
             has_status: true,
+            ..self
+        }
+    }
+
+    /// The same kind, with a printer column that shows its readiness.
+    #[must_use]
+    pub fn with_readiness_column(self) -> Self {
+        Self {
+            has_readiness_column: true,
             ..self
         }
     }

@@ -263,6 +263,7 @@ impl<'a> Kind<'a> {
             schema: Schema::Struct(built_in.map_or(&ANY_KIND, |table| table)),
             origin: TypeOrigin::Dynamic,
             has_status: built_in.is_some_and(|table| table.field("status").is_some()),
+            has_readiness_column: false,
         }
     }
 

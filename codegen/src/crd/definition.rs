@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::lower::Lowering;
 use super::{Input, kind_name};
+use crate::columns::shows_readiness;
 use crate::error::{Error, Result};
 use crate::model::{Resource, Struct};
 use crate::openapi::{Document, Gvk, Node};
@@ -166,6 +167,7 @@ impl<'a> Definitions<'a> {
                 plural: plural.to_owned(),
                 namespaced,
                 subresources: subresources.map(str::to_owned).collect(),
+                has_readiness_column: has_readiness_column(version),
                 object: None,
             };
             let structs = Lowering::new(None, preserves_everything).kind(
@@ -211,7 +213,16 @@ impl<'a> Definitions<'a> {
         Ok(())
     }
 
-    fn insert(&mut self, definition: Definition) -> Result<()> {
+    fn insert(&mut self, mut definition: Definition) -> Result<()> {
+        // Two definitions that differ only in their columns give the same types, and so do not conflict.
+        let known = self.by_kind.get_mut(&definition.gvk);
+        if let (Some(known), Some(new)) = (
+            known.and_then(Definition::resource_mut),
+            definition.resource_mut(),
+        ) {
+            known.has_readiness_column |= new.has_readiness_column;
+            new.has_readiness_column = known.has_readiness_column;
+        }
         match self.by_kind.entry(definition.gvk.clone()) {
             Entry::Vacant(vacant) => drop(vacant.insert(definition)),
             Entry::Occupied(known) if known.get().structs == definition.structs => {}
@@ -229,6 +240,15 @@ impl<'a> Definitions<'a> {
         }
         Ok(())
     }
+}
+
+fn has_readiness_column(version: &Value) -> bool {
+    let columns = version["additionalPrinterColumns"].as_array();
+    columns
+        .into_iter()
+        .flatten()
+        .filter_map(|column| column["name"].as_str().zip(column["jsonPath"].as_str()))
+        .any(|(name, json_path)| shows_readiness(name, json_path))
 }
 
 fn dns_label<'a>(json: &'a Value, place: &str) -> Result<&'a str> {

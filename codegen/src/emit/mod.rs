@@ -257,8 +257,11 @@ fn kind_macro(owner: &Struct, kind: &Kind) -> Option<TokenStream> {
         .iter()
         .any(|name| name == "status")
         .then(|| quote!(, status));
+    let column = resource
+        .has_readiness_column
+        .then(|| quote!(; with_readiness_column));
     Some(quote!(
-        apply_kind!(#apply, #origin #table, #plural, #scope, #live #object #status)
+        apply_kind!(#apply, #origin #table, #plural, #scope, #live #object #status #column)
     ))
 }
 

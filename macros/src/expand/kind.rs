@@ -82,13 +82,17 @@ pub(super) fn expand(spec: &Context<'_>, container: &Container, kube: &Kube) -> 
         quote!(Deduced)
     };
     let status = kube.status.as_ref().map(|_| quote!(, status));
+    // A type that cannot hold a status would wait for one for ever.
+    let can_hold_status = kube.status.is_some() || kube.no_spec;
+    let column =
+        (kube.has_readiness_column && can_hold_status).then(|| quote!(.with_readiness_column()));
     let definition = cx.define_struct(&fields);
     let common = cx.implement_apply_struct(&fields);
     let methods = cx.methods(&fields, constructor(rt, namespaced));
     let impls = scoped(quote! {
         #table #full #has_apply #common #methods
         #rt::type_meta!(#apply, #api_version, #kind; #(#members)*);
-        #rt::apply_kind!(@impl #apply, Typed #root, #rt::Kind::derived::<#root>(#namespaced, #rt::Schema::#schema) #status);
+        #rt::apply_kind!(@impl #apply, Typed #root, #rt::Kind::derived::<#root>(#namespaced, #rt::Schema::#schema) #column #status);
     });
     let probes = fields.iter().filter_map(|field| cx.define_probe(field));
     quote!(#definition #impls #(#probes)*)
