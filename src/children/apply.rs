@@ -120,8 +120,7 @@ impl<A: ApplyConfiguration> ApplyChild<'_, A> {
             guarded::write(call, &child, cached.as_deref(), &self.options, &self).await
         };
         let applied = written.instrument(call.span("apply_child")).await?;
-        let readiness =
-            Readiness::of_kind(&applied.object, Some((kind.group_version().0, &kind.kind)));
+        let readiness = Readiness::of_child(&applied.object, &kind);
         self.round.finish(&call.target, readiness);
         Ok(applied)
     }

@@ -31,12 +31,48 @@ impl<'a> Observed<'a> {
         self.metadata.deletion_timestamp.is_some()
     }
 
-    /// Whether something that was observed at this generation is about another spec.
-    pub fn is_stale(self, observed_generation: Option<i64>) -> bool {
-        match (observed_generation, self.metadata.generation) {
+    /// Whether the status holds any value. A typed status that nobody wrote has nulls and empty lists.
+    pub fn has_status(self) -> bool {
+        fn holds_something(value: &Value) -> bool {
+            match value {
+                Value::Null => false,
+                Value::Bool(_) | Value::Number(_) => true,
+                Value::String(text) => !text.is_empty(),
+                Value::Array(items) => items.iter().any(holds_something),
+                Value::Object(fields) => fields.values().any(holds_something),
+            }
+        }
+        holds_something(&self.json["status"])
+    }
+
+    /// Whether the status is about another spec.
+    pub fn has_stale_status(self) -> bool {
+        self.is_other_generation(&self.json["status"]["observedGeneration"])
+    }
+
+    /// Whether the condition is about another spec.
+    pub fn is_stale(self, condition: Condition<'_>) -> bool {
+        self.is_other_generation(&condition.0["observedGeneration"])
+    }
+
+    /// Some controllers write the generation as a string, and some write a hash there, which says nothing.
+    fn is_other_generation(self, observed: &Value) -> bool {
+        let observed = observed
+            .as_i64()
+            .or_else(|| observed.as_str()?.parse().ok());
+        match (observed, self.metadata.generation) {
             (Some(observed), Some(current)) => observed != current,
             _ => false,
         }
+    }
+
+    pub fn phase(self) -> &'a str {
+        self.text("/status/phase").unwrap_or_default()
+    }
+
+    /// The reason and the message of the status itself.
+    pub fn cause(self) -> Option<String> {
+        cause_in(&self.json["status"])
     }
 
     pub fn text(self, pointer: &str) -> Option<&'a str> {
@@ -59,9 +95,18 @@ impl<'a> Observed<'a> {
         self.json["status"][name].as_i64().unwrap_or(0)
     }
 
+    pub fn conditions(self) -> impl Iterator<Item = Condition<'a>> {
+        self.items("/status/conditions").iter().map(Condition)
+    }
+
     pub fn condition(self, type_: &str) -> Option<Condition<'a>> {
-        let mut conditions = self.items("/status/conditions").iter();
-        conditions.find(|item| item["type"] == type_).map(Condition)
+        self.conditions().find(|item| item.0["type"] == type_)
+    }
+
+    /// The condition of this type, if it is `"False"`.
+    pub fn denied(self, type_: &str) -> Option<Condition<'a>> {
+        self.condition(type_)
+            .filter(|condition| condition.is_false())
     }
 
     /// The condition of this type, if it is `"True"`.
@@ -83,16 +128,21 @@ impl<'a> Condition<'a> {
         self.0["reason"].as_str()
     }
 
-    pub fn observed_generation(self) -> Option<i64> {
-        self.0["observedGeneration"].as_i64()
+    pub fn cause(self) -> Option<String> {
+        cause_in(self.0)
     }
+}
 
-    /// `predicate`, followed by the condition's own account if it gives one.
-    pub fn explain(self, predicate: &str) -> String {
-        let mut accounts = [self.0["message"].as_str(), self.reason()].into_iter();
-        match accounts.find_map(|account| account.filter(|text| !text.is_empty())) {
-            Some(account) => format!("{predicate}: {account}"),
-            None => predicate.to_owned(),
-        }
+/// The `reason` and the `message` of a status, a condition or a container's state, as far as it has them.
+pub(super) fn cause_in(value: &Value) -> Option<String> {
+    let text = |name: &str| {
+        value[name]
+            .as_str()
+            .map(str::trim)
+            .filter(|text| !text.is_empty())
+    };
+    match (text("reason"), text("message")) {
+        (Some(reason), Some(message)) if reason != message => Some(format!("{reason}: {message}")),
+        (reason, message) => reason.or(message).map(str::to_owned),
     }
 }

@@ -1,13 +1,8 @@
-//! The rule for each kind.
+//! Which rule judges a kind, and the rules that are a few lines long.
 
-use super::ReadyState;
-use super::observed::Observed;
-
-pub(super) struct Verdict {
-    pub state: ReadyState,
-    /// What follows the object's name in a sentence.
-    pub predicate: String,
-}
+use super::observed::{Condition, Observed};
+use super::verdict::{Verdict, failed, ready, unseen, waiting};
+use super::{conditions, pod, workloads};
 
 struct Rule {
     group: &'static str,
@@ -21,6 +16,8 @@ struct Rule {
 enum Generation {
     /// Present and current. The zeros of a status that nobody has written yet would look complete.
     Required,
+    /// As `Required`, for a Deployment, whose controller reports one failure without setting it.
+    Rollout,
     /// Current, if it is present.
     Optional,
     /// As `Optional`, except in a Pod that has ended, whose status is not written again.
@@ -31,44 +28,44 @@ const RULES: &[Rule] = &[
     Rule {
         group: "apps",
         kind: "Deployment",
-        generation: Generation::Required,
-        judge: deployment,
+        generation: Generation::Rollout,
+        judge: workloads::deployment,
     },
     Rule {
         group: "apps",
         kind: "StatefulSet",
         generation: Generation::Required,
-        judge: stateful_set,
+        judge: workloads::stateful_set,
     },
     Rule {
         group: "apps",
         kind: "DaemonSet",
         generation: Generation::Required,
-        judge: daemon_set,
+        judge: workloads::daemon_set,
     },
     Rule {
         group: "batch",
         kind: "Job",
         generation: Generation::Optional,
-        judge: job,
+        judge: workloads::job,
     },
     Rule {
         group: "apps",
         kind: "ReplicaSet",
         generation: Generation::Required,
-        judge: replica_set,
+        judge: workloads::replica_set,
     },
     Rule {
         group: "",
         kind: "ReplicationController",
         generation: Generation::Required,
-        judge: replica_set,
+        judge: workloads::replica_set,
     },
     Rule {
         group: "",
         kind: "Pod",
         generation: Generation::UntilEnded,
-        judge: pod,
+        judge: pod::judge,
     },
     Rule {
         group: "",
@@ -104,15 +101,12 @@ const RULES: &[Rule] = &[
 
 /// `kind` is the group and the kind.
 pub(super) fn judge(object: Observed<'_>, kind: Option<(&str, &str)>) -> Verdict {
-    if object.is_terminating() {
-        return verdict(ReadyState::Terminating, "is being deleted");
-    }
     let Some(kind) = kind else {
         return waiting("names no kind; judge it with `Readiness::of_dynamic(&object, &resource)`");
     };
     match RULES.iter().find(|rule| kind == (rule.group, rule.kind)) {
         Some(rule) => in_steps(object, rule.generation, rule.judge),
-        None => in_steps(object, Generation::Optional, any_other_kind),
+        None => in_steps(object, Generation::Optional, conditions::any_other_kind),
     }
 }
 
@@ -121,101 +115,34 @@ fn in_steps(
     generation: Generation,
     judge: fn(Observed<'_>) -> Verdict,
 ) -> Verdict {
-    let observed = object.integer("/status/observedGeneration");
-    let is_unseen = match generation {
-        Generation::Required => observed.is_none() || object.is_stale(observed),
-        Generation::UntilEnded if matches!(phase(object), "Succeeded" | "Failed") => false,
-        Generation::Optional | Generation::UntilEnded => object.is_stale(observed),
-    };
-    if is_unseen { unseen() } else { judge(object) }
-}
-
-fn deployment(object: Observed<'_>) -> Verdict {
-    if let Some(progressing) = object.condition("Progressing")
-        && progressing.reason() == Some("ProgressDeadlineExceeded")
-    {
-        return failed(progressing.explain("has passed its progress deadline"));
-    }
-    let wanted = wanted_replicas(object);
-    match object.count("updatedReplicas") {
-        updated if updated == wanted => replica_set(object),
-        updated => waiting(format!("has {updated} of {wanted} replicas updated")),
-    }
-}
-
-fn stateful_set(object: Observed<'_>) -> Verdict {
-    let partition = object.integer("/spec/updateStrategy/rollingUpdate/partition");
-    let to_update = wanted_replicas(object).saturating_sub(partition.unwrap_or(0));
-    let updated = object.count("updatedReplicas");
-    if updated < to_update && !updates_on_delete(object) {
-        return waiting(format!("has {updated} of {to_update} replicas updated"));
-    }
-    replica_set(object)
-}
-
-fn daemon_set(object: Observed<'_>) -> Verdict {
-    let wanted = object.count("desiredNumberScheduled");
-    let updated = object.count("updatedNumberScheduled");
-    let available = object.count("numberAvailable");
-    if updated < wanted && !updates_on_delete(object) {
-        waiting(format!("has {updated} of {wanted} Pods updated"))
-    } else if available < wanted {
-        waiting(format!("has {available} of {wanted} Pods available"))
-    } else {
-        ready()
-    }
-}
-
-fn replica_set(object: Observed<'_>) -> Verdict {
-    let wanted = wanted_replicas(object);
-    let existing = object.count("replicas");
-    let available = object.count("availableReplicas");
-    if existing != wanted {
-        waiting(format!("has {existing} replicas and wants {wanted}"))
-    } else if available != wanted {
-        waiting(format!("has {available} of {wanted} replicas available"))
-    } else {
-        ready()
-    }
-}
-
-fn job(object: Observed<'_>) -> Verdict {
-    match (object.holding("Failed"), object.holding("Complete")) {
-        (Some(failure), _) => failed(failure.explain("has failed")),
-        (None, Some(_)) => ready(),
-        (None, None) => waiting("has not completed"),
-    }
-}
-
-fn pod(object: Observed<'_>) -> Verdict {
-    let crash_looping = ["/status/initContainerStatuses", "/status/containerStatuses"]
-        .into_iter()
-        .flat_map(|list| object.items(list))
-        .find(|container| container["state"]["waiting"]["reason"] == "CrashLoopBackOff");
-    match (phase(object), crash_looping) {
-        ("Failed", _) => failed("has failed"),
-        (_, Some(container)) => failed(format!(
-            "has the container {} in a crash loop",
-            container["name"]
-        )),
-        ("Succeeded", None) => ready(),
-        ("Running", None) if object.holding("Ready").is_some() => ready(),
-        ("Running", None) => waiting("is running but not ready"),
-        (_, None) => waiting("is not running"),
+    let is_stale = object.has_stale_status();
+    let is_current = !is_stale && object.integer("/status/observedGeneration").is_some();
+    match generation {
+        Generation::Required if !is_current => unseen(),
+        Generation::Rollout if !is_current => {
+            unseen().because(workloads::refused_replica_set(object))
+        }
+        Generation::Optional if is_stale => unseen(),
+        Generation::UntilEnded if is_stale && !pod::has_ended(object) => unseen(),
+        _ => judge(object),
     }
 }
 
 fn service(object: Observed<'_>) -> Verdict {
     let is_load_balancer = object.text("/spec/type") == Some("LoadBalancer");
     if is_load_balancer && object.items("/status/loadBalancer/ingress").is_empty() {
-        waiting("has no load balancer address")
+        // Each provider has conditions of its own.
+        let mut denied = object
+            .conditions()
+            .filter(|condition| condition.is_false() && !object.is_stale(*condition));
+        waiting("has no load balancer address").because(denied.find_map(Condition::cause))
     } else {
         ready()
     }
 }
 
 fn claim(object: Observed<'_>) -> Verdict {
-    match phase(object) {
+    match object.phase() {
         "Lost" => failed("has lost its volume"),
         "Bound" => ready(),
         _ => waiting("is not bound"),
@@ -223,73 +150,52 @@ fn claim(object: Observed<'_>) -> Verdict {
 }
 
 fn definition(object: Observed<'_>) -> Verdict {
-    match object.condition("NamesAccepted") {
-        Some(names) if names.is_false() => failed(names.explain("has names that are refused")),
-        _ => ready_once(object, "Established", "is not established"),
+    match object.denied("NamesAccepted") {
+        Some(names) => failed("has names that are refused").because(names.cause()),
+        None => conditions::ready_once(object, "Established", "is not established"),
     }
 }
 
 fn api_service(object: Observed<'_>) -> Verdict {
-    ready_once(object, "Available", "is not available")
+    conditions::ready_once(object, "Available", "is not available")
 }
 
-fn any_other_kind(object: Observed<'_>) -> Verdict {
-    if let Some(stalled) = object.holding("Stalled") {
-        return if object.is_stale(stalled.observed_generation()) {
-            unseen()
-        } else {
-            failed(stalled.explain("is stalled"))
-        };
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::super::Readiness;
+    use super::super::fixtures::{check, condition, object, told};
+
+    #[test]
+    fn a_load_balancer_says_why_it_has_no_address() {
+        let status = json!({"conditions": [condition("example.com/Allocated", "False", "NoPool", "no pool matches")]});
+        let mut service = object("v1", "Service", &status);
+        service.data["spec"] = json!({"type": "LoadBalancer"});
+        assert_eq!(
+            told(&Readiness::of(&service)),
+            "InProgress: has no load balancer address: NoPool: no pool matches"
+        );
     }
-    if let Some(reconciling) = object.holding("Reconciling") {
-        return waiting(reconciling.explain("is reconciling"));
-    }
-    match object.condition("Ready") {
-        Some(condition) if object.is_stale(condition.observed_generation()) => unseen(),
-        Some(_) => ready_once(object, "Ready", "is not ready"),
-        None => ready(),
-    }
-}
 
-fn ready_once(object: Observed<'_>, condition: &str, until_then: &str) -> Verdict {
-    match object.condition(condition) {
-        Some(condition) if condition.holds() => ready(),
-        Some(condition) => waiting(condition.explain(until_then)),
-        None => waiting(until_then),
-    }
-}
-
-fn wanted_replicas(object: Observed<'_>) -> i64 {
-    object.integer("/spec/replicas").unwrap_or(1)
-}
-
-fn updates_on_delete(object: Observed<'_>) -> bool {
-    object.text("/spec/updateStrategy/type") == Some("OnDelete")
-}
-
-fn phase(object: Observed<'_>) -> &str {
-    object.text("/status/phase").unwrap_or_default()
-}
-
-fn ready() -> Verdict {
-    verdict(ReadyState::Ready, "is ready")
-}
-
-fn unseen() -> Verdict {
-    waiting("waits for its controller to see the latest spec")
-}
-
-pub(super) fn waiting(predicate: impl Into<String>) -> Verdict {
-    verdict(ReadyState::InProgress, predicate)
-}
-
-fn failed(predicate: impl Into<String>) -> Verdict {
-    verdict(ReadyState::Failed, predicate)
-}
-
-fn verdict(state: ReadyState, predicate: impl Into<String>) -> Verdict {
-    Verdict {
-        state,
-        predicate: predicate.into(),
+    #[test]
+    fn a_definition_and_an_api_service_give_their_conditions_cause() {
+        let names =
+            json!({"conditions": [condition("NamesAccepted", "False", "KindConflict", "in use")]});
+        check(
+            "apiextensions.k8s.io/v1",
+            "CustomResourceDefinition",
+            &[(
+                names,
+                "Failed: has names that are refused: KindConflict: in use",
+            )],
+        );
+        let missing =
+            json!({"conditions": [condition("Available", "False", "MissingEndpoints", "")]});
+        check(
+            "apiregistration.k8s.io/v1",
+            "APIService",
+            &[(missing, "InProgress: is not available: MissingEndpoints")],
+        );
     }
 }

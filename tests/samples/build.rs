@@ -7,6 +7,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     kube_apply_codegen::Generator::new()
         .input("../data/routes.yaml")
         .input("../data/depots.yaml")
+        .input("../data/tunnels.yaml")
         .write_to(out_dir.join("apply.rs"))?;
     Ok(())
 }

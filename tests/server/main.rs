@@ -22,6 +22,7 @@ mod modify;
 mod operator;
 mod paths;
 mod pruning;
+mod ready_columns;
 mod recreate;
 mod refusals;
 mod resending;
