@@ -32,6 +32,7 @@ pages! {
     from_go: "docs/from-go.md",
     migration: "docs/migration.md",
     performance: "docs/performance.md",
+    readiness: "docs/readiness.md",
     recreate: "docs/recreate.md",
     safe_apply: "docs/safe-apply.md",
     types: "docs/types.md",
