@@ -106,7 +106,7 @@ pub use client::{
     apply::Apply,
     error::ApplyError,
     field_owner::with_field_owner,
-    guarded::Pruned,
+    pruned::Pruned,
     recreate::Recreate,
 };
 pub use fields::{Operation, Owner, Ownership};

@@ -1,4 +1,5 @@
-//! An operator on kube's runtime: each `Website` gets a password, a Deployment and perhaps a Service.
+//! An operator on kube's runtime: each `Website` gets a password, a Deployment and perhaps a Service,
+//! with a ServiceMonitor if the cluster has that kind.
 //!
 //! ```sh
 //! cargo run --example operator -- path/to/kubeconfig

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use k8s_openapi::api::apps::v1::Deployment;
 use k8s_openapi::api::core::v1::{Secret, Service};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use kube::api::Patch;
 use kube::{Api, CustomResourceExt};
 use kube_apply::prelude::*;
@@ -13,7 +14,7 @@ use kube_apply::{Applier, ApplyError};
 use serde_json::{Value, json};
 
 use super::controller::{self, Context, reconcile};
-use super::website::{Website, WebsiteApply};
+use super::website::{ServiceMonitor, Website, WebsiteApply};
 
 struct World {
     cluster: FakeCluster,
@@ -58,9 +59,28 @@ impl World {
         json!(web)["spec"]["template"]["spec"]["containers"][0]["image"].take()
     }
 
-    async fn is_ready(&self) -> bool {
+    /// No controllers run here, so the test reports for them.
+    async fn roll_out(&self) {
+        let web: Deployment = self.api().get("shop").await.unwrap();
+        let counts = json!({"observedGeneration": web.metadata.generation, "replicas": 1, "availableReplicas": 1, "updatedReplicas": 1});
+        let status = Patch::Merge(json!({"status": counts}));
+        self.api::<Deployment>()
+            .patch_status("shop", &Default::default(), &status)
+            .await
+            .unwrap();
+    }
+
+    async fn that_is_ready() -> Self {
+        let world = Self::with_a_website().await;
+        world.reconcile().await.unwrap();
+        world.roll_out().await;
+        world.reconcile().await.unwrap();
+        world
+    }
+
+    async fn ready(&self) -> Condition {
         let site: Website = self.api().get("shop").await.unwrap();
-        site.status.unwrap().conditions[0].status == "True"
+        site.status.unwrap().conditions.remove(0)
     }
 
     async fn has_service(&self) -> bool {
@@ -72,25 +92,68 @@ impl World {
     }
 }
 
+/// With the clock paused, this ends as soon as the controller has nothing to do.
+async fn an_hour() {
+    tokio::time::sleep(Duration::from_secs(3600)).await;
+}
+
 #[tokio::test]
-async fn it_converges_and_is_ready_only_once_the_rollout_is_done() {
+async fn it_gets_its_service_and_is_ready_only_once_the_rollout_is_done() {
     let world = World::with_a_website().await;
     world.reconcile().await.unwrap();
     assert_eq!(world.image().await, "web:1");
-    assert!(world.has_service().await);
+    assert!(!world.has_service().await);
+    assert_eq!(world.ready().await.status, "False");
 
-    // No controllers run here, so the test reports for them.
-    for (updated, is_ready) in [(0, false), (1, true)] {
-        let counts = json!({"observedGeneration": 1, "replicas": 1, "availableReplicas": 1, "updatedReplicas": updated});
-        let status = Patch::Merge(json!({"status": counts}));
+    world.roll_out().await;
+    world.reconcile().await.unwrap();
+    assert!(world.has_service().await);
+    assert_eq!(world.ready().await.status, "True");
+}
+
+#[tokio::test]
+async fn a_refused_change_makes_it_unready_and_says_why() {
+    let world = World::that_is_ready().await;
+    world.set_port(Some(8081)).await;
+    world
+        .cluster
+        .fail_next(|request| request.method() == "PATCH", 422);
+    world.reconcile().await.unwrap_err();
+    let ready = world.ready().await;
+    assert_eq!([ready.status, ready.reason], ["False", "Failed"]);
+    assert!(
+        ready.message.contains("Service default/shop"),
+        "{}",
+        ready.message
+    );
+}
+
+#[tokio::test]
+async fn a_deleted_website_loses_its_service_and_then_goes() {
+    let world = World::that_is_ready().await;
+    let sites = world.api::<Website>();
+    sites.delete("shop", &Default::default()).await.unwrap();
+    world.reconcile().await.unwrap();
+    assert!(!world.has_service().await);
+    world.reconcile().await.unwrap();
+    assert!(sites.get_opt("shop").await.unwrap().is_none());
+}
+
+#[tokio::test(start_paused = true)]
+async fn it_gets_a_monitor_once_the_cluster_has_that_kind() {
+    let world = World::that_is_ready().await;
+    tokio::spawn(controller::run(world.cluster.client()));
+    an_hour().await;
+    world.cluster.install(&ServiceMonitor::crd()).unwrap();
+    an_hour().await;
+    assert!(
         world
-            .api::<Deployment>()
-            .patch_status("shop", &Default::default(), &status)
+            .api::<ServiceMonitor>()
+            .get_opt("shop")
             .await
-            .unwrap();
-        world.reconcile().await.unwrap();
-        assert_eq!(world.is_ready().await, is_ready);
-    }
+            .unwrap()
+            .is_some()
+    );
 }
 
 #[tokio::test]
@@ -125,8 +188,7 @@ async fn drift_is_repaired_and_the_password_stays() {
 
 #[tokio::test]
 async fn the_service_is_pruned_with_its_port() {
-    let world = World::with_a_website().await;
-    world.reconcile().await.unwrap();
+    let world = World::that_is_ready().await;
     world.set_port(None).await;
     world.reconcile().await.unwrap();
     assert!(!world.has_service().await);
@@ -147,8 +209,8 @@ async fn a_failed_request_is_survived() {
 async fn the_running_controller_replaces_a_deleted_child_and_then_rests() {
     let world = World::with_a_website().await;
     tokio::spawn(controller::run(world.cluster.client()));
-    // The clock is paused, so this ends as soon as the controller has nothing to do.
-    let an_hour = || tokio::time::sleep(Duration::from_secs(3600));
+    an_hour().await;
+    world.roll_out().await;
     an_hour().await;
     world
         .api::<Service>()

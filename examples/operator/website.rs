@@ -1,7 +1,7 @@
 //! The custom resource, and the objects that it stands for.
 
 use k8s_openapi::api::core::v1::PodTemplateSpec;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, LabelSelector};
 use kube::{CustomResource, ResourceExt};
 use kube_apply::Partial;
 use kube_apply::api::apps::v1::DeploymentApply;
@@ -29,6 +29,24 @@ pub struct WebsiteStatus {
     pub conditions: Vec<Condition>,
 }
 
+/// The part of the Prometheus operator's kind that we set. A cluster need not have it.
+#[derive(CustomResource, ApplyConfiguration, Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[kube(
+    group = "monitoring.coreos.com",
+    version = "v1",
+    kind = "ServiceMonitor",
+    namespaced
+)]
+pub struct ServiceMonitorSpec {
+    pub selector: LabelSelector,
+    pub endpoints: Vec<Endpoint>,
+}
+
+#[derive(ApplyConfiguration, Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Endpoint {
+    pub port: Option<String>,
+}
+
 impl Website {
     /// It has no `replicas`, which leaves them to an autoscaler or a person.
     pub fn deployment(&self) -> DeploymentApply {
@@ -51,8 +69,16 @@ impl Website {
     pub fn service(&self, port: i32) -> ServiceApply {
         let name = &self.name_any();
         configuration!(ServiceApply {
+            metadata: { name: name, labels: { "example.com/website": name } },
+            spec: { selector: { "example.com/website": name }, ports: [{ name: "http", port: 80, target_port: port }] },
+        })
+    }
+
+    pub fn monitor(&self) -> ServiceMonitorApply {
+        let name = &self.name_any();
+        configuration!(ServiceMonitorApply {
             metadata: { name: name },
-            spec: { selector: { "example.com/website": name }, ports: [{ port: 80, target_port: port }] },
+            spec: { selector: { match_labels: { "example.com/website": name } }, endpoints: [{ port: "http" }] },
         })
     }
 

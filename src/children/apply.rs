@@ -1,52 +1,76 @@
 //! Applying one child.
 
 use std::fmt::{self, Debug, Formatter};
-use std::sync::Arc;
+use std::pin::Pin;
 
+use kube::Resource;
 use kube::core::ObjectMeta;
 use tracing::Instrument;
 
-use super::label::has_label;
+use super::label::{LABEL, Labelling};
 use super::parent::ControlledBy;
+use super::wanted::Ticket;
 use super::{ChildKind, Round};
-use crate::client::applied::{Applied, Pending};
-use crate::client::error::ApplyError;
+use crate::client::applied::{Applied, Outcome, Pending};
+use crate::client::error::{ApplyError, FieldConflict};
 use crate::client::guarded;
-use crate::client::guarded::WriteGuard;
+use crate::client::guarded::{WriteGuard, WriteVerdict};
 use crate::client::options::Options;
-use crate::client::recreate::Recreate;
+use crate::client::recreate::{DecisionGuard, Recreate};
 use crate::client::request::{Call, Progress, Target};
+use crate::fields::Operation;
 use crate::generated::apimachinery::pkg::apis::meta::v1::ObjectMetaApply;
 use crate::readiness::Readiness;
+use crate::schema::{Kind, TypeOrigin};
 use crate::types::{ApplyConfiguration, Migration};
+
+type Rule<'a, K> = Box<dyn FnOnce(&K) -> Readiness + Send + 'a>;
 
 /// The apply of a child, which is sent when it is awaited. Its options combine.
 #[must_use = "a child is applied only when this is awaited, and until then the round does not prune"]
-pub struct ApplyChild<'a, A> {
-    round: &'a Round,
+pub struct ApplyChild<'a, A: ApplyConfiguration> {
+    guard: ChildGuard<'a>,
+    ticket: Ticket,
     configuration: &'a A,
     options: Options,
+    rule: Option<Rule<'a, A::Object>>,
+}
+
+/// Says which object of the child's name may be written.
+#[derive(Clone, Copy)]
+struct ChildGuard<'a> {
+    round: &'a Round,
     adopts: bool,
+    uses_existing: bool,
 }
 
 impl Round {
     /// Applies a child, unless that would change nothing.
     ///
-    /// It gets the parent's namespace, the controller reference and the label `kube-apply/manager`.
+    /// It gets the round's namespace, the controller reference and the label `kube-apply/manager`.
     /// An object of its name that the parent does not control is [`ApplyError::NotOurs`], even one that
     /// appears meanwhile. If the parent is being deleted, nothing is written and the error is `Gone`.
     pub fn apply<'a, A: ApplyConfiguration>(&'a self, configuration: &'a A) -> ApplyChild<'a, A> {
-        self.ask();
+        let kind = configuration.__kind();
+        let child = kind.id(
+            self.namespace_for(&kind, configuration.namespace()),
+            configuration.name(),
+        );
         ApplyChild {
-            round: self,
+            guard: ChildGuard {
+                round: self,
+                adopts: false,
+                uses_existing: false,
+            },
+            ticket: self.wanted().ask(child),
             configuration,
             options: Options::of(&self.children.applier),
-            adopts: false,
+            rule: None,
         }
     }
 }
 
-impl<A: ApplyConfiguration> ApplyChild<'_, A> {
+impl<'a, A: ApplyConfiguration> ApplyChild<'a, A> {
     /// Sets whether conflicting fields are taken from their owners.
     pub fn force(mut self, force: bool) -> Self {
         self.options.force = force;
@@ -59,12 +83,9 @@ impl<A: ApplyConfiguration> ApplyChild<'_, A> {
         self
     }
 
-    /// As [`Apply::recreate`](crate::Apply::recreate). **This destroys data.**
+    /// As [`Apply::recreate`](crate::Apply::recreate). **This destroys data**, though never for a parent that has changed.
     pub fn recreate(mut self, recreate: Recreate) -> Self {
-        self.options.recreate = Some(Recreate {
-            only_creates: true,
-            ..recreate
-        });
+        self.options.recreate = Some(recreate);
         self
     }
 
@@ -87,57 +108,145 @@ impl<A: ApplyConfiguration> ApplyChild<'_, A> {
     }
 
     /// Takes over an object of this name that has no controller. It is then deleted with the parent.
-    pub fn adopt(self) -> Self {
-        Self {
-            adopts: true,
-            ..self
-        }
+    pub fn adopt(mut self) -> Self {
+        self.guard.adopts = true;
+        self
+    }
+
+    /// Returns an object of this name that is not ours as [`Skipped`](Outcome::Skipped), and not as an
+    /// error. It is left untouched, and is never pruned.
+    pub fn or_use_existing(mut self) -> Self {
+        self.guard.uses_existing = true;
+        self
+    }
+
+    /// Judges this child's readiness by `rule`, and not by the rule for its kind. A child that is being
+    /// deleted is terminating all the same.
+    pub fn ready_when(mut self, rule: impl FnOnce(&A::Object) -> Readiness + Send + 'a) -> Self {
+        self.rule = Some(Box::new(rule));
+        self
     }
 
     async fn send(self) -> Result<Applied<A::Object>, ApplyError> {
-        let Round {
-            children, parent, ..
-        } = self.round;
-        let kind = self.configuration.__kind();
-        let Some(declared) = children.declared(&kind) else {
-            return Err(ApplyError::bad_input(format!(
-                "the kind {} of {} was not declared with `Children::kind`, \
-                 so it could not be pruned",
-                kind.kind, kind.api_version,
-            )));
+        let Self {
+            guard,
+            ticket,
+            configuration,
+            options,
+            rule,
+        } = self;
+        let round = guard.round;
+        let kind = configuration.__kind();
+        let applied = guard.apply(ticket, &kind, configuration, options).await;
+        let applied = applied.inspect_err(|error| round.wanted().fail(ticket, error))?;
+        let metadata = applied.object.meta();
+        let readiness = match rule.filter(|_| metadata.deletion_timestamp.is_none()) {
+            Some(rule) => rule(&applied.object),
+            // Only a Rust type knows its kind's columns.
+            None if kind.origin == TypeOrigin::Dynamic => {
+                Readiness::of_child(&applied.object, &round.children.declared(&kind)?.kind)
+            }
+            None => Readiness::of_child(&applied.object, &kind),
         };
-        let mut child = self.configuration.clone();
-        parent.claim(child.metadata_mut(), &kind, &children.label)?;
-        let progress = Progress::default();
-        let call = &self
-            .options
-            .configure(children.applier.call_for(&kind, &child, &progress)?)?;
-        self.round.start(&call.target)?;
-        parent.check_alive()?;
-
-        let written = async {
-            let cached = declared.cached::<A::Object>(call).await?;
-            guarded::write(call, &child, cached.as_deref(), &self.options, &self).await
-        };
-        let applied = written.instrument(call.span("apply_child")).await?;
-        let readiness = Readiness::of_child(&applied.object, &kind);
-        self.round.finish(&call.target, readiness);
+        round.wanted().succeed(ticket, metadata, readiness);
         Ok(applied)
     }
 }
 
-impl<A: Sync> WriteGuard for ApplyChild<'_, A> {
-    async fn check_may_write(&self, call: &Call<'_>, live: &ObjectMeta) -> Result<(), ApplyError> {
-        let controller = match self.round.parent.controlled_by(live) {
-            ControlledBy::Parent => return Ok(()),
-            ControlledBy::Nobody if self.adopts => {
-                return self.round.check_parent().await;
-            }
+impl ChildGuard<'_> {
+    async fn apply<A: ApplyConfiguration>(
+        &self,
+        ticket: Ticket,
+        kind: &Kind<'_>,
+        configuration: &A,
+        options: Options,
+    ) -> Result<Applied<A::Object>, ApplyError> {
+        let round = self.round;
+        let Round {
+            children, parent, ..
+        } = round;
+        let declared = children.declared(kind)?;
+        let mut child = configuration.clone();
+        child.metadata_mut().namespace = round
+            .namespace_for(kind, configuration.namespace())
+            .map(str::to_owned);
+        let id = kind.id(child.namespace(), child.name());
+        parent.claim(child.metadata_mut(), kind, &children.label)?;
+        round.check_namespace(kind, &id)?;
+        let progress = Progress::default();
+        let call = &options.configure(children.applier.call_for(kind, &child, &progress)?)?;
+        round.wanted().start(ticket, kind)?;
+        parent.check_alive()?;
+
+        // What was made for a child that seemed absent must not replace one that is there after all.
+        let must_be_new = round.wanted().missed.contains(&id) && !options.if_absent && !self.adopts;
+        let options = Options {
+            if_absent: options.if_absent || must_be_new,
+            ..options
+        };
+        let applied = self
+            .write(call, declared, &child, &options)
+            .instrument(call.span("apply_child"))
+            .await?;
+        let is_ours = parent.controlled_by(applied.object.meta()) == ControlledBy::Parent;
+        if must_be_new && is_ours && applied.outcome != Outcome::Created {
+            return Err(call.target.stale());
+        }
+        Ok(applied)
+    }
+
+    #[cfg(feature = "runtime")]
+    async fn write<A: ApplyConfiguration>(
+        &self,
+        call: &Call<'_>,
+        declared: &ChildKind,
+        child: &A,
+        options: &Options,
+    ) -> Result<Applied<A::Object>, ApplyError> {
+        let Some(cache) = self.round.cache(declared, call.target.namespace) else {
+            return guarded::write(call, child, None, options, self).await;
+        };
+        let (cached, interest) = cache
+            .before_apply::<A::Object>(call, &self.round.parent)
+            .await?;
+        let applied = guarded::write(call, child, cached.as_deref(), options, self).await;
+        interest.after_apply(&applied);
+        applied
+    }
+
+    #[cfg(not(feature = "runtime"))]
+    async fn write<A: ApplyConfiguration>(
+        &self,
+        call: &Call<'_>,
+        _: &ChildKind,
+        child: &A,
+        options: &Options,
+    ) -> Result<Applied<A::Object>, ApplyError> {
+        guarded::write(call, child, None, options, self).await
+    }
+}
+
+impl DecisionGuard for ChildGuard<'_> {
+    fn check_current(&self) -> Pin<Box<dyn Future<Output = Result<(), ApplyError>> + Send + '_>> {
+        self.round.check_current()
+    }
+}
+
+impl WriteGuard for ChildGuard<'_> {
+    fn judge(&self, target: &Target<'_>, live: &ObjectMeta) -> Result<WriteVerdict, ApplyError> {
+        let parent = &self.round.parent;
+        let controller = match parent.controlled_by(live) {
+            ControlledBy::Parent => return Ok(WriteVerdict::Write),
+            ControlledBy::Nobody if self.adopts => return Ok(WriteVerdict::Adopt),
+            _ if self.uses_existing => return Ok(WriteVerdict::Use),
             ControlledBy::Nobody => None,
             ControlledBy::Other(controller) => Some(controller),
         };
         Err(ApplyError::NotOurs {
-            object: call.target.id(),
+            object: target.id(),
+            is_earlier: controller
+                .as_ref()
+                .is_some_and(|controller| parent.is_named_like(controller)),
             controller,
         })
     }
@@ -152,20 +261,33 @@ impl<A: Sync> WriteGuard for ApplyChild<'_, A> {
             children, parent, ..
         } = self.round;
         parent.claim(metadata, target.kind, &children.label)?;
-        parent.keep_spelling_of(live, metadata);
+        parent.keep_spelling_of(live, metadata, target.manager);
         Ok(())
     }
 
     fn is_marked(&self, live: &ObjectMeta) -> bool {
-        has_label(live, &self.round.children.label)
-            && self.round.parent.controlled_by(live) == ControlledBy::Parent
+        let Round {
+            children, parent, ..
+        } = self.round;
+        children.label.on(live) == Labelling::Applied
+            && parent.controlled_by(live) == ControlledBy::Parent
+            && parent.is_reference_current(live, children.applier.manager())
+    }
+
+    fn label(&self) -> &str {
+        LABEL
+    }
+
+    fn overrules(&self, conflict: &FieldConflict) -> bool {
+        conflict.owner.operation == Operation::Update
+            && conflict.field == self.round.parent.reference_path()
     }
 }
 
-impl<A: Debug> Debug for ApplyChild<'_, A> {
+impl<A: ApplyConfiguration> Debug for ApplyChild<'_, A> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         f.debug_struct("ApplyChild")
-            .field("round", self.round)
+            .field("round", self.guard.round)
             .field("configuration", self.configuration)
             .finish_non_exhaustive()
     }
@@ -177,25 +299,5 @@ impl<'a, A: ApplyConfiguration> IntoFuture for ApplyChild<'a, A> {
 
     fn into_future(self) -> Self::IntoFuture {
         Box::pin(self.send())
-    }
-}
-
-impl ChildKind {
-    /// The cache's copy of the call's object, once the cache has filled.
-    #[cfg(feature = "runtime")]
-    async fn cached<K: Send + Sync + 'static>(
-        &self,
-        call: &Call<'_>,
-    ) -> Result<Option<Arc<K>>, ApplyError> {
-        let target = &call.target;
-        let found = self.cache.read(&self.kind, target.namespace, |store| {
-            store.get(target.namespace, target.name)
-        });
-        Ok(found.await?.flatten())
-    }
-
-    #[cfg(not(feature = "runtime"))]
-    async fn cached<K>(&self, _: &Call<'_>) -> Result<Option<Arc<K>>, ApplyError> {
-        Ok(None)
     }
 }

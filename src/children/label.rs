@@ -2,28 +2,66 @@
 
 use kube::core::ObjectMeta;
 
-use crate::schema::names::is_label_value;
-
 use crate::client::request::manager;
+use crate::fields::{EntryExt, entries};
+use crate::schema::names::is_label_value;
 
 /// It and its value are stored in users' objects, and so must never change.
 pub(super) const LABEL: &str = "kube-apply/manager";
 
-/// The manager's name, or a hash of it where that is no label value.
-pub(super) fn label_value(manager: &str) -> String {
-    if is_label_value(manager) {
-        manager.to_owned()
-    } else {
-        format!("{:016x}", manager::stored_hash(manager))
-    }
+/// One manager's label.
+pub(super) struct Label {
+    manager: String,
+    /// The manager's name, or a hash of it where that is no label value.
+    pub value: String,
 }
 
-pub(super) fn has_label(object: &ObjectMeta, label: &str) -> bool {
-    object
-        .labels
-        .as_ref()
-        .and_then(|labels| labels.get(LABEL))
-        .is_some_and(|value| value == label)
+/// How an object has the label.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Labelling {
+    Absent,
+    /// The object has lost its entries.
+    Unowned,
+    /// A copy of a child keeps the label and the reference, but not the entry that owns the label.
+    Copied,
+    Applied,
+}
+
+impl Label {
+    pub fn of(manager: &str) -> Self {
+        let value = match is_label_value(manager) {
+            true => manager.to_owned(),
+            false => format!("{:016x}", manager::stored_hash(manager)),
+        };
+        Self {
+            manager: manager.to_owned(),
+            value,
+        }
+    }
+
+    pub fn selector(&self) -> String {
+        format!("{LABEL}={}", self.value)
+    }
+
+    pub fn on(&self, object: &ObjectMeta) -> Labelling {
+        let is_owned = || {
+            let entry = entries(object)
+                .iter()
+                .find(|entry| entry.is_apply_by(&self.manager, ""))?;
+            ["metadata", "labels", LABEL]
+                .iter()
+                .try_fold(entry.field_set().ok()?, |set, name| set.field(name).ok()?)
+        };
+        if object.labels.as_ref().and_then(|labels| labels.get(LABEL)) != Some(&self.value) {
+            Labelling::Absent
+        } else if is_owned().is_some() {
+            Labelling::Applied
+        } else if entries(object).is_empty() {
+            Labelling::Unowned
+        } else {
+            Labelling::Copied
+        }
+    }
 }
 
 #[cfg(test)]
@@ -41,7 +79,7 @@ mod tests {
             ("-a", "07d05b07b498591b"),
         ] {
             assert_eq!(
-                (LABEL, label_value(manager).as_str()),
+                (LABEL, Label::of(manager).value.as_str()),
                 ("kube-apply/manager", value)
             );
         }

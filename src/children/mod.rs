@@ -1,17 +1,24 @@
 //! Keeps the objects that a parent owns. One reconcile is one [`Round`]:
 //!
-//! 1. Give each wanted child the controller reference and our label, and apply it (`apply`).
-//! 2. List the parent's children, and delete those that the round did not ask for (`prune`).
+//! 1. Give each wanted child the controller reference and our label, and apply it (`apply`, `wanted`).
+//! 2. List the parent's children (`lookup`), and delete those that the round did not ask for (`prune`).
+//!    Those that pods may still mount go last, or stay for now (`mounts`).
 //! 3. Report the readiness of the applied children (`round`).
 //!
 //! With `watch`, caches answer in place of the server, and a settled round makes no request. Only an
-//! object that the parent controls is written or deleted, and nothing is pruned after a failed apply.
+//! object that the parent controls is written or deleted (`parent`, `child`). Nothing is pruned after
+//! a failed apply, and nothing is deleted for a parent that has changed (`stale`).
 
 mod apply;
+mod child;
 mod label;
+mod lookup;
+mod mounts;
 mod parent;
 mod prune;
 mod round;
+mod stale;
+mod wanted;
 #[cfg(feature = "runtime")]
 mod watch;
 
@@ -19,9 +26,16 @@ use std::fmt::{self, Debug, Formatter};
 use std::sync::Arc;
 
 use kube::Resource;
+use kube::core::discovery::Scope;
+use kube::core::{ApiResource, DynamicObject};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 pub use apply::ApplyChild;
+use label::Label;
+use parent::Parent;
 pub use round::Round;
+use stale::Seen;
 
 use crate::client::applier::Applier;
 use crate::client::error::ApplyError;
@@ -51,8 +65,7 @@ use crate::types::Extract;
 #[must_use]
 pub struct Children {
     applier: Applier,
-    /// The value of the label that marks our children.
-    label: Arc<str>,
+    label: Arc<Label>,
     kinds: Vec<Arc<ChildKind>>,
     namespace: Option<Arc<str>>,
     allows_stateful_kinds: bool,
@@ -61,13 +74,13 @@ pub struct Children {
 struct ChildKind {
     kind: Kind<'static>,
     #[cfg(feature = "runtime")]
-    cache: watch::CacheHandle,
+    caches: watch::Caches,
 }
 
 impl Children {
     /// Children of no kind yet, which `applier` writes.
     pub fn new(applier: Applier) -> Self {
-        let label = label::label_value(applier.manager()).into();
+        let label = Label::of(applier.manager()).into();
         Self {
             applier,
             label,
@@ -79,20 +92,17 @@ impl Children {
 
     /// Declares a kind that children can have. Only declared kinds are pruned, so keep one declared
     /// for as long as an old child of it may exist.
-    pub fn kind<A: Extract>(mut self) -> Self {
-        let kind = A::__static_kind();
-        if self.declared(&kind).is_none() {
-            self.kinds.push(Arc::new(ChildKind {
-                kind,
-                #[cfg(feature = "runtime")]
-                cache: watch::CacheHandle::of::<A::Object>(),
-            }));
-        }
-        self
+    pub fn kind<A: Extract>(self) -> Self {
+        self.declare(A::__static_kind())
     }
 
-    /// Looks for children of namespaced kinds in this namespace alone, for a controller that may
-    /// not list them in all. A cluster-scoped parent's children in other namespaces are not pruned.
+    /// Like [`kind`](Self::kind), for a kind that is known only at run time.
+    pub fn kind_dynamic(self, resource: ApiResource, scope: Scope) -> Self {
+        self.declare(Kind::dynamic(&resource, scope == Scope::Namespaced).into_owned())
+    }
+
+    /// Keeps the children of namespaced kinds in this namespace alone, for a controller that may not
+    /// list them in all. A child in any other is refused.
     pub fn within(self, namespace: impl Into<String>) -> Self {
         Self {
             namespace: Some(namespace.into().into()),
@@ -114,14 +124,56 @@ impl Children {
     /// # Errors
     ///
     /// If `parent` was not read from the server, and so has no uid.
-    pub fn of<K: Resource<DynamicType = ()>>(&self, parent: &K) -> Result<Round, ApplyError> {
-        Round::new(self.clone(), parent::Parent::of(parent)?)
+    pub fn of<K>(&self, parent: &K) -> Result<Round, ApplyError>
+    where
+        K: Resource<DynamicType = ()> + Serialize + DeserializeOwned,
+    {
+        Round::new(
+            self.clone(),
+            Parent::new(Kind::of_typed(parent), parent.meta())?,
+            Seen::of(parent),
+        )
     }
 
-    fn declared(&self, kind: &Kind<'_>) -> Option<&ChildKind> {
-        let mut kinds = self.kinds.iter().map(Arc::as_ref);
-        kinds.find(|child| {
-            child.kind.api_version == kind.api_version && child.kind.kind == kind.kind
+    /// Like [`of`](Self::of), for a parent whose kind is known only at run time.
+    ///
+    /// # Errors
+    ///
+    /// As for [`of`](Self::of).
+    pub fn of_dynamic(
+        &self,
+        parent: &DynamicObject,
+        resource: &ApiResource,
+    ) -> Result<Round, ApplyError> {
+        let kind = Kind::of_object(resource, &parent.metadata).into_owned();
+        Round::new(
+            self.clone(),
+            Parent::new(kind, &parent.metadata)?,
+            Seen::of(parent),
+        )
+    }
+
+    fn declare(mut self, kind: Kind<'static>) -> Self {
+        if self.declared(&kind).is_err() {
+            self.kinds.push(Arc::new(ChildKind {
+                kind,
+                #[cfg(feature = "runtime")]
+                caches: watch::Caches::default(),
+            }));
+        }
+        self
+    }
+
+    fn declared(&self, kind: &Kind<'_>) -> Result<&Arc<ChildKind>, ApplyError> {
+        let is_same = |other: &Kind<'_>| {
+            (&other.api_version, &other.kind, other.namespaced)
+                == (&kind.api_version, &kind.kind, kind.namespaced)
+        };
+        self.kinds.iter().find(|declared| is_same(&declared.kind)).ok_or_else(|| {
+            ApplyError::bad_input(format!(
+                "the {} kind {} of {} was not declared with `Children::kind`, so it could not be pruned",
+                if kind.namespaced { "namespaced" } else { "cluster-scoped" }, kind.kind, kind.api_version,
+            ))
         })
     }
 }

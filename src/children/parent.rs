@@ -1,14 +1,10 @@
 //! Whose child an object is, and what may be done to it. No I/O.
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
-use kube::Resource;
-use kube::api::PropagationPolicy;
-use kube::core::{DynamicObject, ObjectMeta};
+use kube::core::ObjectMeta;
 
-use super::label::{LABEL, has_label};
+use super::label::{LABEL, Label};
 use crate::client::error::ApplyError;
-use crate::client::request::Target;
-use crate::client::stateful;
 use crate::fields::{EntryExt, entries};
 use crate::generated::apimachinery::pkg::apis::meta::v1::{ObjectMetaApply, OwnerReferenceApply};
 use crate::schema::{Kind, ObjectId};
@@ -39,15 +35,12 @@ pub(super) enum ControlledBy {
 }
 
 impl Parent {
-    pub fn of<K: Resource<DynamicType = ()>>(parent: &K) -> Result<Self, ControllerError> {
-        let given = parent.meta();
-        let kind = Kind::of_typed(parent);
+    pub fn new(kind: Kind<'static>, given: &ObjectMeta) -> Result<Self, ControllerError> {
         let reference = controller_reference(&kind.api_version, &kind.kind, given)?;
         let metadata = ObjectMeta {
             name: given.name.clone(),
             namespace: given.namespace.clone(),
             uid: given.uid.clone(),
-            generation: given.generation,
             resource_version: given.resource_version.clone(),
             deletion_timestamp: given.deletion_timestamp.clone(),
             ..ObjectMeta::default()
@@ -62,6 +55,11 @@ impl Parent {
 
     pub fn id(&self) -> ObjectId {
         self.kind.id_of(&self.metadata)
+    }
+
+    /// Whether a controller, which is named with no namespace, has the parent's kind and name.
+    pub fn is_named_like(&self, controller: &ObjectId) -> bool {
+        *controller == self.reference.owner()
     }
 
     pub fn controlled_by(&self, object: &ObjectMeta) -> ControlledBy {
@@ -83,25 +81,12 @@ impl Parent {
         }
     }
 
-    /// Fails unless the parent that the server has `now` wants the same children.
-    pub fn check_unchanged(&self, now: &ObjectMeta, target: &Target<'_>) -> Result<(), ApplyError> {
-        let is_same = match self.metadata.generation {
-            Some(generation) => now.generation == Some(generation),
-            None => now.resource_version == self.metadata.resource_version,
-        };
-        match (&now.deletion_timestamp, is_same) {
-            (Some(_), _) => Err(target.gone()),
-            (None, false) => Err(target.stale()),
-            (None, true) => Ok(()),
-        }
-    }
-
     /// Gives a child's metadata our label, the controller reference and the parent's namespace, if the parent can own it.
     pub fn claim(
         &self,
         child: &mut ObjectMetaApply,
         kind: &Kind<'_>,
-        label: &str,
+        label: &Label,
     ) -> Result<(), ApplyError> {
         child
             .namespace
@@ -121,60 +106,49 @@ impl Parent {
         }
         child
             .labels_mut()
-            .insert(LABEL.to_owned(), label.to_owned());
+            .insert(LABEL.to_owned(), label.value.clone());
         Ok(())
     }
 
-    /// Takes the reference that the live object has as it is: another spelling would conflict with whoever wrote it.
-    pub fn keep_spelling_of(&self, live: &ObjectMeta, child: &mut ObjectMetaApply) {
+    /// Whether the object's controller reference is as [`Self::keep_spelling_of`] would leave it.
+    pub fn is_reference_current(&self, live: &ObjectMeta, manager: &str) -> bool {
+        controller_of(live).is_some_and(|theirs| {
+            theirs.api_version == self.kind.api_version
+                || self.is_reference_applied_by_others(live, manager)
+        })
+    }
+
+    /// Takes the reference that the live object has, at the parent's present version: the garbage
+    /// collector cannot follow one to a version that is no longer served.
+    pub fn keep_spelling_of(&self, live: &ObjectMeta, child: &mut ObjectMetaApply, manager: &str) {
         let mut references = child.owner_references.iter_mut().flatten();
         if let Some(theirs) = controller_of(live).filter(|controller| controller.uid == self.uid)
             && let Some(ours) = references.find(|reference| reference.uid == self.reference.uid)
         {
+            let api_version = match self.is_reference_current(live, manager) {
+                true => theirs.api_version.as_str(),
+                false => &self.kind.api_version,
+            };
             *ours = OwnerReferenceApply {
+                api_version: Some(api_version.to_owned()),
                 block_owner_deletion: ours.block_owner_deletion.or(theirs.block_owner_deletion),
                 ..theirs.to_apply()
             };
         }
     }
-}
 
-/// What a prune needs to know of an object that it may delete.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Candidate {
-    /// Only the name, namespace, uid and resourceVersion.
-    pub metadata: ObjectMeta,
-    pub controller_uid: String,
-    pub is_crd: bool,
-    pub holds_state: bool,
-}
+    /// The path of a child's controller reference.
+    pub fn reference_path(&self) -> String {
+        format!(".metadata.ownerReferences[uid={:?}]", self.uid)
+    }
 
-impl Candidate {
-    /// `None` unless `manager` applied the object as somebody's child, and it is not on its way out.
-    ///
-    /// A copy of a child keeps the label and the reference, but not the entry that owns the label.
-    pub fn of(kind: &Kind<'_>, object: &DynamicObject, manager: &str, label: &str) -> Option<Self> {
-        let metadata = &object.metadata;
-        let entry = entries(metadata)
+    /// Such a manager would put its own spelling back.
+    fn is_reference_applied_by_others(&self, live: &ObjectMeta, manager: &str) -> bool {
+        let others = entries(live)
             .iter()
-            .find(|entry| entry.is_apply_by(manager, ""))?;
-        ["metadata", "labels", LABEL]
-            .iter()
-            .try_fold(entry.field_set().ok()?, |set, name| set.field(name).ok()?)?;
-        if !has_label(metadata, label) || metadata.deletion_timestamp.is_some() {
-            return None;
-        }
-        Some(Self {
-            metadata: ObjectMeta {
-                name: metadata.name.clone(),
-                namespace: metadata.namespace.clone(),
-                uid: Some(metadata.uid.clone()?),
-                resource_version: Some(metadata.resource_version.clone()?),
-                ..ObjectMeta::default()
-            },
-            controller_uid: controller_of(metadata)?.uid.clone(),
-            is_crd: stateful::is_crd(kind),
-            holds_state: stateful::holds_state(kind, object, &PropagationPolicy::Background),
-        })
+            .filter(|entry| entry.is_apply() && entry.manager() != manager);
+        others
+            .filter_map(|entry| entry.paths().ok())
+            .any(|paths| paths.paths().contains(&self.reference_path()))
     }
 }

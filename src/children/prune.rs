@@ -1,115 +1,288 @@
 //! Deleting the children that a round did not ask for.
 
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::Arc;
+
 use kube::core::DynamicObject;
 use tracing::Instrument;
 
-use super::label::LABEL;
-use super::parent::Candidate;
+use super::child::{Child, Name};
+use super::lookup::Found;
+use super::mounts::{self, Mounts};
 use super::{ChildKind, Round};
 use crate::client::error::ApplyError;
-use crate::client::guarded::{DeleteGuard, PruneVerdict, Pruned};
+use crate::client::guarded;
+use crate::client::guarded::{DeleteGuard, PruneVerdict};
+use crate::client::pruned::Pruned;
 use crate::client::request::{Progress, Target};
-use crate::client::{guarded, request};
 use crate::schema::Kind;
+use crate::types::Extract;
 
 impl Round {
     /// Deletes the children of the declared kinds that this round neither applied nor kept.
     ///
     /// A child has the parent's controller reference, and an entry of our manager that owns our
     /// label. A CustomResourceDefinition is never deleted, nor a stateful kind unless
-    /// [allowed](super::Children::allow_stateful_kinds).
+    /// [allowed](super::Children::allow_stateful_kinds). A ConfigMap or a Secret stays for as long as
+    /// the pods of another child may mount it.
     ///
     /// # Errors
     ///
     /// [`ApplyError::RoundUnfinished`] after an apply that failed or did not finish. The parent is read
-    /// before each delete: `Stale` if it has another generation by now, and `Gone` if it is gone or going.
+    /// before each delete: `Stale` if it has changed, and `Gone` if it is gone or going. After any other
+    /// failure the prune goes on, and ends with [`ApplyError::PruneUnfinished`].
     pub async fn prune(&self) -> Result<Pruned, ApplyError> {
+        self.prune_where(&|_| true).await
+    }
+
+    /// Like [`prune`](Self::prune), for one kind. Children of other kinds can still be applied after it.
+    ///
+    /// # Errors
+    ///
+    /// As for [`prune`](Self::prune), and if the kind was not declared.
+    pub async fn prune_kind<A: Extract>(&self) -> Result<Pruned, ApplyError> {
+        let kind = A::__static_kind();
+        self.children.declared(&kind)?;
+        self.prune_where(&|other| other.is(kind.group_version().0, &kind.kind))
+            .await
+    }
+
+    async fn prune_where(&self, is_pruned: Choice<'_>) -> Result<Pruned, ApplyError> {
         self.parent.check_alive()?;
-        self.start_pruning()?;
-        let mut pruned = Pruned::default();
-        let mut unwanted = Vec::new();
-        for declared in &self.children.kinds {
-            let mut candidates = self.candidates(declared).await?;
-            candidates.retain(|child| !self.wants(&declared.kind, &child.metadata));
-            for child in candidates {
-                match self.is_spared(&child) {
-                    true => pruned.spared.push(declared.kind.id_of(&child.metadata)),
-                    false => unwanted.push((&declared.kind, child)),
-                }
-            }
-        }
-        for (kind, child) in unwanted {
-            let progress = Progress::default();
-            let call = self
-                .children
-                .applier
-                .call_about(kind, &child.metadata, &progress)?;
-            guarded::delete(&call, child.metadata.clone(), self, &mut pruned)
-                .instrument(call.span("prune"))
-                .await?;
-        }
-        // A kind can be declared at two versions.
-        pruned.spared.sort();
-        pruned.spared.dedup();
-        Ok(pruned)
-    }
-
-    fn is_spared(&self, child: &Candidate) -> bool {
-        child.is_crd || (child.holds_state && !self.children.allows_stateful_kinds)
-    }
-
-    /// The parent's children of one kind, sorted by namespace and name.
-    async fn candidates(&self, declared: &ChildKind) -> Result<Vec<Candidate>, ApplyError> {
-        let kind = &declared.kind;
-        let namespace = match (self.parent.metadata.namespace.as_deref(), kind.namespaced) {
-            (Some(_), false) => return Ok(Vec::new()),
-            (None, false) => None,
-            (of_parent, true) => of_parent.or(self.children.namespace.as_deref()),
+        let kinds = self.children.kinds.iter().map(|declared| &declared.kind);
+        self.wanted()
+            .start_pruning(self.parent.id(), kinds.filter(|kind| is_pruned(kind)))?;
+        let mut prune = Prune {
+            round: self,
+            pruned: Pruned::default(),
+            failures: Vec::new(),
+            found: Vec::new(),
         };
-        #[cfg(feature = "runtime")]
-        if let Some(mut cached) = declared
-            .cache
-            .read(kind, namespace, |store| store.children_of(&self.parent.uid))
-            .await?
-        {
-            // A reference to a parent in another namespace makes no child of it.
-            cached.retain(|child| {
-                namespace.is_none() || child.metadata.namespace.as_deref() == namespace
-            });
-            return Ok(cached);
+        match prune.run(is_pruned).await {
+            Err(outdated @ (ApplyError::Stale { .. } | ApplyError::Gone { .. })) => {
+                return Err(outdated);
+            }
+            stopped => prune.failures.extend(stopped.err()),
         }
-        let selector = format!("{LABEL}={}", self.children.label);
-        request::list(
-            self.children.applier.client(),
-            kind,
-            namespace,
-            &selector,
-            |object| self.candidate(kind, object),
-        )
-        .await
+        let Prune {
+            pruned, failures, ..
+        } = prune;
+        match failures.is_empty() {
+            true => Ok(pruned),
+            false => Err(ApplyError::PruneUnfinished {
+                object: self.parent.id(),
+                failures,
+                pruned: Box::new(pruned),
+            }),
+        }
     }
 
-    fn candidate(&self, kind: &Kind<'_>, object: &DynamicObject) -> Option<Candidate> {
-        let candidate = Candidate::of(
-            kind,
-            object,
-            self.children.applier.manager(),
-            &self.children.label,
-        );
-        candidate.filter(|candidate| candidate.controller_uid == self.parent.uid)
+    fn verdict(&self, child: &Child) -> PruneVerdict {
+        child.verdict(&self.parent.uid, self.children.allows_stateful_kinds)
     }
 }
 
 impl DeleteGuard for Round {
-    async fn check_current(&self) -> Result<(), ApplyError> {
-        self.check_parent().await
+    fn judge(&self, target: &Target<'_>, live: &DynamicObject) -> PruneVerdict {
+        self.verdict(&Child::new(target.kind, live.clone(), &self.children.label))
+    }
+}
+
+type Choice<'a> = &'a (dyn Fn(&Kind<'_>) -> bool + Sync);
+type Unwanted<'a> = Vec<(&'a ChildKind, Arc<Child>)>;
+
+struct Prune<'a> {
+    round: &'a Round,
+    pruned: Pruned,
+    failures: Vec<ApplyError>,
+    /// The kinds that were looked up. `None` for one that could not be.
+    found: Vec<(&'a ChildKind, Option<Found>)>,
+}
+
+impl<'a> Prune<'a> {
+    /// Fails only if the parent is outdated or cannot be read, since nothing may be deleted then.
+    async fn run(&mut self, is_pruned: Choice<'_>) -> Result<(), ApplyError> {
+        // Two groups can serve one object, as they do an Event, and it is wanted if either says so.
+        let kinds = &self.round.children.kinds;
+        self.look_up(&|kind| {
+            kinds
+                .iter()
+                .any(|other| other.kind.kind == kind.kind && is_pruned(&other.kind))
+        })
+        .await;
+        let mut mountable = BTreeMap::<_, Unwanted<'_>>::new();
+        for (declared, child) in self.unwanted(is_pruned) {
+            match self.round.verdict(&child) {
+                PruneVerdict::Delete if mounts::can_be_mounted(&declared.kind) => {
+                    mountable
+                        .entry(child.metadata.namespace.clone())
+                        .or_default()
+                        .push((declared, child));
+                }
+                PruneVerdict::Delete => self.delete(declared, &child).await?,
+                verdict => self
+                    .pruned
+                    .leave(declared.kind.id_of(&child.metadata), verdict),
+            }
+        }
+        for (namespace, children) in mountable {
+            for (declared, child) in self.unmounted(namespace.as_deref(), children).await {
+                self.delete(declared, &child).await?;
+            }
+        }
+        Ok(())
     }
 
-    fn judge(&self, target: &Target<'_>, live: &DynamicObject) -> PruneVerdict {
-        match self.candidate(target.kind, live) {
-            None => PruneVerdict::Ignore,
-            Some(child) if self.is_spared(&child) => PruneVerdict::Spare,
-            Some(_) => PruneVerdict::Delete,
+    async fn look_up(&mut self, is_needed: Choice<'_>) {
+        for declared in self.round.children.kinds.iter().map(Arc::as_ref) {
+            let is_known = self
+                .found
+                .iter()
+                .any(|(known, _)| std::ptr::eq(*known, declared));
+            if is_needed(&declared.kind) && !is_known {
+                let found = self.round.find(declared).await;
+                self.found.push((
+                    declared,
+                    found.map_err(|error| self.failures.push(error)).ok(),
+                ));
+            }
         }
+    }
+
+    fn unwanted(&self, is_pruned: Choice<'_>) -> Unwanted<'a> {
+        let each = self.found.iter().flat_map(|(declared, found)| {
+            found
+                .iter()
+                .flat_map(|found| &found.children)
+                .map(|child| (*declared, child))
+        });
+        let wanted = self.round.wanted();
+        let is_wanted = |(declared, child): &(&ChildKind, &Arc<Child>)| {
+            wanted.has(&declared.kind, &child.metadata)
+        };
+        let mut settled: HashSet<_> = each
+            .clone()
+            .filter(is_wanted)
+            .map(|(_, child)| &child.metadata.uid)
+            .collect();
+        // What is kept under a group that could not be listed may be any of these.
+        let is_in_doubt = |kind: &Kind<'_>| {
+            self.found.iter().any(|(other, found)| {
+                found.is_none() && other.kind.kind == kind.kind && wanted.keeps_any(&other.kind)
+            })
+        };
+        each.filter(|(declared, child)| {
+            is_pruned(&declared.kind)
+                && !is_in_doubt(&declared.kind)
+                && settled.insert(&child.metadata.uid)
+        })
+        .map(|(declared, child)| (declared, Arc::clone(child)))
+        .collect()
+    }
+
+    /// Those of the children that no pod may mount. The others are pending.
+    async fn unmounted(
+        &mut self,
+        namespace: Option<&str>,
+        mut children: Unwanted<'a>,
+    ) -> Unwanted<'a> {
+        self.look_up(&mounts::is_workload).await;
+        // The cache is enough to go on waiting, but only the server can end the wait.
+        for asks_server in [false, true] {
+            if children.is_empty() {
+                break;
+            }
+            let mounts = self
+                .mounts(namespace, asks_server)
+                .await
+                .unwrap_or_else(|error| {
+                    self.failures.push(error);
+                    Mounts::any()
+                });
+            children.retain(|(declared, child)| {
+                let is_mounted = mounts.has(&declared.kind, &child.name().1);
+                self.pruned
+                    .pending
+                    .extend(is_mounted.then(|| declared.kind.id_of(&child.metadata)));
+                !is_mounted
+            });
+        }
+        children
+    }
+
+    async fn mounts(
+        &self,
+        namespace: Option<&str>,
+        asks_server: bool,
+    ) -> Result<Mounts, ApplyError> {
+        let mut mounts = Mounts::default();
+        for (declared, found) in self
+            .found
+            .iter()
+            .filter(|(declared, _)| mounts::is_workload(&declared.kind))
+        {
+            let kind = &declared.kind;
+            let Some(found) = found else {
+                return Ok(Mounts::any());
+            };
+            let mut workloads = found.children.clone();
+            workloads.retain(|workload| workload.metadata.namespace.as_deref() == namespace);
+            if asks_server {
+                let asked = self
+                    .round
+                    .wanted()
+                    .names(kind, namespace)
+                    .into_iter()
+                    .map(|name| (namespace.map(str::to_owned), name));
+                let behind = found
+                    .behind
+                    .iter()
+                    .filter(|name| name.0.as_deref() == namespace)
+                    .cloned();
+                let names: BTreeSet<Name> = workloads
+                    .drain(..)
+                    .map(|workload| workload.name())
+                    .chain(asked)
+                    .chain(behind)
+                    .collect();
+                for name in &names {
+                    workloads.extend(self.round.read(kind, name).await?);
+                }
+            } else {
+                let is_outdated = |workload: &Child| {
+                    self.pruned
+                        .deleted
+                        .contains(&kind.id_of(&workload.metadata))
+                        || found.behind.binary_search(&workload.name()).is_ok()
+                };
+                workloads.retain(|workload| !is_outdated(workload));
+            }
+            for workload in workloads {
+                mounts.add(kind, &*self.round.parse(kind, &workload)?);
+            }
+        }
+        Ok(mounts)
+    }
+
+    async fn delete(&mut self, declared: &ChildKind, child: &Child) -> Result<(), ApplyError> {
+        let progress = Progress::default();
+        let call =
+            self.round
+                .children
+                .applier
+                .call_about(&declared.kind, &child.metadata, &progress)?;
+        let deleted = guarded::delete(&call, child.metadata.clone(), self.round, &mut self.pruned);
+        match deleted.instrument(call.span("prune")).await {
+            Err(error) if error.object() == Some(&self.round.parent.id()) => return Err(error),
+            Err(error) => self.failures.push(error),
+            Ok(()) =>
+            {
+                #[cfg(feature = "runtime")]
+                if let Some(cache) = self.round.cache(declared, call.target.namespace) {
+                    cache.after_delete(child, &self.round.parent);
+                }
+            }
+        }
+        Ok(())
     }
 }

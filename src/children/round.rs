@@ -1,16 +1,18 @@
-//! What one reconcile has done to its parent's children so far.
+//! One reconcile's round: its parent, its namespace, and what it has done so far.
 
-use std::collections::btree_map::Entry;
-use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Debug, Formatter};
+use std::pin::Pin;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use kube::core::ObjectMeta;
+use kube::core::ApiResource;
 
 use super::Children;
 use super::parent::Parent;
+use super::stale::Seen;
+use super::wanted::Wanted;
 use crate::client::error::ApplyError;
-use crate::client::request::{Progress, Target};
+use crate::client::recreate::DecisionGuard;
+use crate::client::request::{Progress, WriteLog};
 use crate::readiness::{Readiness, ReadyState};
 use crate::schema::{Kind, ObjectId};
 use crate::types::Extract;
@@ -22,108 +24,142 @@ use crate::types::Extract;
 pub struct Round {
     pub(super) children: Children,
     pub(super) parent: Parent,
-    state: Mutex<State>,
-}
-
-#[derive(Default)]
-struct State {
-    /// The applies that were asked for and have not succeeded.
-    unfinished: usize,
-    /// With the readiness of each child whose apply succeeded.
-    applied: BTreeMap<ObjectId, Option<Readiness>>,
-    /// These have no namespace.
-    kept: BTreeSet<ObjectId>,
-    is_pruning: bool,
+    seen: Seen,
+    /// What the applier has written to the parent since the round began.
+    written: WriteLog,
+    namespace: Option<String>,
+    wanted: Mutex<Wanted>,
 }
 
 impl Round {
-    pub(super) fn new(children: Children, parent: Parent) -> Result<Self, ApplyError> {
+    pub(super) fn new(children: Children, parent: Parent, seen: Seen) -> Result<Self, ApplyError> {
         children
             .applier
             .call_about(&parent.kind, &parent.metadata, &Progress::default())?;
         Ok(Self {
+            written: children.applier.log_writes_to(&parent.uid),
             children,
             parent,
-            state: Mutex::default(),
+            seen,
+            namespace: None,
+            wanted: Mutex::default(),
         })
     }
 
-    /// Spares the children of this kind and name, in any namespace, without applying them.
-    pub fn keep<A: Extract>(&self, name: impl AsRef<str>) {
-        self.state()
-            .kept
-            .insert(A::__static_kind().id(None, Some(name.as_ref())));
-    }
-
-    /// The readiness of all the children that this round applied.
+    /// Sets the namespace of the children that name none, for a cluster-scoped parent.
     ///
-    /// It is in progress at best while an apply has failed or has not finished.
-    pub fn readiness(&self) -> Readiness {
-        let state = self.state();
-        let unfinished = (state.unfinished > 0)
-            .then(|| Readiness::new(ReadyState::InProgress, "not all children were applied"));
-        Readiness::all(state.applied.values().flatten().cloned().chain(unfinished))
-    }
-
-    /// Counts an apply from the moment that it is asked for: one that is never awaited is no more done than one that fails.
-    pub(super) fn ask(&self) {
-        self.state().unfinished += 1;
-    }
-
-    pub(super) fn start(&self, child: &Target<'_>) -> Result<(), ApplyError> {
-        let mut state = self.state();
-        let is_pruning = state.is_pruning;
-        let mistake = match state.applied.entry(child.id()) {
-            _ if is_pruning => "comes after the round's prune",
-            Entry::Occupied(_) => {
-                "is applied twice in one round, and the second would undo the first"
-            }
-            Entry::Vacant(vacant) => {
-                vacant.insert(None);
-                return Ok(());
-            }
-        };
-        Err(ApplyError::bad_input(format!("{} {mistake}", child.id())))
-    }
-
-    pub(super) fn finish(&self, child: &Target<'_>, readiness: Readiness) {
-        let mut state = self.state();
-        state.applied.insert(child.id(), Some(readiness));
-        state.unfinished -= 1;
-    }
-
-    /// Fails unless the round knows every child that is wanted. No apply starts after this.
-    pub(super) fn start_pruning(&self) -> Result<(), ApplyError> {
-        let mut state = self.state();
-        if state.unfinished > 0 {
-            return Err(ApplyError::RoundUnfinished {
-                object: self.parent.id(),
-            });
+    /// Without it they are in the namespace of [`within`](Children::within), or else are refused.
+    pub fn in_namespace(self, namespace: impl Into<String>) -> Self {
+        Self {
+            namespace: Some(namespace.into()).filter(|namespace| !namespace.is_empty()),
+            ..self
         }
-        state.is_pruning = true;
-        Ok(())
     }
 
-    pub(super) fn wants(&self, kind: &Kind<'_>, child: &ObjectMeta) -> bool {
-        let state = self.state();
-        state.applied.contains_key(&kind.id_of(child))
-            || state.kept.contains(&kind.id(None, child.name.as_deref()))
+    /// Whether the parent is being deleted. Its round then writes nothing: an apply or a prune is `Gone`.
+    pub fn is_terminating(&self) -> bool {
+        self.parent.metadata.deletion_timestamp.is_some()
     }
 
-    /// Reads the parent again, and fails if what this round decided may be out of date.
-    pub(super) async fn check_parent(&self) -> Result<(), ApplyError> {
-        let progress = Progress::default();
-        let call = self.children.applier.call_about(
-            &self.parent.kind,
-            &self.parent.metadata,
-            &progress,
-        )?;
-        self.parent
-            .check_unchanged(&call.get().await?.metadata, &call.target)
+    /// Spares the children of this kind and name, in any namespace, without applying them.
+    ///
+    /// A failed apply of theirs then no longer blocks a prune.
+    pub fn keep<A: Extract>(&self, name: impl AsRef<str>) {
+        self.wanted().keep(&A::__static_kind(), Some(name.as_ref()));
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    /// Like [`keep`](Self::keep), for a kind that is known only at run time.
+    pub fn keep_dynamic(&self, resource: &ApiResource, name: impl AsRef<str>) {
+        self.wanted()
+            .keep(&Kind::dynamic(resource, true), Some(name.as_ref()));
+    }
+
+    /// Like [`keep`](Self::keep), for all the children of a kind.
+    pub fn keep_all<A: Extract>(&self) {
+        self.wanted().keep(&A::__static_kind(), None);
+    }
+
+    /// The readiness of all the children that this round applied or tried to apply.
+    ///
+    /// A failed apply counts with its message: as in progress if it is retryable, and else as failed.
+    pub fn readiness(&self) -> Readiness {
+        let each = self.each_readiness();
+        let count = each.len();
+        let all = Readiness::all(each.into_iter().map(|(_, readiness)| readiness));
+        match count {
+            1 if all.is_ready() => Readiness::new(ReadyState::Ready, "1 child is ready"),
+            2.. if all.is_ready() => {
+                Readiness::new(ReadyState::Ready, format!("{count} children are ready"))
+            }
+            _ => all,
+        }
+    }
+
+    /// The parts of [`readiness`](Self::readiness), in the order of the applies.
+    pub fn each_readiness(&self) -> Vec<(ObjectId, Readiness)> {
+        self.wanted().each_readiness()
+    }
+
+    /// The namespace of a child of this kind that names `given`.
+    pub(super) fn namespace_for<'a>(
+        &'a self,
+        kind: &Kind<'_>,
+        given: Option<&'a str>,
+    ) -> Option<&'a str> {
+        let given = given
+            .filter(|namespace| !namespace.is_empty())
+            .or(self.namespace.as_deref());
+        let namespace = given
+            .or(self.parent.metadata.namespace.as_deref())
+            .or(self.children.namespace.as_deref());
+        namespace.filter(|_| kind.namespaced)
+    }
+
+    /// Refuses a child that has no namespace, or one in which no prune would find it.
+    pub(super) fn check_namespace(
+        &self,
+        kind: &Kind<'_>,
+        child: &ObjectId,
+    ) -> Result<(), ApplyError> {
+        let mistake = match (child.namespace(), self.children.namespace.as_deref()) {
+            (None, _) if kind.namespaced => {
+                "names no namespace, and its parent has none; give it one, or use `in_namespace`"
+                    .to_owned()
+            }
+            (Some(namespace), Some(within)) if namespace != within => {
+                format!(
+                    "is outside the namespace {within:?} that `within` names, so it could not be pruned"
+                )
+            }
+            _ => return Ok(()),
+        };
+        Err(ApplyError::bad_input(format!("{child} {mistake}")))
+    }
+
+    pub(super) fn wanted(&self) -> MutexGuard<'_, Wanted> {
+        self.wanted.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl DecisionGuard for Round {
+    fn check_current(&self) -> Pin<Box<dyn Future<Output = Result<(), ApplyError>> + Send + '_>> {
+        Box::pin(async {
+            let Parent { kind, metadata, .. } = &self.parent;
+            let progress = Progress::default();
+            let call = self
+                .children
+                .applier
+                .call_about(kind, metadata, &progress)?;
+            // A write that is answered after the read may not be in it.
+            let writes = self.written.writes();
+            let now = call.get().await?;
+            if now.metadata.deletion_timestamp.is_some() {
+                return Err(call.target.gone());
+            }
+            let is_current = now.metadata.resource_version == metadata.resource_version
+                || self.seen.leads_to(&writes, &now.json);
+            is_current.then_some(()).ok_or_else(|| call.target.stale())
+        })
     }
 }
 

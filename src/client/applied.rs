@@ -100,7 +100,7 @@ pub enum Reason {
     Dropped { path: String },
     /// No value differs, but the manager's entry in `managedFields` may change.
     EntryMayChange,
-    /// A child that is only created lacks its label or its controller reference.
+    /// A child lacks its label, the entry that owns that, or the controller reference as it should be.
     Unlabelled,
 }
 

@@ -7,7 +7,7 @@ use kube::Client;
 use kube::core::ObjectMeta;
 
 use crate::client::error::ApplyError;
-use crate::client::request::{Call, Fetched, Memory, Progress, Target, manager};
+use crate::client::request::{Call, Fetched, Memory, Progress, Target, WriteLog, manager};
 use crate::schema::Kind;
 use crate::types::ApplyConfiguration;
 
@@ -115,6 +115,22 @@ impl Applier {
                 target.id()
             ))),
         }
+    }
+
+    /// A call about whichever object has this name.
+    pub(crate) fn call_by_name<'a>(
+        &'a self,
+        kind: &'a Kind<'a>,
+        namespace: Option<&'a str>,
+        name: &'a str,
+        progress: &'a Progress,
+    ) -> Result<Call<'a>, ApplyError> {
+        Ok(self.call(self.target(kind, namespace, Some(name), None)?, progress))
+    }
+
+    /// Notes this applier's writes to an object, until the result is dropped.
+    pub(crate) fn log_writes_to(&self, uid: &str) -> WriteLog {
+        self.memory.logs.open(uid)
     }
 
     fn target<'a>(

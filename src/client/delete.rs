@@ -54,6 +54,6 @@ async fn delete(applier: &Applier, kind: &Kind<'_>, object: &ObjectMeta) -> Resu
     let deleted = call.delete(&any_version, PropagationPolicy::Background);
     match deleted.instrument(call.span("delete")).await {
         Err(ApplyError::Gone { .. }) => Ok(()),
-        done => done,
+        done => done.map(drop),
     }
 }

@@ -22,6 +22,7 @@ mod initially;
 mod migrate;
 mod modify;
 pub(crate) mod options;
+pub(crate) mod pruned;
 pub(crate) mod recreate;
 pub(crate) mod request;
 mod scale;

@@ -267,6 +267,20 @@ impl<'a> Kind<'a> {
         }
     }
 
+    #[cfg(feature = "client")]
+    pub(crate) fn into_owned(self) -> Kind<'static> {
+        Kind {
+            api_version: self.api_version.into_owned().into(),
+            kind: self.kind.into_owned().into(),
+            plural: self.plural.into_owned().into(),
+            namespaced: self.namespaced,
+            schema: self.schema,
+            origin: self.origin,
+            has_status: self.has_status,
+            has_readiness_column: self.has_readiness_column,
+        }
+    }
+
     pub(crate) fn of_object(resource: &'a ApiResource, object: &kube::core::ObjectMeta) -> Self {
         Self::dynamic(resource, object.namespace.is_some())
     }

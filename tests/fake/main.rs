@@ -1,6 +1,7 @@
 //! `testing::FakeCluster`, against recorded answers, beside the real server, and under kube.
 
 mod applier;
+mod caches;
 mod handle;
 mod histories;
 mod kinds;

@@ -1,16 +1,14 @@
-//! Applying children. `pruning.rs` has the deletes, and `operator.rs` a whole controller.
+//! Applying children. `pruning.rs` has the deletes, `caches.rs` the watches, and `operator.rs` a whole controller.
 
-use futures::StreamExt;
 use k8s_openapi::api::core::v1::{ConfigMap, Namespace, Secret};
-use kube::runtime::controller::{Action, Controller};
 use kube::{Api, ResourceExt};
 use kube_apply::api::core::v1::{ConfigMapApply, NamespaceApply, SecretApply};
 use kube_apply::prelude::*;
-use kube_apply::{Applier, ApplyError, Children, Migration, Outcome, ReadyState, Recreate};
+use kube_apply::{
+    Applier, ApplyError, Children, Migration, Outcome, Readiness, ReadyState, Recreate,
+};
 use serde_json::json;
-use testbed::{Cluster, eventually};
-use tokio::sync::mpsc;
-use tokio::task::JoinSet;
+use testbed::Cluster;
 
 use crate::fixtures::*;
 use crate::support::gadget::GadgetApply;
@@ -97,7 +95,7 @@ async fn what_cannot_be_a_child_is_refused_before_any_write() {
         children_by(&setup.me).of(&Secret::default()),
         ApplyError::BadInput { .. }
     );
-    assert_eq!(round.readiness().state(), ReadyState::InProgress);
+    assert_eq!(round.readiness().state(), ReadyState::Failed);
     assert!(setup.proxy.take().is_empty());
 }
 
@@ -252,78 +250,190 @@ async fn a_child_that_is_made_once_gets_its_label_back_and_keeps_the_rest() {
     );
 }
 
-/// Runs a controller that only reports which parents it was woken for.
-fn watching<K>(
-    children: &Children,
-    parents: Api<K>,
-    name: &str,
-) -> (JoinSet<()>, mpsc::UnboundedReceiver<()>)
-where
-    K: kube::Resource<DynamicType = ()>
-        + Clone
-        + serde::de::DeserializeOwned
-        + std::fmt::Debug
-        + Send
-        + Sync
-        + 'static,
-{
-    let (wake, wakes) = mpsc::unbounded_channel();
-    let config = kube::runtime::watcher::Config::default().fields(&format!("metadata.name={name}"));
-    let report = move |_, _| std::future::ready(wake.send(()).map(|()| Action::await_change()));
-    let run = children.watch(Controller::new(parents, config)).run(
-        report,
-        |_, _, _| Action::await_change(),
-        ().into(),
-    );
-    (JoinSet::from_iter([run.for_each(async |_| {})]), wakes)
-}
-
 #[tokio::test]
-async fn a_cluster_scoped_parent_has_children_in_any_namespace_and_is_woken_by_them() {
+async fn a_cluster_scoped_parents_child_needs_a_namespace_that_a_prune_looks_in() {
     let setup = Setup::new().await;
-    let elsewhere = Cluster::new().await.namespace;
-    let name = &setup.cluster.namespace;
-    let namespaces = Api::<Namespace>::all(setup.cluster.client.clone());
-    let parent = namespaces.get(name).await.unwrap();
-    // Its name is no label value, and no other test has it.
-    let children = children_by(
-        &Applier::new(setup.proxy.client.clone(), format!("example.com/{name}")).unwrap(),
+    let (here, there) = (&setup.cluster.namespace, &Cluster::new().await.namespace);
+    let parent = Api::<Namespace>::all(setup.cluster.client.clone())
+        .get(here)
+        .await
+        .unwrap();
+    let (anywhere, settings) = (children_by(&setup.me), config_map(json!({})));
+    let within = anywhere.clone().within(there);
+    assert_fails!(
+        anywhere.of(&parent).unwrap().apply(&settings).await,
+        ApplyError::BadInput { .. }
     );
-    let (_controller, mut wakes) = watching(&children, namespaces, name);
-    wakes.recv().await;
-    let here = config_map(json!({}));
-    let there = config_map(json!({"a": "1"})).with_namespace(&elsewhere);
-    let settle = async || {
-        setup.proxy.take();
-        let round = children.of(&parent).unwrap();
-        round.apply(&there).await.unwrap();
-        round.keep::<ConfigMapApply>("web");
-        assert!(round.prune().await.unwrap().deleted.is_empty());
-        setup.proxy.take().is_empty().then_some(())
-    };
-    children.of(&parent).unwrap().apply(&here).await.unwrap();
-    eventually("a round makes no request", settle).await;
-    eventually("the parent is woken", async || wakes.try_recv().ok()).await;
+    assert_fails!(
+        anywhere
+            .of(&parent)
+            .unwrap()
+            .get::<ConfigMapApply>("web")
+            .await,
+        ApplyError::BadInput { .. }
+    );
+    assert_fails!(
+        within
+            .of(&parent)
+            .unwrap()
+            .in_namespace(here)
+            .apply(&settings)
+            .await,
+        ApplyError::BadInput { .. }
+    );
+    assert!(setup.proxy.take().is_empty());
 
-    let round = children.of(&parent).unwrap();
-    round.apply(&there).await.unwrap();
+    for (round, namespace) in [
+        (anywhere.of(&parent).unwrap().in_namespace(here), here),
+        (within.of(&parent).unwrap(), there),
+    ] {
+        let applied = round.apply(&settings).await.unwrap().object;
+        assert_eq!(applied.namespace().as_ref(), Some(namespace));
+        assert_eq!(
+            round.get::<ConfigMapApply>("web").await.unwrap().as_deref(),
+            Some(&applied)
+        );
+    }
     assert_eq!(
-        shown(&round.prune().await.unwrap().deleted),
-        [format!("ConfigMap {name}/web")]
+        anywhere
+            .of(&parent)
+            .unwrap()
+            .list::<ConfigMapApply>()
+            .await
+            .unwrap()
+            .len(),
+        2
     );
 }
 
 #[tokio::test]
-async fn a_round_fails_with_the_error_of_a_watch_that_cannot_fill() {
+async fn an_existing_object_is_used_untouched_and_is_never_pruned() {
     let setup = Setup::new().await;
     let parent = parent(&setup, "parent").await;
-    let children =
-        children_by(&Applier::new(setup.cluster.client_of("nobody").await, "me").unwrap());
-    let _controller = watching(&children, setup.cluster.api::<Secret>(), "parent");
-    let error = children.of(&parent).unwrap().prune().await.unwrap_err();
+    let theirs = setup
+        .create("somebody", &config_map(json!({"a": "theirs"})))
+        .await;
+    let round = children_by(&setup.me).of(&parent).unwrap();
+    let mine = config_map(json!({"a": "mine"}));
+    assert_fails!(round.apply(&mine).await, ApplyError::NotOurs { .. });
+    let used = round.apply(&mine).or_use_existing().await.unwrap();
+    assert_eq!(
+        (used.outcome, used.object.metadata),
+        (Outcome::Skipped, theirs.metadata)
+    );
+    let made = round
+        .apply(&mine.clone().with_name("other"))
+        .or_use_existing()
+        .await
+        .unwrap();
+    assert_eq!(made.outcome, Outcome::Created);
+    assert_eq!(round.readiness().to_string(), "2 children are ready");
+
+    let pruned = children_by(&setup.me)
+        .of(&parent)
+        .unwrap()
+        .prune()
+        .await
+        .unwrap();
+    assert_eq!(
+        shown(&pruned.deleted),
+        [format!("ConfigMap {}/other", setup.cluster.namespace)]
+    );
+}
+
+#[tokio::test]
+async fn a_child_of_an_earlier_parent_of_the_same_name_is_called_so() {
+    let setup = Setup::new().await;
+    let (children, settings) = (children_by(&setup.me), config_map(json!({})));
+    children
+        .of(&parent(&setup, "web").await)
+        .unwrap()
+        .apply(&settings)
+        .await
+        .unwrap();
+    setup.delete::<Secret>().await;
+    let round = children.of(&parent(&setup, "web").await).unwrap();
+    let error = assert_fails!(
+        round.apply(&settings).await,
+        ApplyError::NotOurs {
+            is_earlier: true,
+            ..
+        }
+    );
     assert!(
-        error.to_string().contains("the request for ConfigMap")
-            && error.to_string().contains("403"),
+        error.to_string().contains("an earlier Secret web"),
         "{error}"
     );
+}
+
+#[tokio::test]
+async fn readiness_has_each_childs_own_rule_and_each_failure() {
+    let setup = Setup::new().await;
+    let parent = parent(&setup, "parent").await;
+    let flaky = setup.faulty(|seen| {
+        seen.last()?
+            .uri
+            .contains("/flaky")
+            .then_some(testbed::Fault::Drop)
+    });
+    let round = children_by(&flaky).of(&parent).unwrap();
+    let named = |name: &str| config_map(json!({})).with_name(name);
+    round.apply(&named("plain")).await.unwrap();
+    assert_eq!(round.readiness().to_string(), "1 child is ready");
+    round
+        .apply(&named("ruled"))
+        .ready_when(|child| Readiness::of_condition(child, "Synced"))
+        .await
+        .unwrap();
+    round.apply(&named("flaky")).await.unwrap_err();
+    assert_eq!(round.readiness().state(), ReadyState::InProgress);
+    let refusal = round
+        .apply(&config_map(json!({"bad key": ""})))
+        .await
+        .unwrap_err();
+    round.keep::<ConfigMapApply>("web");
+    assert_eq!(
+        round.readiness(),
+        Readiness::new(ReadyState::Failed, refusal.to_string())
+    );
+
+    let each = round.each_readiness();
+    let states: Vec<_> = each
+        .iter()
+        .map(|(child, readiness)| (child.name().unwrap(), readiness.state()))
+        .collect();
+    assert_eq!(
+        states,
+        [
+            ("plain", ReadyState::Ready),
+            ("ruled", ReadyState::InProgress),
+            ("flaky", ReadyState::InProgress),
+            ("web", ReadyState::Failed)
+        ]
+    );
+}
+
+#[tokio::test]
+async fn what_was_made_for_a_child_that_get_missed_does_not_replace_it() {
+    let setup = Setup::new().await;
+    let parent = parent(&setup, "parent").await;
+    let reconcile = async |fresh: &str| {
+        let round = children_by(&setup.me).of(&parent)?;
+        let old = round
+            .get::<ConfigMapApply>("web")
+            .await?
+            .and_then(|old| old.data.clone());
+        round
+            .apply(&config_map(
+                old.map_or(json!({"password": fresh}), |old| json!(old)),
+            ))
+            .await
+    };
+    reconcile("first").await.unwrap();
+    setup
+        .update::<ConfigMap>(json!({"metadata": {"labels": null}}))
+        .await;
+    assert_fails!(reconcile("second").await, ApplyError::Stale { .. });
+    reconcile("third").await.unwrap();
+    assert_eq!(setup.data().await, json!({"password": "first"}));
 }

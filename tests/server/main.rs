@@ -1,7 +1,9 @@
 //! Tests on a real kube-apiserver. They share one, and take a namespace each.
 
 mod apply;
+mod caches;
 mod children;
+mod converging;
 mod defaults;
 mod derived;
 mod diff;
@@ -28,6 +30,7 @@ mod refusals;
 mod resending;
 mod results;
 mod secrets;
+mod stale_parents;
 mod status;
 mod stories;
 mod subresources;

@@ -21,7 +21,7 @@ use website::{Website, WebsiteApply};
 #[path = "../../examples/operator/controller.rs"]
 mod controller;
 #[path = "../../examples/operator/website.rs"]
-mod website;
+pub mod website;
 
 /// Dropping the result kills the operator.
 fn start(client: &Client) -> JoinSet<Result<(), ApplyError>> {
@@ -62,7 +62,6 @@ async fn until_converged(setup: &Setup, image: &str) {
         json!(image),
     )
     .await;
-    until::<Service>(setup, "/spec/ports/0/targetPort", json!(8080)).await;
     until::<Website>(
         setup,
         "/status/conditions/0/observedGeneration",
@@ -107,7 +106,7 @@ impl Observed {
 
     /// Annotates the Website, and waits for the end of a reconcile that saw that.
     ///
-    /// Returns the requests since the last call, apart from watches.
+    /// Returns the requests since the last call, apart from those that keep the caches.
     async fn requests_until_reconciled(&mut self, setup: &Setup) -> Vec<Seen> {
         self.touches += 1;
         let touch = self.touches.to_string();
@@ -122,7 +121,9 @@ impl Observed {
             })
         })
         .await;
-        requests.retain(|seen| !seen.uri.contains("watch=true"));
+        requests.retain(|seen| {
+            !seen.uri.contains("watch=true") && !seen.uri.contains("/servicemonitors?")
+        });
         requests
     }
 }
@@ -165,19 +166,21 @@ async fn it_converges_then_writes_nothing_and_repairs_drift() {
     // That reconcile may have seen an older Deployment. One that finds it ready has seen both changes.
     roll_out(&setup, 5, "True").await;
     let requests = operator.requests_until_reconciled(&setup).await;
-    let writes = requests.iter().filter(|seen| seen.is_write()).count();
-    let is_for_website = |seen: &Seen| seen.uri.contains("/websites/web");
-    assert!(
-        writes == 1 && requests.iter().all(is_for_website),
-        "{requests:?}"
-    );
+    let writes = requests.iter().filter(|seen| seen.is_write());
+    let written: Vec<_> = writes
+        .filter_map(|seen| {
+            seen.uri
+                .split(['/', '?'])
+                .find(|part| ["services", "websites", "deployments", "secrets"].contains(part))
+        })
+        .collect();
+    assert_eq!(written, ["services", "websites"]);
 
     setup
         .update::<Deployment>(
             json!({"spec": {"template": {"spec": {"containers": [{"name": "web", "image": "drift"}]}}}}),
         )
         .await;
-    setup.delete::<Service>().await;
     let password = setup
         .update::<Secret>(json!({"metadata": {"labels": null}}))
         .await
@@ -201,7 +204,10 @@ async fn it_converges_then_writes_nothing_and_repairs_drift() {
     .await;
 
     roll_out(&setup, 5, "True").await;
+    setup.delete::<Service>().await;
+    until::<Service>(&setup, "/spec/ports/0/targetPort", json!(8080)).await;
     roll_out(&setup, 4, "False").await;
+    assert!(setup.exists::<Service>().await);
     setup
         .update::<Website>(json!({"spec": {"port": null}}))
         .await;

@@ -3,7 +3,9 @@
 use futures::FutureExt;
 use k8s_openapi::api::core::v1::{ConfigMap, Namespace, Secret};
 use kube::{Api, ResourceExt};
-use kube_apply::api::core::v1::{ConfigMapApply, PersistentVolumeClaimApply};
+use kube_apply::api::apps::v1::DeploymentApply;
+use kube_apply::api::core::v1::{ConfigMapApply, PersistentVolumeClaimApply, ServiceAccountApply};
+use kube_apply::api::{core, events};
 use kube_apply::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinitionApply;
 use kube_apply::prelude::*;
 use kube_apply::{Applier, ApplyError, Children, Pruned};
@@ -140,10 +142,13 @@ async fn nothing_is_deleted_after_an_apply_that_failed_or_did_not_finish() {
             .is_none()
     );
     drop(never_awaited.apply(&valid));
-    for round in [failed, cancelled, never_awaited] {
-        assert_fails!(round.prune().await, ApplyError::RoundUnfinished { .. });
+    for (round, is_retryable) in [(&failed, false), (&cancelled, true), (&never_awaited, true)] {
+        let error = assert_fails!(round.prune().await, ApplyError::RoundUnfinished { child, .. } if child.name() == Some("web"));
+        assert_eq!(error.is_retryable(), is_retryable);
     }
     assert_eq!(names(&setup).await, ["old"]);
+    failed.keep::<ConfigMapApply>("web");
+    assert_eq!(failed.prune().await.unwrap().deleted.len(), 1);
 }
 
 #[tokio::test]
@@ -234,7 +239,10 @@ async fn each_request_of_a_round_can_fail_and_the_next_round_converges() {
                 return assert_eq!(proxy.take().len(), request - 1);
             };
             assert!(
-                matches!(error, ApplyError::Request { .. }) && error.is_retryable(),
+                matches!(
+                    error,
+                    ApplyError::Request { .. } | ApplyError::PruneUnfinished { .. }
+                ) && error.is_retryable(),
                 "{error:?}"
             );
             reconcile(&faulty, &parent, &["new", "same"]).await.unwrap();
@@ -262,6 +270,167 @@ async fn a_crd_is_never_pruned_and_a_kind_that_is_not_served_has_no_children() {
     children.of(&parent).unwrap().apply(&crd).await.unwrap();
     let pruned = children.of(&parent).unwrap().prune().await.unwrap();
     assert_eq!([pruned.deleted.len(), pruned.spared.len()], [0, 1]);
+}
+
+#[tokio::test]
+async fn a_prune_goes_on_past_each_obstacle_and_reports_them_all() {
+    let setup = Setup::new().await;
+    let parent = parent(&setup, "parent").await;
+    reconcile(&children_by(&setup.me), &parent, &["archive", "token"])
+        .await
+        .unwrap();
+    for (code, is_retryable) in [(403, false), (503, true)] {
+        let hindered = setup.faulty(move |seen| {
+            let last = seen.last()?;
+            let refuse =
+                |code| Fault::Refuse(json!({"kind": "Status", "code": code, "message": "no"}));
+            (last.uri.contains("/archive").then(|| refuse(403)))
+                .or(last.uri.contains("/serviceaccounts").then(|| refuse(code)))
+        });
+        let children = Children::new(hindered)
+            .kind::<ServiceAccountApply>()
+            .kind::<ConfigMapApply>();
+        let error = assert_fails!(
+            reconcile(&children, &parent, &[]).await,
+            ApplyError::PruneUnfinished { failures, pruned, .. } if failures.len() == 2 && pruned.deleted.len() == usize::from(code == 403)
+        );
+        let text = error.to_string();
+        assert!(
+            text.contains("ServiceAccount") && text.contains("/archive"),
+            "{text}"
+        );
+        assert_eq!(error.is_retryable(), is_retryable);
+        assert_eq!(names(&setup).await, ["archive"]);
+    }
+}
+
+#[tokio::test]
+async fn an_object_that_is_wanted_under_one_group_is_not_pruned_under_another() {
+    let setup = Setup::new().await;
+    let parent = parent(&setup, "parent").await;
+    let children = Children::new(setup.me.clone())
+        .kind::<core::v1::EventApply>()
+        .kind::<events::v1::EventApply>();
+    let event: core::v1::EventApply =
+        web(json!({"reason": "Started", "involvedObject": {"namespace": setup.cluster.namespace}}));
+    let [applied, kept, kept_too, unwanted] = [(); 4].map(|()| children.of(&parent).unwrap());
+    applied.apply(&event).await.unwrap();
+    kept.keep::<core::v1::EventApply>("web");
+    kept_too.keep_all::<core::v1::EventApply>();
+    for pruned in [
+        applied.prune().await,
+        kept.prune().await,
+        kept_too.prune_kind::<events::v1::EventApply>().await,
+    ] {
+        assert_eq!(pruned.unwrap(), Pruned::default());
+    }
+    assert_eq!(unwanted.prune().await.unwrap().deleted.len(), 1);
+}
+
+#[tokio::test]
+async fn one_kind_is_pruned_early_and_a_held_child_is_pending_until_it_has_gone() {
+    let setup = Setup::new().await;
+    let parent = parent(&setup, "parent").await;
+    let children = children_by(&setup.me).kind::<ServiceAccountApply>();
+    let (held, account) = (
+        config_map(json!({})).with_finalizers(["example.com/hold"]),
+        web::<ServiceAccountApply>(json!({})),
+    );
+    let round = children.of(&parent).unwrap();
+    tokio::try_join!(round.apply(&held), round.apply(&account)).unwrap();
+    let counts = |pruned: Pruned| [pruned.deleted.len(), pruned.pending.len()];
+
+    let round = children.of(&parent).unwrap();
+    assert_eq!(
+        counts(round.prune_kind::<ConfigMapApply>().await.unwrap()),
+        [1, 1]
+    );
+    round.apply(&account).await.unwrap();
+    assert_eq!(counts(round.prune().await.unwrap()), [0, 1]);
+    assert_fails!(
+        round.prune_kind::<UnservedApply>().await,
+        ApplyError::BadInput { .. }
+    );
+
+    setup
+        .update::<ConfigMap>(json!({"metadata": {"finalizers": null}}))
+        .await;
+    let round = children.of(&parent).unwrap();
+    // The server answers the delete of this kind with the object.
+    assert_eq!(
+        counts(round.prune_kind::<ServiceAccountApply>().await.unwrap()),
+        [1, 0]
+    );
+    assert_eq!(counts(round.prune().await.unwrap()), [0, 0]);
+}
+
+#[tokio::test]
+async fn a_config_map_stays_until_no_pod_can_mount_it() {
+    let setup = Setup::new().await;
+    let parent = parent(&setup, "parent").await;
+    let children = children_by(&setup.me).kind::<DeploymentApply>();
+    let mounting = |name: &str| {
+        deployment_of(
+            json!([{"name": "web", "image": "web", "envFrom": [{"configMapRef": {"name": name}}]}]),
+        )
+    };
+    let report = async |status: serde_json::Value| {
+        setup
+            .applier("controller")
+            .apply_status(&web::<DeploymentApply>(json!({"status": status})))
+            .await
+            .unwrap();
+    };
+    // With no `mounted`, the round waits before the Deployment.
+    let reconcile = async |name: &str, mounted: Option<&str>| {
+        let round = children.of(&parent).unwrap();
+        round
+            .apply(&config_map(json!({})).with_name(name))
+            .await
+            .unwrap();
+        match mounted {
+            Some(name) => drop(round.apply(&mounting(name)).await.unwrap()),
+            None => round.keep_all::<DeploymentApply>(),
+        }
+        let pruned = round.prune().await.unwrap();
+        [pruned.deleted.len(), pruned.pending.len()]
+    };
+    reconcile("one", Some("one")).await;
+    report(json!({"observedGeneration": 1, "replicas": 1, "updatedReplicas": 1})).await;
+    assert_eq!(
+        reconcile("two", None).await,
+        [0, 1],
+        "the template names it"
+    );
+    assert_eq!(
+        reconcile("two", Some("two")).await,
+        [0, 1],
+        "the change is not observed"
+    );
+    report(json!({"observedGeneration": 2, "replicas": 2, "updatedReplicas": 1})).await;
+    assert_eq!(
+        reconcile("two", Some("two")).await,
+        [0, 1],
+        "an earlier pod runs"
+    );
+    report(json!({"observedGeneration": 2, "replicas": 1, "updatedReplicas": 1})).await;
+    assert_eq!(reconcile("two", Some("two")).await, [1, 0]);
+
+    let round = children.of(&parent).unwrap();
+    assert_eq!(
+        round
+            .prune_kind::<ConfigMapApply>()
+            .await
+            .unwrap()
+            .pending
+            .len(),
+        1
+    );
+    assert_eq!(
+        round.prune().await.unwrap().deleted.len(),
+        2,
+        "it goes with its Deployment"
+    );
 }
 
 #[derive(

@@ -14,7 +14,7 @@ const ORDERS: [(&str, &str); 2] = [
     ),
     (
         "client/",
-        "error applied stateful request applier skip emptied defaults migrate recreate initially edit options apply modify \
+        "pruned error applied stateful request applier skip emptied defaults migrate recreate initially edit options apply modify \
                  delete|diff|scale|finalizer|discover|field_owner guarded",
     ),
 ];

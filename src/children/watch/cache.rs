@@ -1,167 +1,236 @@
-//! The cache of one kind's children, indexed by parent. A reflector has no such index.
+//! One kind's cache while it runs: its tasks, who it wakes, and what a round asks of it.
 
-use std::any::Any;
-use std::collections::{BTreeSet, HashMap};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
+use std::time::Duration;
 
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
-use kube::core::DynamicObject;
-use kube::runtime::watcher;
+use futures::{Stream, stream};
+use kube::Resource;
+use kube::core::ObjectMeta;
 use serde::de::DeserializeOwned;
-use tokio::sync::watch;
+use tokio::sync::{Notify, mpsc, watch};
+use tokio::task::JoinSet;
+use tokio::time::timeout;
 
-use crate::children::parent::Candidate;
+use super::store::{State, Store};
+use super::tasks::{Content, Labelled, Shared, Unlabelled};
+use super::{Wake, lock};
+use crate::children::child::{Child, Name};
+use crate::children::label::Labelling;
+use crate::children::parent::{ControlledBy, Parent};
+use crate::children::{ChildKind, Children};
+use crate::client::applied::Applied;
 use crate::client::error::ApplyError;
-use crate::schema::Kind;
+use crate::client::request::Call;
 
-type AnyObject = Arc<dyn Any + Send + Sync>;
-/// The namespace and the name.
-pub(crate) type Name = (Option<String>, String);
+/// After this a round fails, and is woken when the cache has filled.
+const FILLS_WITHIN: Duration = Duration::from_secs(15);
 
-/// Where the rounds of a kind find its cache, while a controller runs one.
-pub(crate) struct CacheHandle {
-    /// `None` for an object that the kind's Rust type cannot read. One such must not stop the watch.
-    pub parse: fn(&DynamicObject) -> Option<AnyObject>,
-    cache: Mutex<Option<watch::Receiver<Cache>>>,
-}
-
-pub(crate) struct Cache {
-    /// The one namespace that it covers.
-    namespace: Option<Arc<str>>,
-    pub state: State,
-}
-
-pub(crate) enum State {
-    Filling,
-    /// The watch keeps trying.
-    Failed(Arc<watcher::Error>),
-    Filled(Store),
-}
-
+/// Where rounds find a kind's running caches. Clones of a `Children` can differ in their namespace.
 #[derive(Default)]
-pub(crate) struct Store {
-    pub children: HashMap<Name, Child>,
-    by_parent: HashMap<String, BTreeSet<Name>>,
+pub(in crate::children) struct Caches(Mutex<Vec<Weak<Cache>>>);
+
+/// Its tasks end when the last controller and the last round have let go of it.
+pub(in crate::children) struct Cache {
+    shared: Arc<Shared>,
+    tasks: Mutex<JoinSet<()>>,
 }
 
-pub(crate) struct Child {
-    pub object: Option<AnyObject>,
-    pub resource_version: Option<String>,
-    pub controller: Option<OwnerReference>,
-    pub candidate: Option<Candidate>,
-}
-
-impl CacheHandle {
-    pub fn of<K: DeserializeOwned + Send + Sync + 'static>() -> Self {
-        let parse = |object: &DynamicObject| {
-            let typed: K = serde_json::to_value(object)
-                .and_then(serde_json::from_value)
-                .ok()?;
-            Some(Arc::new(typed) as AnyObject)
-        };
-        Self {
-            parse,
-            cache: Mutex::default(),
-        }
+impl Caches {
+    pub(super) fn find(&self, namespace: Option<&str>) -> Option<Arc<Cache>> {
+        running_in(&lock(&self.0), namespace)
     }
+}
 
-    /// Starts a new cache, which serves for as long as the sender lives.
-    pub fn open(&self, namespace: Option<Arc<str>>) -> watch::Sender<Cache> {
-        let (sender, receiver) = watch::channel(Cache {
-            namespace,
-            state: State::Filling,
+fn running_in(caches: &[Weak<Cache>], namespace: Option<&str>) -> Option<Arc<Cache>> {
+    caches
+        .iter()
+        .filter_map(Weak::upgrade)
+        .find(|cache| cache.shared.namespace.as_deref() == namespace)
+}
+
+impl Cache {
+    /// Starts the cache unless it runs, and keeps it running for as long as the stream lives.
+    ///
+    /// It runs in a task, since a controller stops polling the stream when it begins to shut down.
+    pub(super) fn subscribe(
+        children: &Children,
+        declared: &ChildKind,
+    ) -> impl Stream<Item = Wake> + use<> {
+        let namespace = children.namespace_to_watch(declared);
+        let mut caches = lock(&declared.caches.0);
+        let cache = running_in(&caches, namespace).unwrap_or_else(|| {
+            let shared = Arc::new(Shared {
+                client: children.applier.client().clone(),
+                kind: declared.kind.clone(),
+                namespace: namespace.map(str::to_owned),
+                label: Arc::clone(&children.label),
+                state: watch::Sender::default(),
+                content: Mutex::default(),
+                list_now: Notify::new(),
+            });
+            let cache = Arc::new(Self {
+                tasks: Mutex::new(JoinSet::from_iter([Labelled(Arc::clone(&shared)).follow()])),
+                shared,
+            });
+            caches.retain(|other| other.strong_count() > 0);
+            caches.push(Arc::downgrade(&cache));
+            cache
         });
-        *self.cache.lock().unwrap_or_else(PoisonError::into_inner) = Some(receiver);
-        sender
+        let (controller, mut wakes) = mpsc::unbounded_channel();
+        lock(&cache.shared.content).controllers.push(controller);
+        stream::poll_fn(move |context| {
+            let _running = &cache;
+            wakes.poll_recv(context)
+        })
     }
 
-    /// Waits for the cache to fill, and looks into it. `None` if no running cache covers the namespace.
+    /// Looks into the store, of which there is none if the kind is not served. `None` if only the server can tell.
     pub async fn read<T>(
         &self,
-        kind: &Kind<'_>,
-        namespace: Option<&str>,
-        look: impl FnOnce(&Store) -> T,
+        look: impl FnOnce(Option<&Store>) -> T,
     ) -> Result<Option<T>, ApplyError> {
-        let receiver = self
-            .cache
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clone();
-        let covers =
-            |cache: &Cache| cache.namespace.is_none() || cache.namespace.as_deref() == namespace;
-        let is_of_use = |receiver: &watch::Receiver<Cache>| {
-            receiver.has_changed().is_ok() && covers(&receiver.borrow())
+        let (state, content) = self.opened().await?;
+        Ok(match state {
+            State::Current => Some(look(Some(&content.store))),
+            State::NotServed => Some(look(None)),
+            State::Opening | State::Interrupted => None,
+        })
+    }
+
+    /// A current copy of the call's object if there is one, and what is to be told of the apply's result.
+    pub async fn before_apply<'a, K>(
+        &'a self,
+        call: &Call<'_>,
+        parent: &'a Parent,
+    ) -> Result<(Option<Arc<K>>, Applying<'a>), ApplyError>
+    where
+        K: DeserializeOwned + Send + Sync + 'static,
+    {
+        let name = (
+            call.target.namespace.map(str::to_owned),
+            call.target.name.to_owned(),
+        );
+        let (state, mut content) = self.opened().await?;
+        let child = content
+            .store
+            .get(&name)
+            .filter(|_| state == State::Current)
+            .cloned();
+        let is_ours = child.as_ref().is_some_and(|child| child.is_of(&parent.uid));
+        let (serial, unlabelled) = (!is_ours)
+            .then(|| content.taken.ask(&name, parent.id()))
+            .unzip();
+        drop(content);
+        let copy = match &child {
+            Some(child) => child.object(call).ok(),
+            None => unlabelled.flatten().and_then(|copy| copy.downcast().ok()),
         };
-        let Some(mut receiver) = receiver.filter(is_of_use) else {
-            return Ok(None);
-        };
-        let Ok(cache) = receiver
-            .wait_for(|cache| !matches!(cache.state, State::Filling))
-            .await
-        else {
-            return Ok(None);
-        };
-        match &cache.state {
-            State::Filled(store) => Ok(Some(look(store))),
-            State::Failed(error) => Err(ApplyError::request(
-                kind.id(namespace, None),
-                cause_of(error),
-            )),
-            State::Filling => Ok(None),
+        Ok((
+            copy,
+            Applying {
+                cache: self,
+                parent,
+                name,
+                serial,
+                is_labelled: child.is_some(),
+            },
+        ))
+    }
+
+    pub fn after_delete(&self, child: &Child, parent: &Parent) {
+        if let Some(version) = version_of(&child.metadata) {
+            lock(&self.shared.content).store.await_version(
+                &parent.uid,
+                &child.name(),
+                version.saturating_add(1),
+            );
         }
     }
-}
 
-/// The server's own answer if there is one, since that tells whether a retry can help.
-fn cause_of(error: &Arc<watcher::Error>) -> kube::Error {
-    match std::error::Error::source(&**error).and_then(|source| source.downcast_ref()) {
-        Some(kube::Error::Api(status)) => kube::Error::Api(status.clone()),
-        _ => kube::Error::Service(Box::new(Arc::clone(error))),
-    }
-}
-
-impl Store {
-    pub fn get<K: Send + Sync + 'static>(
-        &self,
-        namespace: Option<&str>,
-        name: &str,
-    ) -> Option<Arc<K>> {
-        let child = self
-            .children
-            .get(&(namespace.map(str::to_owned), name.to_owned()))?;
-        child.object.clone()?.downcast().ok()
-    }
-
-    pub fn children_of(&self, parent_uid: &str) -> Vec<Candidate> {
-        let names = self.by_parent.get(parent_uid).into_iter().flatten();
-        names
-            .filter_map(|name| self.children.get(name)?.candidate.clone())
-            .collect()
-    }
-
-    /// Gives back the child that had the name.
-    pub fn insert(&mut self, name: Name, child: Child) -> Option<Child> {
-        let previous = self.remove(&name);
-        if let Some(controller) = &child.controller {
-            self.by_parent
-                .entry(controller.uid.clone())
-                .or_default()
-                .insert(name.clone());
-        }
-        self.children.insert(name, child);
-        previous
-    }
-
-    pub fn remove(&mut self, name: &Name) -> Option<Child> {
-        let child = self.children.remove(name)?;
-        if let Some(controller) = &child.controller
-            && let Some(siblings) = self.by_parent.get_mut(&controller.uid)
-        {
-            siblings.remove(name);
-            if siblings.is_empty() {
-                self.by_parent.remove(&controller.uid);
+    async fn opened(&self) -> Result<(State, MutexGuard<'_, Content>), ApplyError> {
+        let Shared { state, content, .. } = &*self.shared;
+        if *state.borrow() == State::Opening {
+            let mut changes = state.subscribe();
+            let opened = async {
+                changes
+                    .wait_for(|state| *state != State::Opening)
+                    .await
+                    .is_ok()
+            };
+            if timeout(FILLS_WITHIN, opened).await.is_err() {
+                let cause =
+                    kube::Error::Service("the cache of this kind has not filled yet".into());
+                return Err(self.shared.collection("").failed(cause));
             }
         }
-        Some(child)
+        let content = lock(content);
+        Ok((*state.borrow(), content))
     }
+}
+
+/// An apply that the cache is to hear the end of.
+pub(in crate::children) struct Applying<'a> {
+    cache: &'a Cache,
+    parent: &'a Parent,
+    name: Name,
+    /// Set while the parent has asked for the name.
+    serial: Option<u64>,
+    is_labelled: bool,
+}
+
+impl Applying<'_> {
+    pub fn after_apply<K: Resource + Clone + Send + Sync + 'static>(
+        mut self,
+        applied: &Result<Applied<K>, ApplyError>,
+    ) {
+        let shared = &self.cache.shared;
+        let mut content = lock(&shared.content);
+        if applied.is_ok() && *shared.state.borrow() == State::NotServed {
+            shared.state.send_replace(State::Interrupted);
+            shared.list_now.notify_one();
+        }
+        let existing = match applied {
+            Ok(Applied { object, .. })
+                if self.parent.controlled_by(object.meta()) == ControlledBy::Parent =>
+            {
+                let version = version_of(object.meta()).unwrap_or(0);
+                return content
+                    .store
+                    .await_version(&self.parent.uid, &self.name, version);
+            }
+            Ok(Applied { object, .. }) => Some(object),
+            Err(ApplyError::NotOurs { .. }) => None,
+            Err(_) => return,
+        };
+        // If the store had it for ours, the event that shows otherwise is on its way.
+        let Some(serial) = self.serial.take().filter(|_| !self.is_labelled) else {
+            return;
+        };
+        if let Some(object) =
+            existing.filter(|object| shared.label.on(object.meta()) == Labelling::Absent)
+        {
+            content
+                .taken
+                .keep(&self.name, serial, || Arc::new(object.clone()));
+        }
+        if !std::mem::replace(&mut content.taken.is_followed, true) {
+            let mut tasks = lock(&self.cache.tasks);
+            while tasks.try_join_next().is_some() {}
+            tasks.spawn(Unlabelled(Arc::clone(shared)).follow());
+        }
+    }
+}
+
+impl Drop for Applying<'_> {
+    fn drop(&mut self) {
+        if self.serial.is_some() {
+            lock(&self.cache.shared.content)
+                .taken
+                .withdraw(&self.name, &self.parent.id());
+        }
+    }
+}
+
+fn version_of(object: &ObjectMeta) -> Option<u64> {
+    object.resource_version.as_deref()?.parse().ok()
 }

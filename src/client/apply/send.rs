@@ -13,6 +13,7 @@ use crate::client::migrate;
 use crate::client::migrate::Plan;
 use crate::client::options::Options;
 use crate::client::recreate;
+use crate::client::recreate::DecisionGuard;
 use crate::client::request::{Body, Call, Reply, Target};
 use crate::fields::entries;
 use crate::schema::TypeOrigin;
@@ -60,6 +61,7 @@ pub(crate) struct Intent<'a, A> {
     configuration: &'a A,
     options: &'a Options,
     plan: Plan<'a>,
+    guard: Option<&'a dyn DecisionGuard>,
 }
 
 impl<'a, A: ApplyConfiguration> Intent<'a, A> {
@@ -73,7 +75,15 @@ impl<'a, A: ApplyConfiguration> Intent<'a, A> {
             configuration,
             options,
             plan,
+            guard: None,
         })
+    }
+
+    pub fn guarded_by(self, guard: &'a dyn DecisionGuard) -> Self {
+        Self {
+            guard: Some(guard),
+            ..self
+        }
     }
 
     /// `None` only if the apply is known to change nothing.
@@ -289,6 +299,7 @@ impl<'a, A: ApplyConfiguration> Intent<'a, A> {
             [body, whole],
             &self.plan,
             recreate,
+            self.guard,
             refusal,
         ))
         .await

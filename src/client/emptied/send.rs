@@ -7,7 +7,7 @@ use super::last_entries::LastEntries;
 use super::{EmptiedContainers, containers, secret};
 use crate::client::applied::Outcome;
 use crate::client::error::ApplyError;
-use crate::client::request::{Body, Call, JSON_PATCH, Reply, patch};
+use crate::client::request::{Body, Call, JSON_PATCH, Reply, patch, stored};
 use crate::fields::{PathSet, entries};
 use crate::value::holds_empty_container;
 
@@ -170,21 +170,45 @@ async fn put_back_empty(call: &Call<'_>, body: &Body, reply: Reply) -> Result<Re
     }
 }
 
-/// A last apply that only tidies up. After somebody else's write, a pinned body could revert that.
+/// A last apply that only tidies up. A pinned body gives it up once somebody has written to our
+/// fields, since it could revert that.
 async fn apply_unless_raced(
     call: &Call<'_>,
     body: &Body,
     written: Reply,
 ) -> Result<Reply, ApplyError> {
+    let ours = |reply: &Reply| {
+        let paths = call.target.owned(entries(&reply.metadata)).ok()?;
+        let values = stored::extract_as_stored(&call.target, &call.object(reply).ok()?).ok()?;
+        Some((paths, values))
+    };
     let mut pinned = body.pinned_to(&written.metadata);
     loop {
-        match call.apply(&pinned).await {
-            Err(error) if error.may_be_lost_race() && body.version().is_some() => {
-                return Ok(written);
-            }
-            Err(error) => call.retries.after(error).await?,
+        let error = match call.apply(&pinned).await {
+            Err(error) => error,
             applied => return applied,
+        };
+        if body.version().is_none() {
+            call.retries.after(error).await?;
+            pinned = body.pinned_to(&call.get().await?.metadata);
+            continue;
         }
-        pinned = body.pinned_to(&call.get().await?.metadata);
+        if !error.may_be_lost_race() {
+            return Err(error);
+        }
+        let now = call
+            .for_uid(written.metadata.uid.as_deref())
+            .get_to_write()
+            .await?;
+        let is_untouched = ours(&written).is_some_and(|before| Some(before) == ours(&now));
+        if !is_untouched
+            || call
+                .after_race(error, pinned.version(), Some(&now))
+                .await
+                .is_err()
+        {
+            return Ok(written);
+        }
+        pinned = body.pinned_to(&now.metadata);
     }
 }

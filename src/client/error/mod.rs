@@ -7,6 +7,7 @@ use std::fmt::{self, Display, Formatter};
 
 use kube::core::Status;
 
+use crate::client::pruned::Pruned;
 use crate::fields::{ManagedFieldsError, Operation, Owner};
 use crate::schema::ObjectId;
 use crate::types::{ControllerError, ManifestError};
@@ -95,20 +96,37 @@ pub enum ApplyError {
 
     /// An object has the name of a child, and the parent is not its controller. Nothing was written.
     ///
-    /// `controller` is the one that it has.
-    #[error("{object} is not a child of this parent: {}", whose(controller.as_ref()))]
+    /// `controller` is the one that it has. `is_earlier` says that this has the parent's kind and name, and another uid.
+    #[error("{object} is not a child of this parent: {}", whose(controller.as_ref(), *is_earlier))]
     #[non_exhaustive]
     NotOurs {
         object: ObjectId,
         controller: Option<ObjectId>,
+        is_earlier: bool,
     },
 
-    /// Nothing was pruned, because an apply of the round failed or did not finish. `object` is the parent.
+    /// Nothing was pruned, because the apply of `child` failed or did not finish. `object` is the parent.
+    #[error("the children of {object} were not pruned, because {child} was not applied: {cause}")]
+    #[non_exhaustive]
+    RoundUnfinished {
+        object: ObjectId,
+        child: ObjectId,
+        cause: String,
+        #[doc(hidden)]
+        is_retryable: bool,
+    },
+
+    /// A prune could not list some kinds or delete some children, and did all the rest. `object` is the parent.
     #[error(
-        "the children of {object} were not pruned: an apply of this round failed or did not finish"
+        "not all unwanted children of {object} were pruned: {}",
+        listed(failures)
     )]
     #[non_exhaustive]
-    RoundUnfinished { object: ObjectId },
+    PruneUnfinished {
+        object: ObjectId,
+        failures: Vec<ApplyError>,
+        pruned: Box<Pruned>,
+    },
 
     /// The apply failed, and recreating the object would not be safe. Nothing was deleted.
     #[error("{object} was not recreated: {reason}")]
@@ -217,9 +235,9 @@ impl ApplyError {
     /// Whether the call could succeed later with nothing changed in the program or its input.
     pub fn is_retryable(&self) -> bool {
         match self {
-            Self::Stale { .. } | Self::RecreateUnfinished { .. } | Self::RoundUnfinished { .. } => {
-                true
-            }
+            Self::Stale { .. } | Self::RecreateUnfinished { .. } => true,
+            Self::RoundUnfinished { is_retryable, .. } => *is_retryable,
+            Self::PruneUnfinished { failures, .. } => failures.iter().any(Self::is_retryable),
             Self::NotFound { is_kind, .. } => *is_kind,
             Self::RecreateRefused {
                 reason: RecreateRefusal::Terminating,
@@ -248,7 +266,8 @@ impl ApplyError {
             | Self::NotFound { object, .. }
             | Self::OldApiVersion { object, .. }
             | Self::NotOurs { object, .. }
-            | Self::RoundUnfinished { object }
+            | Self::RoundUnfinished { object, .. }
+            | Self::PruneUnfinished { object, .. }
             | Self::RecreateRefused { object, .. }
             | Self::RecreateUnfinished { object, .. }
             | Self::UnseenValue { object, .. }
@@ -296,6 +315,7 @@ impl ApplyError {
                 source: Some(source),
                 ..
             } => source.origin(),
+            Self::PruneUnfinished { failures, .. } => failures.first().map_or(self, Self::origin),
             _ => self,
         }
     }
@@ -344,8 +364,11 @@ impl From<ManifestError> for ApplyError {
     }
 }
 
-fn whose(controller: Option<&ObjectId>) -> String {
+fn whose(controller: Option<&ObjectId>, is_earlier: bool) -> String {
     match controller {
+        Some(controller) if is_earlier => {
+            format!("its controller is an earlier {controller}, which had another uid")
+        }
         Some(controller) => format!("its controller is {controller}"),
         None => "it has no controller; to take it over, use `.adopt()`".to_owned(),
     }

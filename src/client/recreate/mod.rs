@@ -19,9 +19,12 @@ mod service;
 mod size;
 mod trial;
 
+use std::pin::Pin;
 use std::time::Duration;
 
 use kube::api::PropagationPolicy;
+
+use crate::client::error::ApplyError;
 
 pub(crate) use send::{run, successor};
 
@@ -51,8 +54,12 @@ pub struct Recreate {
     pub(crate) denial_patterns: Vec<String>,
     pub(crate) allows_stateful_kinds: bool,
     pub(crate) allows_partial: bool,
-    /// Fails if somebody else creates the object first, where a plain apply would take it over.
-    pub(crate) only_creates: bool,
+}
+
+/// Whatever decided which objects are wanted, and how. Nothing is deleted on an outdated decision.
+pub(crate) trait DecisionGuard: Sync {
+    /// Fails if the decision may be out of date.
+    fn check_current(&self) -> Pin<Box<dyn Future<Output = Result<(), ApplyError>> + Send + '_>>;
 }
 
 impl Default for Recreate {
@@ -63,7 +70,6 @@ impl Default for Recreate {
             denial_patterns: Vec::new(),
             allows_stateful_kinds: false,
             allows_partial: false,
-            only_creates: false,
         }
     }
 }

@@ -7,7 +7,7 @@ use kube::core::DynamicObject;
 use serde_json::Value;
 
 use super::evidence::Refusal;
-use super::{Recreate, guards, service, size, trial};
+use super::{DecisionGuard, Recreate, guards, service, size, trial};
 use crate::client::applied::Outcome;
 use crate::client::error::{ApplyError, LastState, RecreateRefusal, RecreateStage};
 use crate::client::migrate;
@@ -33,6 +33,7 @@ pub(crate) async fn run(
     [body, whole]: [&Body; 2],
     plan: &Plan<'_>,
     recreate: &Recreate,
+    guard: Option<&dyn DecisionGuard>,
     mut refusal: ApplyError,
 ) -> Result<Reply, ApplyError> {
     loop {
@@ -40,7 +41,15 @@ pub(crate) async fn run(
             Verdict::AppliedInPlace(applied) => return Ok(applied),
             Verdict::MayDelete(old) => old,
         };
-        match replace(call, whole, recreate, old).await {
+        let fresh = match guard {
+            // A guarded write must not take over what somebody else creates first.
+            Some(guard) => guard
+                .check_current()
+                .await
+                .map(|()| whole.afresh().create_only())?,
+            None => whole.afresh(),
+        };
+        match replace(call, &fresh, recreate, old).await {
             Err(changed @ ApplyError::Stale { .. }) => call.retries.after(changed).await?,
             result => return result,
         }
@@ -148,7 +157,7 @@ async fn check(
 
 async fn replace(
     call: &Call<'_>,
-    body: &Body,
+    fresh: &Body,
     recreate: &Recreate,
     old: Reply,
 ) -> Result<Reply, ApplyError> {
@@ -164,11 +173,7 @@ async fn replace(
     delete(call, recreate, &old).await?;
     wait_until_gone(call, recreate, &old).await?;
 
-    let fresh = match recreate.only_creates {
-        true => body.afresh().create_only(),
-        false => body.afresh(),
-    };
-    let created = call.for_uid(None).apply(&fresh).await;
+    let created = call.for_uid(None).apply(fresh).await;
     let created =
         created.map_err(|error| unfinished(call, RecreateStage::Creating, &old, Some(error)))?;
     // If it is not new, a rival was first.

@@ -12,7 +12,8 @@ use kube::core::{ObjectMeta, Status};
 use serde_json::{Value, json};
 
 use super::{
-    Body, Memory, Progress, Reply, Retries, Secrets, Target, patch, reply, status, target, transmit,
+    Body, Memory, Progress, Reply, Retries, Secrets, Target, Written, patch, reply, status, target,
+    transmit,
 };
 use crate::client::applied::Outcome;
 use crate::client::error::ApplyError;
@@ -202,12 +203,12 @@ impl<'a> Call<'a> {
         .await
     }
 
-    /// Deletes the object only if it is just as it was read.
+    /// Deletes the object only if it is just as it was read. The result is empty unless the server answers with the object.
     pub async fn delete(
         &self,
         object: &ObjectMeta,
         propagation: PropagationPolicy,
-    ) -> Result<(), ApplyError> {
+    ) -> Result<ObjectMeta, ApplyError> {
         let options = DeleteParams {
             // Once a delete has a body, the server ignores the `dryRun` in its URL.
             dry_run: self.dry_run,
@@ -227,7 +228,7 @@ impl<'a> Call<'a> {
             bytes,
             body: None,
         };
-        self.write(write).await.map(drop)
+        Ok(self.write(write).await?.metadata)
     }
 
     /// The main resource, which must still have the call's uid.
@@ -354,6 +355,7 @@ impl<'a> Call<'a> {
         let request = request.map_err(|error| self.failed(kube::Error::HttpError(error)))?;
         let method = request.method().clone();
         let is_write = method != Method::GET && !self.dry_run;
+        let before = self.progress.unwritten();
         let exchange = self.memory.begin(&self.target, is_write);
         let answer = match is_write && self.is_edit {
             true => transmit::send_edit(self.client, request, self.progress).await,
@@ -395,6 +397,19 @@ impl<'a> Call<'a> {
             .filter(|_| is_stored)
         {
             exchange.answered(resource_version);
+        }
+        if let Some(uid) = reply
+            .metadata
+            .uid
+            .as_deref()
+            .filter(|_| is_write && is_stored)
+        {
+            self.memory.logs.note(uid, || Written {
+                before: before.clone(),
+                after: Arc::clone(&reply.json),
+                manager: self.target.manager.to_owned(),
+                subresource: self.target.subresource.to_owned(),
+            });
         }
         Ok(reply)
     }

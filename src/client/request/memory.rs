@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::hash::{BuildHasher, DefaultHasher, RandomState};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::Target;
+use super::{Target, WriteLogs};
 
 /// How many objects are remembered.
 const CAPACITY: usize = 1 << 18;
@@ -17,6 +17,7 @@ pub(crate) struct Memory {
     hashing: RandomState,
     capacity: usize,
     state: Mutex<State>,
+    pub logs: WriteLogs,
 }
 
 #[derive(Default)]
@@ -84,6 +85,7 @@ impl Default for Memory {
             hashing: RandomState::new(),
             capacity: CAPACITY,
             state: Mutex::default(),
+            logs: WriteLogs::default(),
         }
     }
 }

@@ -15,14 +15,16 @@ pub(crate) mod status;
 pub(crate) mod stored;
 pub(crate) mod target;
 mod transmit;
+mod write_log;
 
 pub(crate) use body::Body;
 pub(crate) use call::{Call, JSON_PATCH, MERGE_PATCH};
 pub(crate) use fetched::Fetched;
-pub(crate) use list::list;
+pub(crate) use list::Collection;
 pub(crate) use memory::{Memory, Proof};
 pub(crate) use progress::Progress;
 pub(crate) use redact::Secrets;
 pub(crate) use reply::Reply;
 pub(crate) use retry::Retries;
 pub(crate) use target::Target;
+pub(crate) use write_log::{WriteLog, WriteLogs, Written};

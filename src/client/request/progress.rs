@@ -31,6 +31,12 @@ impl Progress {
         self.lock().json.clone()
     }
 
+    /// Like [`Self::before`], until the call has written.
+    pub fn unwritten(&self) -> Option<Arc<[u8]>> {
+        let before = self.lock();
+        before.json.clone().filter(|_| !before.has_written)
+    }
+
     /// Notes a write that was stored, or may have been.
     pub fn wrote(&self, is_edit: bool) {
         self.lock().has_written = true;

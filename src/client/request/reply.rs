@@ -92,7 +92,9 @@ impl Call<'_> {
         let mut applied = self.applied::<K>(reply)?;
         applied.changed = applied.changed.or_else(|| {
             // Both sides go through the type, so that both lack what it cannot hold.
-            let before: K = serde_json::from_slice(&self.progress.before()?).ok()?;
+            let Ok(before) = serde_json::from_slice::<K>(&self.progress.before()?) else {
+                return Some(true);
+            };
             let [before, after] =
                 [&before, &applied.object].map(|object| serde_json::to_value(object).ok());
             Some(self.is_change(before?, after?))

@@ -56,19 +56,8 @@ impl<'a> Target<'a> {
             manager,
             subresource: "",
         };
-        let (group, version) = kind.group_version();
-        let segments = [
-            ("name", Some(name)),
-            ("namespace", target.namespace),
-            ("plural", Some(&kind.plural)),
-            ("version", Some(version)),
-        ];
-        for (role, segment) in segments
-            .into_iter()
-            .chain([("group", Some(group).filter(|group| !group.is_empty()))])
-        {
-            segment.map_or(Ok(()), |segment| check_segment(role, segment))?;
-        }
+        check_segment("name", name)?;
+        check_collection(kind, target.namespace)?;
         Ok(target)
     }
 
@@ -180,6 +169,20 @@ impl<'a> Target<'a> {
 }
 
 /// With no namespace, the path of a namespaced kind's objects in all of them.
+/// Refuses a kind or a namespace whose URL would point somewhere else.
+pub(crate) fn check_collection(kind: &Kind<'_>, namespace: Option<&str>) -> Result<(), ApplyError> {
+    let (group, version) = kind.group_version();
+    let segments = [
+        ("namespace", namespace),
+        ("plural", Some(&kind.plural)),
+        ("version", Some(version)),
+        ("group", Some(group).filter(|group| !group.is_empty())),
+    ];
+    segments.into_iter().try_for_each(|(role, segment)| {
+        segment.map_or(Ok(()), |segment| check_segment(role, segment))
+    })
+}
+
 pub(crate) fn collection_path(kind: &Kind<'_>, namespace: Option<&str>) -> String {
     let mut path = match kind.group_version() {
         ("", version) => format!("/api/{}", escaped(version)),
