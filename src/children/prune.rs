@@ -249,13 +249,9 @@ impl<'a> Prune<'a> {
                     workloads.extend(self.round.read(kind, name).await?);
                 }
             } else {
-                let is_outdated = |workload: &Child| {
-                    self.pruned
-                        .deleted
-                        .contains(&kind.id_of(&workload.metadata))
-                        || found.behind.binary_search(&workload.name()).is_ok()
-                };
-                workloads.retain(|workload| !is_outdated(workload));
+                workloads.retain(|workload| {
+                    !workload.is_outdated() && found.behind.binary_search(&workload.name()).is_err()
+                });
             }
             for workload in workloads {
                 mounts.add(kind, &*self.round.parse(kind, &workload)?);
@@ -275,13 +271,7 @@ impl<'a> Prune<'a> {
         match deleted.instrument(call.span("prune")).await {
             Err(error) if error.object() == Some(&self.round.parent.id()) => return Err(error),
             Err(error) => self.failures.push(error),
-            Ok(()) =>
-            {
-                #[cfg(feature = "runtime")]
-                if let Some(cache) = self.round.cache(declared, call.target.namespace) {
-                    cache.after_delete(child, &self.round.parent);
-                }
-            }
+            Ok(()) => child.outdate(),
         }
         Ok(())
     }

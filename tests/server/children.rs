@@ -122,6 +122,9 @@ async fn only_an_object_with_no_controller_is_adopted_and_only_when_asked() {
     );
     let mut outdated = first.clone();
     outdated.metadata.resource_version = Some("2".into());
+    outdated
+        .labels_mut()
+        .insert("dropped".into(), "since".into());
     assert_fails!(
         children.of(&outdated).unwrap().apply(&mine).adopt().await,
         ApplyError::Stale { .. }

@@ -174,7 +174,7 @@ async fn it_converges_then_writes_nothing_and_repairs_drift() {
                 .find(|part| ["services", "websites", "deployments", "secrets"].contains(part))
         })
         .collect();
-    assert_eq!(written, ["services", "websites"]);
+    assert_eq!(written, ["services", "websites"], "{requests:?}");
 
     setup
         .update::<Deployment>(

@@ -4,8 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, Weak};
 use std::time::Duration;
 
 use futures::{Stream, stream};
-use kube::Resource;
-use kube::core::ObjectMeta;
+use kube::{Resource, ResourceExt};
 use serde::de::DeserializeOwned;
 use tokio::sync::{Notify, mpsc, watch};
 use tokio::task::JoinSet;
@@ -14,7 +13,7 @@ use tokio::time::timeout;
 use super::store::{State, Store};
 use super::tasks::{Content, Labelled, Shared, Unlabelled};
 use super::{Wake, lock};
-use crate::children::child::{Child, Name};
+use crate::children::child::Name;
 use crate::children::label::Labelling;
 use crate::children::parent::{ControlledBy, Parent};
 use crate::children::{ChildKind, Children};
@@ -137,16 +136,6 @@ impl Cache {
         ))
     }
 
-    pub fn after_delete(&self, child: &Child, parent: &Parent) {
-        if let Some(version) = version_of(&child.metadata) {
-            lock(&self.shared.content).store.await_version(
-                &parent.uid,
-                &child.name(),
-                version.saturating_add(1),
-            );
-        }
-    }
-
     async fn opened(&self) -> Result<(State, MutexGuard<'_, Content>), ApplyError> {
         let Shared { state, content, .. } = &*self.shared;
         if *state.borrow() == State::Opening {
@@ -193,7 +182,10 @@ impl Applying<'_> {
             Ok(Applied { object, .. })
                 if self.parent.controlled_by(object.meta()) == ControlledBy::Parent =>
             {
-                let version = version_of(object.meta()).unwrap_or(0);
+                let version = object
+                    .resource_version()
+                    .and_then(|version| version.parse().ok())
+                    .unwrap_or(0);
                 return content
                     .store
                     .await_version(&self.parent.uid, &self.name, version);
@@ -229,8 +221,4 @@ impl Drop for Applying<'_> {
                 .withdraw(&self.name, &self.parent.id());
         }
     }
-}
-
-fn version_of(object: &ObjectMeta) -> Option<u64> {
-    object.resource_version.as_deref()?.parse().ok()
 }

@@ -54,10 +54,12 @@ impl Store {
             .into_iter()
             .flat_map(HashMap::keys);
         let mut behind: Vec<_> = awaited
+            .chain(names.clone())
             .filter(|name| self.is_behind(parent_uid, name))
             .cloned()
             .collect();
         behind.sort();
+        behind.dedup();
         Found {
             children: names.filter_map(|name| self.get(name).cloned()).collect(),
             behind,
@@ -70,6 +72,7 @@ impl Store {
             .get(parent_uid)
             .and_then(|awaited| awaited.get(name));
         awaited.is_some_and(|&version| version > self.version)
+            || self.get(name).is_some_and(|child| child.is_outdated())
     }
 
     /// Notes that the server has this version of a child, or a later one.
