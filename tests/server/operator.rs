@@ -166,15 +166,17 @@ async fn it_converges_then_writes_nothing_and_repairs_drift() {
     // That reconcile may have seen an older Deployment. One that finds it ready has seen both changes.
     roll_out(&setup, 5, "True").await;
     let requests = operator.requests_until_reconciled(&setup).await;
-    let writes = requests.iter().filter(|seen| seen.is_write());
-    let written: Vec<_> = writes
-        .filter_map(|seen| {
-            seen.uri
-                .split(['/', '?'])
-                .find(|part| ["services", "websites", "deployments", "secrets"].contains(part))
-        })
-        .collect();
-    assert_eq!(written, ["services", "websites"], "{requests:?}");
+    let writes = |part: &str| {
+        requests
+            .iter()
+            .filter(|seen| seen.is_write() && seen.uri.contains(part))
+            .count()
+    };
+    assert_eq!(
+        ["/services/", "/status?", "/deployments/", "/secrets/"].map(writes),
+        [1, 1, 0, 0],
+        "{requests:?}"
+    );
 
     setup
         .update::<Deployment>(
