@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use futures::StreamExt;
 use k8s_openapi::api::core::v1::{ConfigMap, Namespace, Secret, ServiceAccount};
-use kube::runtime::controller::{Action, Controller};
+use kube::runtime::controller::{Action, Config, Controller};
 use kube::runtime::watcher;
 use kube::{Api, CustomResourceExt, Resource, ResourceExt};
 use kube_apply::api::core::v1::ConfigMapApply;
@@ -165,6 +165,58 @@ async fn a_settled_round_makes_no_request_however_it_names_its_children() {
         assert!(round.prune().await.unwrap().deleted.is_empty());
     })
     .await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn settled_parents_get_no_request_and_after_a_restart_no_write() {
+    const PARENTS: usize = 100;
+    let setup = Setup::new().await;
+    for index in 0..PARENTS {
+        parent(&setup, &format!("parent-{index}")).await;
+    }
+    let parents = setup
+        .cluster
+        .api::<Secret>()
+        .list(&Default::default())
+        .await
+        .unwrap();
+    let reconcile = async |children: Children, parent: Arc<Secret>| {
+        let round = children.of(&*parent)?;
+        round
+            .apply(&config_map(json!({"a": "1"})).with_name(parent.name_any()))
+            .await?;
+        round.prune().await.map(drop)
+    };
+    for writes in [PARENTS, 0] {
+        let children = within(
+            &setup,
+            &Applier::new(setup.proxy.client.clone(), "me").unwrap(),
+        );
+        let controller = Controller::new(setup.cluster.api(), Default::default())
+            .with_config(Config::default().concurrency(8));
+        let context = children.clone();
+        let running = Running::start(children.watch(controller), move |parent| {
+            reconcile(context.clone(), parent)
+        });
+        running.until_it_has_run(PARENTS).await;
+        let mut written = 0;
+        eventually("all the rounds make no request", async || {
+            for parent in &parents {
+                reconcile(children.clone(), Arc::new(parent.clone()))
+                    .await
+                    .unwrap();
+            }
+            let requests = setup.proxy.take();
+            written += requests.iter().filter(|seen| seen.is_write()).count();
+            requests.is_empty().then_some(())
+        })
+        .await;
+        // These rounds can race with the controller's for a child that is not made yet.
+        assert!(
+            written >= writes && (written == 0) == (writes == 0),
+            "{written} writes"
+        );
+    }
 }
 
 #[tokio::test]
