@@ -165,3 +165,248 @@ pub(crate) static KINDS: &[&crate::__private::v1::Table] = &[
     &apiextensions_apiserver::pkg::apis::apiextensions::v1::CUSTOM_RESOURCE_DEFINITION,
     &kube_aggregator::pkg::apis::apiregistration::v1::API_SERVICE,
 ];
+
+pub(crate) static UNIONS: &[(&crate::schema::Table, crate::schema::Union)] = &[
+    (
+        &api::admissionregistration::v1::PARAM_REF,
+        crate::schema::Union::OneOf(&["name", "selector"]),
+    ),
+    (
+        &api::admissionregistration::v1::WEBHOOK_CLIENT_CONFIG,
+        crate::schema::Union::OneOf(&["service", "url"]),
+    ),
+    (
+        &api::apps::v1::DAEMON_SET_UPDATE_STRATEGY,
+        crate::schema::Union::ChosenBy {
+            field: "type",
+            default: Some("RollingUpdate"),
+            settings: &[("rollingUpdate", &["RollingUpdate"])],
+        },
+    ),
+    (
+        &api::apps::v1::DEPLOYMENT_STRATEGY,
+        crate::schema::Union::ChosenBy {
+            field: "type",
+            default: Some("RollingUpdate"),
+            settings: &[("rollingUpdate", &["RollingUpdate"])],
+        },
+    ),
+    (
+        &api::apps::v1::STATEFUL_SET_UPDATE_STRATEGY,
+        crate::schema::Union::ChosenBy {
+            field: "type",
+            default: Some("RollingUpdate"),
+            settings: &[("rollingUpdate", &["RollingUpdate"])],
+        },
+    ),
+    (
+        &api::autoscaling::v2::METRIC_SPEC,
+        crate::schema::Union::ChosenBy {
+            field: "type",
+            default: None,
+            settings: &[
+                ("containerResource", &["ContainerResource"]),
+                ("external", &["External"]),
+                ("object", &["Object"]),
+                ("pods", &["Pods"]),
+                ("resource", &["Resource"]),
+            ],
+        },
+    ),
+    (
+        &api::autoscaling::v2::METRIC_TARGET,
+        crate::schema::Union::OneOf(&["averageUtilization", "averageValue", "value"]),
+    ),
+    (
+        &api::batch::v1::POD_FAILURE_POLICY_RULE,
+        crate::schema::Union::OneOf(&["onExitCodes", "onPodConditions"]),
+    ),
+    (
+        &api::core::v1::APP_ARMOR_PROFILE,
+        crate::schema::Union::ChosenBy {
+            field: "type",
+            default: None,
+            settings: &[("localhostProfile", &["Localhost"])],
+        },
+    ),
+    (
+        &api::core::v1::DOWNWARD_API_VOLUME_FILE,
+        crate::schema::Union::OneOf(&["fieldRef", "resourceFieldRef"]),
+    ),
+    (
+        &api::core::v1::ENV_FROM_SOURCE,
+        crate::schema::Union::OneOf(&["configMapRef", "secretRef"]),
+    ),
+    (&api::core::v1::ENV_VAR, crate::schema::Union::OneOf(&["value", "valueFrom"])),
+    (
+        &api::core::v1::ENV_VAR_SOURCE,
+        crate::schema::Union::OneOf(
+            &[
+                "configMapKeyRef",
+                "fieldRef",
+                "fileKeyRef",
+                "resourceFieldRef",
+                "secretKeyRef",
+            ],
+        ),
+    ),
+    (
+        &api::core::v1::LIFECYCLE_HANDLER,
+        crate::schema::Union::OneOf(&["exec", "httpGet", "sleep", "tcpSocket"]),
+    ),
+    (
+        &api::core::v1::PERSISTENT_VOLUME_SPEC,
+        crate::schema::Union::OneOf(
+            &[
+                "awsElasticBlockStore",
+                "azureDisk",
+                "azureFile",
+                "cephfs",
+                "cinder",
+                "csi",
+                "fc",
+                "flexVolume",
+                "flocker",
+                "gcePersistentDisk",
+                "glusterfs",
+                "hostPath",
+                "iscsi",
+                "local",
+                "nfs",
+                "photonPersistentDisk",
+                "portworxVolume",
+                "quobyte",
+                "rbd",
+                "scaleIO",
+                "storageos",
+                "vsphereVolume",
+            ],
+        ),
+    ),
+    (
+        &api::core::v1::POD_RESOURCE_CLAIM,
+        crate::schema::Union::OneOf(&["resourceClaimName", "resourceClaimTemplateName"]),
+    ),
+    (
+        &api::core::v1::PROBE,
+        crate::schema::Union::OneOf(&["exec", "grpc", "httpGet", "tcpSocket"]),
+    ),
+    (
+        &api::core::v1::SECCOMP_PROFILE,
+        crate::schema::Union::ChosenBy {
+            field: "type",
+            default: None,
+            settings: &[("localhostProfile", &["Localhost"])],
+        },
+    ),
+    (
+        &api::core::v1::SERVICE_SPEC,
+        crate::schema::Union::ChosenBy {
+            field: "type",
+            default: Some("ClusterIP"),
+            settings: &[
+                ("allocateLoadBalancerNodePorts", &["LoadBalancer"]),
+                ("healthCheckNodePort", &["LoadBalancer"]),
+                ("loadBalancerClass", &["LoadBalancer"]),
+                ("loadBalancerIP", &["LoadBalancer"]),
+                ("loadBalancerSourceRanges", &["LoadBalancer"]),
+                ("externalTrafficPolicy", &["NodePort", "LoadBalancer"]),
+                ("externalName", &["ExternalName"]),
+                ("clusterIP", &["ClusterIP", "NodePort", "LoadBalancer"]),
+                ("clusterIPs", &["ClusterIP", "NodePort", "LoadBalancer"]),
+                ("ipFamilies", &["ClusterIP", "NodePort", "LoadBalancer"]),
+                ("ipFamilyPolicy", &["ClusterIP", "NodePort", "LoadBalancer"]),
+            ],
+        },
+    ),
+    (
+        &api::core::v1::SERVICE_SPEC,
+        crate::schema::Union::ChosenBy {
+            field: "sessionAffinity",
+            default: Some("None"),
+            settings: &[("sessionAffinityConfig", &["ClientIP"])],
+        },
+    ),
+    (
+        &api::core::v1::VOLUME,
+        crate::schema::Union::OneOf(
+            &[
+                "awsElasticBlockStore",
+                "azureDisk",
+                "azureFile",
+                "cephfs",
+                "cinder",
+                "configMap",
+                "csi",
+                "downwardAPI",
+                "emptyDir",
+                "ephemeral",
+                "fc",
+                "flexVolume",
+                "flocker",
+                "gcePersistentDisk",
+                "gitRepo",
+                "glusterfs",
+                "hostPath",
+                "image",
+                "iscsi",
+                "nfs",
+                "persistentVolumeClaim",
+                "photonPersistentDisk",
+                "portworxVolume",
+                "projected",
+                "quobyte",
+                "rbd",
+                "scaleIO",
+                "secret",
+                "storageos",
+                "vsphereVolume",
+            ],
+        ),
+    ),
+    (
+        &api::core::v1::VOLUME_MOUNT,
+        crate::schema::Union::OneOf(&["subPath", "subPathExpr"]),
+    ),
+    (
+        &api::core::v1::VOLUME_PROJECTION,
+        crate::schema::Union::OneOf(
+            &[
+                "clusterTrustBundle",
+                "configMap",
+                "downwardAPI",
+                "podCertificate",
+                "secret",
+                "serviceAccountToken",
+            ],
+        ),
+    ),
+    (
+        &api::flowcontrol::v1::LIMIT_RESPONSE,
+        crate::schema::Union::ChosenBy {
+            field: "type",
+            default: None,
+            settings: &[("queuing", &["Queue"])],
+        },
+    ),
+    (
+        &api::flowcontrol::v1::PRIORITY_LEVEL_CONFIGURATION_SPEC,
+        crate::schema::Union::ChosenBy {
+            field: "type",
+            default: None,
+            settings: &[("exempt", &["Exempt"]), ("limited", &["Limited"])],
+        },
+    ),
+    (
+        &api::networking::v1::INGRESS_BACKEND,
+        crate::schema::Union::OneOf(&["resource", "service"]),
+    ),
+    (
+        &api::networking::v1::SERVICE_BACKEND_PORT,
+        crate::schema::Union::OneOf(&["name", "number"]),
+    ),
+    (
+        &api::policy::v1::POD_DISRUPTION_BUDGET_SPEC,
+        crate::schema::Union::OneOf(&["maxUnavailable", "minAvailable"]),
+    ),
+];

@@ -1,7 +1,8 @@
 //! `DynamicApply::discover`.
 
 use kube::Client;
-use kube::core::GroupVersionKind;
+use kube::core::GroupVersion;
+use kube::discovery::{self, ApiCapabilities, ApiResource, verbs};
 use kube::error::DiscoveryError;
 use serde_json::Value;
 
@@ -44,9 +45,7 @@ impl DynamicApply {
 
         let object = ObjectId::new(group, kind, None, None);
         let missing = format!("the kind {kind} of {api_version}");
-        match kube::discovery::pinned_kind(client, &GroupVersionKind::gvk(group, version, kind))
-            .await
-        {
+        match find_resource(client, &GroupVersion::gv(group, version), kind).await {
             Ok((resource, capabilities)) => Ok(Self::new(resource, capabilities.scope, manifest)?),
             Err(source) if is_not_served(&source) => Err(ApplyError::NotFound {
                 object,
@@ -57,6 +56,23 @@ impl DynamicApply {
             Err(source) => Err(ApplyError::request(object, source)),
         }
     }
+}
+
+/// A group can serve one kind under several names, of which only one can be applied to.
+async fn find_resource(
+    client: &Client,
+    version: &GroupVersion,
+    kind: &str,
+) -> kube::Result<(ApiResource, ApiCapabilities)> {
+    let served = discovery::pinned_group(client, version)
+        .await?
+        .versioned_resources(&version.version);
+    let of_kind = served
+        .into_iter()
+        .filter(|(resource, _)| resource.kind == kind);
+    of_kind
+        .min_by_key(|(_, capabilities)| !capabilities.supports_operation(verbs::PATCH))
+        .ok_or_else(|| kube::Error::Discovery(DiscoveryError::MissingKind(kind.to_owned())))
 }
 
 fn is_not_served(error: &kube::Error) -> bool {

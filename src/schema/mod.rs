@@ -5,6 +5,7 @@ mod kind;
 pub(crate) mod names;
 mod object_id;
 mod table;
+mod union;
 
 pub use division::Schema;
 pub use kind::{Kind, TypeOrigin};
@@ -12,6 +13,7 @@ pub(crate) use names::split_api_version;
 pub use object_id::ObjectId;
 pub(crate) use table::{CONDITION_KEYS, FieldPlace};
 pub use table::{Field, Table};
+pub(crate) use union::Union;
 
 /// Where client-side `kubectl apply` keeps its copy of a manifest.
 pub(crate) const LAST_APPLIED_ANNOTATION: &str = "kubectl.kubernetes.io/last-applied-configuration";

@@ -3,15 +3,14 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::{HashMap, HashMapExt};
+use foldhash::{HashSet, HashSetExt};
 
 use super::IntoField;
 use super::has_apply::Single;
 use super::into_field::Accepts;
-use crate::fields::ItemKey;
 use crate::schema::Schema;
-use crate::value::{AsNode, List, Node};
-use crate::walk::Keying;
+use crate::value::{AsNode, Canonical, Error, List};
+use crate::walk::{Keying, Origin, merged_order};
 
 /// Inserts each entry.
 pub fn insert<K: Ord, V>(
@@ -62,7 +61,9 @@ pub fn add_missing<T: AsNode>(
     upsert(set, items, &[]);
 }
 
-/// Replaces in place each item with the same key, and appends the others.
+/// Puts the items in the place of the old ones with their keys, in the order that `merge` gives.
+///
+/// Two different items with one key both stay, for the server to refuse.
 pub fn upsert<T: AsNode>(
     list: &mut Option<Vec<T>>,
     items: impl IntoIterator<Item = impl IntoField<T>>,
@@ -73,42 +74,41 @@ pub fn upsert<T: AsNode>(
         return;
     }
     let list = list.get_or_insert_default();
-    for (position, item) in positions(list, &items, keys).into_iter().zip(items) {
-        match list.get_mut(position) {
-            Some(existing) => *existing = item,
-            None => list.push(item),
-        }
+    if list.is_empty() && items.len() == 1 {
+        return *list = items;
     }
+    // An item that cannot be serialized is appended, and the apply reports it.
+    let Ok(order) = order_of(list, &items, keys) else {
+        return list.extend(items);
+    };
+    let [mut old, mut new] =
+        [std::mem::take(list), items].map(|items| Vec::from_iter(items.into_iter().map(Some)));
+    list.reserve_exact(order.len());
+    list.extend(order.into_iter().filter_map(|origin| match origin {
+        Origin::Base(index) => old[index].take(),
+        Origin::Overlay(index) => new[index].take(),
+    }));
 }
 
-/// Where each of `added` belongs, in one pass over `existing`.
-fn positions(existing: &dyn List, added: &dyn List, keys: &[&str]) -> Vec<usize> {
+fn order_of(old: &dyn List, new: &dyn List, keys: &[&str]) -> Result<Vec<Origin>, Error> {
     let keying = Keying::by(keys.to_vec(), Schema::Unknown);
-    let added: Vec<_> = added.items().collect();
-    let added: Vec<_> = added.iter().map(|item| key_of(item, &keying)).collect();
-    let mut distinct = HashMap::with_capacity(added.len());
-    distinct.extend(added.iter().flatten().zip(0_usize..));
-    let mut position_of = vec![None; added.len()];
-    for (position, item) in existing.items().enumerate() {
-        if let Some(index) = key_of(&item, &keying).and_then(|key| distinct.get(&key).copied()) {
-            position_of[index].get_or_insert(position);
-        }
+    let [old, new] = [old, new].map(|list| Vec::from_iter(list.items()));
+    let mut order = merged_order(&old, &new, &keying)?;
+    let mut distinct = HashSet::with_capacity(new.len());
+    for item in &new {
+        distinct.insert(keying.identity_of(item.view()?)?);
     }
-    let mut end = existing.count();
-    let mut append = || {
-        end += 1;
-        end - 1
-    };
-    let place = |key: &Option<ItemKey<'_>>| match key {
-        Some(key) => *position_of[distinct[key]].get_or_insert_with(&mut append),
-        None => append(),
-    };
-    added.iter().map(place).collect()
-}
-
-/// `None` for an item that cannot be serialized. It is appended, and the apply reports it.
-fn key_of<'a>(item: &'a Node<'_>, keying: &Keying<'a>) -> Option<ItemKey<'a>> {
-    keying.identity_of(item.view().ok()?).ok()
+    if distinct.len() < new.len() {
+        let values: Vec<_> = new
+            .iter()
+            .map(Canonical::of_node)
+            .collect::<Result<_, _>>()?;
+        let mut seen = HashSet::new();
+        order.retain(
+            |origin| !matches!(origin, Origin::Overlay(index) if !seen.insert(&values[*index])),
+        );
+    }
+    Ok(order)
 }
 
 /// Runs a builder on the inside of a nullable field.

@@ -8,7 +8,8 @@ use kube::core::discovery::Scope;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::WithMetadata;
+use super::object::with_zero_values;
+use super::{ManifestError, WithMetadata};
 use crate::schema::Kind;
 use crate::value::{ApplyStruct, AsNode, build_struct};
 use crate::walk::{ExtractError, Extraction, Live};
@@ -50,6 +51,28 @@ pub trait ApplyConfiguration:
     /// `metadata.namespace`.
     fn namespace(&self) -> Option<&str> {
         self.metadata()?.namespace.as_deref()
+    }
+
+    /// The full object, for tests. A required field that is unset gets its zero value, so **do not apply the result**.
+    ///
+    /// ```
+    /// use k8s_openapi::api::apps::v1::Deployment;
+    /// use kube_apply::api::apps::v1::DeploymentApply;
+    /// use kube_apply::prelude::*;
+    ///
+    /// let full: Deployment = DeploymentApply::new("web", "shop").to_object()?;
+    /// assert_eq!(full.metadata.name.as_deref(), Some("web"));
+    /// # Ok::<(), kube_apply::ManifestError>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If a required field is unset and has no zero value, as an enum has none. The error names the field.
+    fn to_object(&self) -> Result<Self::Object, ManifestError> {
+        let json = serde_json::to_value(self).map_err(|error| error.to_string());
+        json.and_then(with_zero_values).map_err(|cause| {
+            ManifestError::new(cause).about(self.__kind().id(self.namespace(), self.name()))
+        })
     }
 
     #[doc(hidden)]

@@ -1,7 +1,8 @@
 //! Laying one configuration over another.
 
 use super::DynamicApply;
-use crate::schema::Schema;
+use crate::generated::UNIONS;
+use crate::schema::{Schema, Union};
 use crate::value::{ApplyStruct, AsNode, Build, Canonical, Name, Node, View};
 use crate::walk::{self, Shape};
 
@@ -23,7 +24,8 @@ pub trait Merge: sealed::Sealed {
     /// `self`, with what `overlay` sets laid over it.
     ///
     /// Structs and maps merge by key, keyed lists item by item, and sets by union. Any other list,
-    /// an atomic struct or map, and another variant of an enum are replaced whole.
+    /// an atomic struct or map, and another variant of an enum are replaced whole. Where Kubernetes allows
+    /// one of several fields, such as a probe's handlers, the overlay's choice removes the base's.
     #[must_use]
     fn merge(self, overlay: Self) -> Self;
 }
@@ -77,7 +79,7 @@ impl Merge for DynamicApply {
 /// Divides a value as its builders do. Unlike the server, those keep a built-in type's markers in a
 /// custom resource, and know a list of conditions or a set by its Rust type.
 #[derive(Clone, Copy)]
-struct AsBuilders(Schema);
+pub(super) struct AsBuilders(pub Schema);
 
 impl<'s> Shape<'s> for AsBuilders {
     fn of(self, value: &Node<'_>) -> Self {
@@ -104,6 +106,16 @@ impl<'s> Shape<'s> for AsBuilders {
         self.0.key_default(name)
     }
 
+    fn displaces(self, base: View<'_>, overlay: View<'_>, name: &str) -> bool {
+        let Schema::Struct(table) = self.0 else {
+            return false;
+        };
+        let mut unions = UNIONS
+            .iter()
+            .filter(|(owner, _)| std::ptr::eq(*owner, table));
+        unions.any(|(_, union)| union.displaces(base, overlay, name))
+    }
+
     fn field(self, name: Name<'_>) -> Self {
         let derived = name.place.filter(|(table, _)| table.derived);
         let of_builder = derived.and_then(|(table, index)| table.builder_schema(index, None));
@@ -112,5 +124,48 @@ impl<'s> Shape<'s> for AsBuilders {
 
     fn item(self) -> Self {
         Self(self.0.item())
+    }
+}
+
+impl Union {
+    fn displaces(&self, base: View<'_>, overlay: View<'_>, name: &str) -> bool {
+        let is_set = |field: &str| {
+            overlay
+                .get(field)
+                .view()
+                .is_ok_and(|value| !value.is_unset())
+        };
+        let (field, default, settings) = match *self {
+            Self::OneOf(fields) => {
+                return fields.contains(&name) && fields.iter().any(|field| is_set(field));
+            }
+            Self::ChosenBy {
+                field,
+                default,
+                settings,
+            } => (field, default, settings),
+        };
+        let choices = [base.get(field), overlay.get(field)];
+        let [old, new] = choices.each_ref().map(|choice| match choice.view() {
+            Ok(View::Str(choice)) => Some(choice),
+            _ => None,
+        });
+        let old = old.or(default);
+        let allows = |choices: &[&str], choice: Option<&str>| {
+            choice.is_some_and(|choice| choices.contains(&choice))
+        };
+        // An overlay needs to name no choice for a setting of the default one.
+        let means_default = || {
+            settings.iter().any(|(setting, choices)| {
+                is_set(setting) && allows(choices, default) && !allows(choices, old)
+            })
+        };
+        let new = new.or_else(|| default.filter(|_| means_default()));
+        let is_forbidden = || {
+            settings
+                .iter()
+                .any(|(setting, choices)| *setting == name && !allows(choices, new))
+        };
+        new.is_some() && new != old && (name == field || is_forbidden())
     }
 }

@@ -12,6 +12,7 @@ pub(crate) mod into_field;
 mod merge;
 mod metadata;
 mod migration;
+mod object;
 mod partial;
 
 pub use conditions::Conditions;

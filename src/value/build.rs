@@ -54,6 +54,7 @@ pub trait Slot {
 impl<T: Build> Slot for Option<T> {
     fn fill(&mut self, source: &Source<'_>) -> Result<(), Error> {
         *self = match T::IN_PLACE {
+            _ if source.is_exact_null() => T::build(source).ok(),
             _ if source.view.is_unset() => T::null(),
             Some(InPlace { empty, fields }) if self.is_none() => {
                 return build_struct(fields(self.get_or_insert_with(empty)), source);

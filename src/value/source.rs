@@ -13,6 +13,8 @@ pub struct Source<'a> {
 #[derive(Clone, Copy)]
 enum Selection<'a> {
     Whole,
+    /// All of a copy, in which a `null` is a value wherever the type can hold one.
+    Exact,
     /// All but what the server writes.
     Writable,
     Part(&'a dyn Part),
@@ -66,6 +68,17 @@ impl<'a> Source<'a> {
             view,
             selection: Selection::Whole,
         }
+    }
+
+    pub(crate) fn exact(view: View<'a>) -> Self {
+        Self {
+            view,
+            selection: Selection::Exact,
+        }
+    }
+
+    pub(super) fn is_exact_null(&self) -> bool {
+        matches!((self.selection, self.view), (Selection::Exact, View::Null))
     }
 
     pub(crate) fn writable(view: View<'a>) -> Self {

@@ -24,7 +24,7 @@ pub(crate) fn merge_into<'s, T>(
     let shape = shape.of(overlay);
     let above = overlay.view()?;
     if matches!(above, View::Absent) {
-        return take(&Source::whole(base.view()?));
+        return take(&Source::exact(base.view()?));
     }
     let below = base.view()?;
     let is_divided = match below {
@@ -32,14 +32,14 @@ pub(crate) fn merge_into<'s, T>(
         _ => shape.of(base).divides_objects(),
     };
     match (below, above) {
-        _ if !is_divided || !below.has_children() => take(&Source::whole(above)),
+        _ if !is_divided || !below.has_children() => take(&Source::exact(above)),
         // `null` reads as empty, and so removes nothing.
-        (_, View::Null) => take(&Source::whole(below)),
+        (_, View::Null) => take(&Source::exact(below)),
         (View::List(_), View::List(_)) => take(&Source::part(above, &Over { base: below, shape })),
         _ if can_share_entries(below, above) => {
             take(&Source::part(above, &Over { base: below, shape }))
         }
-        _ => take(&Source::whole(above)),
+        _ => take(&Source::exact(above)),
     }
 }
 
@@ -63,7 +63,10 @@ impl<'s, S: Shape<'s>> Part for Over<'_, S> {
     fn entries(&self, overlay: View<'_>, take: &mut TakeEntry<'_>) -> Result<(), Error> {
         self.base.for_each_entry(|name, below| {
             let above = overlay.entry_at(name);
-            if above.is_absent() && is_displaced(self.base, overlay, name.text) {
+            if above.is_absent()
+                && (is_displaced(self.base, overlay, name.text)
+                    || self.shape.displaces(self.base, overlay, name.text))
+            {
                 return Ok(());
             }
             merge_into(below, &above, self.shape.field(name), &mut |merged| {
@@ -71,7 +74,7 @@ impl<'s, S: Shape<'s>> Part for Over<'_, S> {
             })
             .map_err(|error| error.in_field(name.text))
         })?;
-        Source::whole(overlay).entries(
+        Source::exact(overlay).entries(
             &mut |name, above| match self.base.entry_at(name).is_absent() {
                 true => take(name, above),
                 false => Ok(()),
@@ -81,20 +84,20 @@ impl<'s, S: Shape<'s>> Part for Over<'_, S> {
 
     fn items(&self, overlay: &dyn List, take: &mut Take<'_>) -> Result<(), Error> {
         let (View::List(base), Some(keying)) = (self.base, Keying::of(self.shape)) else {
-            return Source::whole(View::List(overlay)).items(take);
+            return Source::exact(View::List(overlay)).items(take);
         };
         let base: Vec<_> = base.items().collect();
         let overlay: Vec<_> = overlay.items().collect();
         let pairing = Pairing::find(&base, &overlay, &keying)?;
         for origin in pairing.order() {
             match origin {
-                Origin::Base(index) => take(&Source::whole(base[index].view()?))?,
+                Origin::Base(index) => take(&Source::exact(base[index].view()?))?,
                 Origin::Overlay(index) => match pairing.in_base[index] {
                     BaseItems::One(below) => {
                         merge_into(&base[below], &overlay[index], self.shape.item(), take)?
                     }
                     BaseItems::None | BaseItems::Several => {
-                        take(&Source::whole(overlay[index].view()?))?
+                        take(&Source::exact(overlay[index].view()?))?
                     }
                 },
             }
@@ -149,9 +152,18 @@ enum BaseItems {
 }
 
 /// An item of the merged list, by its index in the list that it comes from.
-enum Origin {
+pub(crate) enum Origin {
     Base(usize),
     Overlay(usize),
+}
+
+/// The items that two keyed lists or sets give together, in order.
+pub(crate) fn merged_order(
+    base: &[Node<'_>],
+    overlay: &[Node<'_>],
+    keying: &Keying<'_>,
+) -> Result<Vec<Origin>, Error> {
+    Ok(Pairing::find(base, overlay, keying)?.order())
 }
 
 impl Pairing {

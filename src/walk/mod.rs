@@ -21,7 +21,7 @@ pub use extract::{ExtractError, ExtractErrorKind, Live};
 pub(crate) use field_set::{Changes, field_set, with_declared_parents};
 pub(crate) use graft::graft;
 pub(crate) use items::{ItemPaths, Keying, RecordedItems};
-pub(crate) use merge::{merge, merge_into};
+pub(crate) use merge::{Origin, merge, merge_into, merged_order};
 pub(crate) use present::{locate, present_in};
 pub(crate) use prune::pruned;
 pub(crate) use recorded::Layout;

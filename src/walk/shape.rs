@@ -1,7 +1,7 @@
 //! What a walker asks of a schema, be it a static table or one that was read at run time.
 
 use crate::schema::Schema;
-use crate::value::{Canonical, Name, Node};
+use crate::value::{Canonical, Name, Node, View};
 
 /// A position in a schema.
 pub(crate) trait Shape<'s>: Copy {
@@ -25,6 +25,11 @@ pub(crate) trait Shape<'s>: Copy {
     /// Whether an object's entry is a field of a struct, and not a map's entry or a free-form one.
     #[cfg(feature = "testing")]
     fn declares(self, _name: &str) -> bool {
+        false
+    }
+
+    /// Whether an entry of `base` must go when `overlay`, which lacks it, is laid over that.
+    fn displaces(self, _base: View<'_>, _overlay: View<'_>, _name: &str) -> bool {
         false
     }
 

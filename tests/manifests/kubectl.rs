@@ -184,6 +184,19 @@ fn what_kubectl_refuses_is_refused_with_its_line() {
 }
 
 #[test]
+fn a_separator_with_text_glued_to_it_is_refused_as_kubectl_refuses_it() {
+    for line in ["---apiVersion: v1", "----: x", "---- "] {
+        let text = format!("{}{line}\n{0}", manifest("v: 1"));
+        assert!(
+            as_kubectl_reads(&text).unwrap_err().contains("separator"),
+            "{line}"
+        );
+        let error = yaml::documents::<Value>(&text).unwrap_err().to_string();
+        assert!(error.starts_with("line 5: only a comment"), "{error}");
+    }
+}
+
+#[test]
 fn json_and_lists_are_read_as_kubectl_reads_them() {
     let head = r#""metadata": {"name": "a", "labels": {"a": "b"}}"#;
     let numbers = "[1.0, 1e3, -2.0, 0.1, 1e30, 18446744073709551615]";
@@ -192,6 +205,12 @@ fn json_and_lists_are_read_as_kubectl_reads_them() {
         format!("{object}\n{object}"),
         format!("\u{feff}{}---\n# nothing\n---\n{0}", manifest("v: 1")),
         format!("\u{feff}{}---\n\u{feff}{0}", manifest("v: 1")),
+        format!(
+            "{}---# from: second.yaml\r\n{}",
+            manifest("v: 1"),
+            manifest("v: 2")
+        ),
+        format!("{}---\u{a0}\n{}---#", manifest("v: 1"), manifest("v: 2")),
         format!("{{apiVersion: v1, kind: Pod, {head}, v: 010}}"),
         format!("apiVersion: v1\nkind: List\nitems: [{object}, {object}]"),
         format!("apiVersion: v1\nkind: PodList\nitems: [{{{head}}}]"),

@@ -17,13 +17,42 @@ fn a_keyed_list_replaces_in_place_and_an_absent_key_equals_its_default() {
     let port = |number| ContainerPortApply::default().with_container_port(number);
     let container = ContainerApply::default()
         .with_ports([port(80).with_protocol("TCP"), port(53)])
-        .with_ports([
-            port(53).with_protocol("UDP"),
-            port(80).with_name("first"),
-            port(80).with_name("last"),
-        ]);
-    let expected = json!([{"containerPort": 80, "name": "last"}, {"containerPort": 53}, {"containerPort": 53, "protocol": "UDP"}]);
+        .with_ports([port(80).with_name("new"), port(53).with_protocol("UDP")]);
+    let expected = json!([{"containerPort": 80, "name": "new"}, {"containerPort": 53}, {"containerPort": 53, "protocol": "UDP"}]);
     assert_eq!(json(&container)["ports"], expected);
+}
+
+#[test]
+fn a_builder_keeps_what_it_is_given_in_that_order() {
+    // A letter is a variable's name, and a digit its value.
+    let variables = |text: &str| -> Vec<_> {
+        let variable = |word: &str| {
+            EnvVarApply::default()
+                .with_name(&word[..1])
+                .with_value(&word[1..])
+        };
+        text.split_whitespace().map(variable).collect()
+    };
+    for (old, given, expected) in [
+        ("U1", "H2 U2", "H2 U2"),
+        ("A1 B1 C1", "C2 A2", "B1 C2 A2"),
+        ("", "A1 A2", "A1 A2"),
+        ("", "A1 B1 A1", "A1 B1"),
+        ("A1 B1 A2", "A3", "A3 B1"),
+        ("A1 B1", "A2 A3 A2", "A2 B1 A3"),
+    ] {
+        let container = ContainerApply {
+            env: Some(variables(old)),
+            ..Default::default()
+        };
+        let once = container.with_env(variables(given));
+        assert_eq!(once.env, Some(variables(expected)), "{old} with {given}");
+        assert_eq!(
+            once.clone().with_env(variables(given)),
+            once,
+            "{old} with {given}"
+        );
+    }
 }
 
 #[test]

@@ -65,3 +65,22 @@ async fn modify_status_dynamic_writes_through_the_status_subresource() {
     });
     assert_eq!(modified.await.unwrap().object.data["status"]["replicas"], 3);
 }
+
+#[tokio::test]
+async fn discovery_picks_the_resource_that_can_be_applied_to() {
+    let resource = |name, verb| json!({"name": name, "singularName": "", "namespaced": true, "kind": "Sheet", "verbs": [verb]});
+    let resources = [
+        resource("filledsheets", "create"),
+        resource("sheets/status", "patch"),
+        resource("sheets", "patch"),
+    ];
+    let list = json!({"code": 200, "groupVersion": "example.com/v1", "resources": resources});
+    let server = testbed::Proxy::new(&FakeCluster::new().client(), move |_| {
+        Some(testbed::Fault::Refuse(list.clone()))
+    });
+    let manifest = json!({"apiVersion": "example.com/v1", "kind": "Sheet"});
+    let sheet = DynamicApply::discover(&server.client, manifest)
+        .await
+        .unwrap();
+    assert_eq!(sheet.api_resource().plural, "sheets");
+}

@@ -149,3 +149,57 @@ mod on_server {
         }
     }
 }
+
+#[derive(CustomResource, ApplyConfiguration, Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[kube(
+    group = "convert.example.com",
+    version = "v1",
+    kind = "Pool",
+    namespaced
+)]
+struct PoolSpec {
+    name: String,
+    #[serde(default = "three")]
+    size: u8,
+    members: Vec<Member>,
+}
+
+#[derive(ApplyConfiguration, Clone, Debug, Serialize, Deserialize, JsonSchema)]
+struct Member {
+    weight: f64,
+    is_spare: bool,
+    labels: BTreeMap<String, String>,
+    tier: crate::support::gadget::Tier,
+}
+
+fn three() -> u8 {
+    3
+}
+
+#[test]
+fn to_object_fills_in_zero_values_and_names_a_field_that_has_none() {
+    let pod = parse::<PodApply>(json!({"spec": {}})).to_object().unwrap();
+    assert!(pod.spec.unwrap().containers.is_empty());
+
+    let spec_of = |fields| {
+        parse::<PoolApply>(fields)
+            .to_object()
+            .map(|pool| json(&pool.spec))
+    };
+    assert_eq!(
+        spec_of(json!({})).unwrap(),
+        json!({"name": "", "size": 3, "members": []})
+    );
+    let member = json!({"weight": 0.0, "is_spare": false, "labels": {}, "tier": "paid"});
+    assert_eq!(
+        spec_of(json!({"spec": {"members": [{"tier": "paid"}]}})).unwrap()["members"],
+        json!([member])
+    );
+    let error = spec_of(json!({"spec": {"members": [{}]}}))
+        .unwrap_err()
+        .to_string();
+    assert!(
+        error.ends_with(".spec.members[0]: missing field `tier`"),
+        "{error}"
+    );
+}

@@ -11,3 +11,4 @@ mod partial;
 mod readiness;
 #[path = "../support/mod.rs"]
 mod support;
+mod unions;

@@ -214,3 +214,16 @@ fn a_dynamic_configuration_follows_the_schema_of_a_built_in_kind_only() {
     assert_eq!(route["spec"]["containers"], json!([{"name": "b"}]));
     assert_eq!(route["metadata"]["finalizers"], json!(["a", "b"]));
 }
+
+#[test]
+fn a_null_in_free_form_json_is_a_value() {
+    #[derive(ApplyConfiguration)]
+    struct Chart {
+        values: Value,
+    }
+    let chart = |values| ChartApply { values };
+    let null = chart(Some(Value::Null));
+    assert_eq!(chart(Some(json!(1))).merge(null.clone()), null);
+    assert_eq!(null.clone().merge(chart(None)), null);
+    assert_eq!(chart(None).merge(null.clone()), null);
+}

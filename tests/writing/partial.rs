@@ -63,7 +63,7 @@ fn only_list_keys_and_one_of_keep_their_demands() {
     assert_eq!(fields["required"]["type"], "array");
     assert_eq!(
         fields["default"],
-        json!({"type": "integer", "format": "int32"})
+        json!({"type": "integer", "format": "int32", "minimum": i32::MIN, "maximum": i32::MAX})
     );
     assert_eq!(fields["ports"]["items"]["required"], json!(["number"]));
     assert_eq!(
@@ -105,6 +105,11 @@ fn reading_passes_over_what_the_type_cannot_hold() {
     let tuning: Partial<Tuning> =
         parse(json!({"window": {"start": 1}, "backend": {"disk": {"new": 1}}}));
     assert_eq!(json(&tuning), json!({"backend": {"disk": {}}}));
+    assert_eq!(tuning.passed_over(), [".backend.disk.new", ".window"]);
+    let ahead: Partial<Tuning> = parse(
+        json!({"tier": "gold", "default": i64::MAX, "ports": [{"number": 1}, {"number": 2, "new": 1}]}),
+    );
+    assert_eq!(ahead.passed_over(), [".default", ".ports[1].new", ".tier"]);
 
     let wrong = json!({"spec": {"containers": [{"name": 1}]}});
     assert_eq!(
@@ -154,7 +159,8 @@ mod on_server {
         let cluster = install().await;
         for spec in [
             json!({"template": {"spec": {"containers": [{"name": "web"}]}}}),
-            json!({"template": {"spec": {"tolerations": [{}], "volumes": [{"hostPath": {}}]}}}),
+            json!({"template": {"spec": {"tolerations": [{}], "volumes": [{"name": "a", "hostPath": {}}]}}}),
+            json!({"template": {"spec": {"containers": [{"name": "web", "livenessProbe": {"tcpSocket": {"port": "http"}}}]}}}),
             json!({"tuning": {"required": ["a"], "default": 0}}),
             json!({"tuning": {"tier": "paid", "backend": {"disk": {"gigabytes": 1}}}}),
         ] {
@@ -173,12 +179,56 @@ mod on_server {
             json!({"backend": {"disk": {}, "url": "u"}}),
             json!({"tier": "gold"}),
             json!({"default": "one"}),
+            json!({"default": 1_i64 << 31}),
+            json!({"backend": {"disk": {"gigabytes": 1_i64 << 32}}}),
+            json!({"window": {"start": 1}}),
         ] {
             let refusal = put(&cluster, "user", json!({"tuning": tuning}))
                 .await
                 .unwrap_err();
             assert!(refusal.to_string().contains("spec.tuning"), "{refusal}");
         }
+    }
+
+    #[tokio::test]
+    async fn the_server_refuses_a_container_that_could_not_be_read_or_merged() {
+        let cluster = install().await;
+        let with = async |container: Value| {
+            put(
+                &cluster,
+                "user",
+                json!({"template": {"spec": {"containers": [container]}}}),
+            )
+            .await
+        };
+        let large = 1_i64 << 33;
+        for container in [
+            json!({"image": "web:2"}),
+            json!({"name": "web", "ports": [{"name": "http"}]}),
+            json!({"name": "web", "volumeMounts": [{"name": "cache"}]}),
+            json!({"name": "web", "startupProbe": {"failureThreshold": large}}),
+            json!({"name": "web", "startupProbe": {"tcpSocket": {"port": large}}}),
+        ] {
+            let refusal = with(container).await.unwrap_err();
+            assert!(refusal.to_string().contains("containers[0]"), "{refusal}");
+        }
+        let stored = with(json!({"name": "web", "resources": {"limits": {"memory": large}}}))
+            .await
+            .unwrap();
+        assert!(
+            parse::<Site>(stored)
+                .spec
+                .template
+                .unwrap()
+                .passed_over()
+                .is_empty()
+        );
+    }
+
+    #[test]
+    fn the_crd_fits_three_times_into_the_annotation_of_kubectl_apply() {
+        let size = json(&Site::crd()).to_string().len();
+        assert!(3 * size < 256 << 10, "{size} bytes");
     }
 
     #[tokio::test]

@@ -7,6 +7,7 @@ mod error;
 mod json;
 mod limits;
 mod scalar;
+mod separator;
 mod tree;
 
 pub use document::Document;
@@ -29,7 +30,7 @@ pub fn read(text: &str, non_finite: NonFinite) -> Result<Vec<Document>, Error> {
     let text = text
         .trim_start_matches('\u{feff}')
         .replace("\n\u{feff}", "\n");
-    let mut documents = parse(&text, non_finite)?;
+    let mut documents = parse(&separator::loosened(&text)?, non_finite)?;
     documents.retain(|document| !document.value.is_null());
     Ok(documents)
 }

@@ -3,6 +3,7 @@
 mod fixups;
 mod spec;
 mod tree;
+mod unions;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;

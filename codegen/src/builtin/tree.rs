@@ -44,6 +44,7 @@ pub(super) fn files(
         let mut items = module.items(path, &modules, &emitter);
         if path.is_empty() {
             items.push(kind_registry(&by_id, &emitter));
+            items.push(super::unions::registry(releases, &by_id, &emitter)?);
         }
         let file = match module.children.is_empty() {
             true => PathBuf::from_iter(*path).with_extension("rs"),

@@ -2,6 +2,8 @@
 
 mod lenient;
 #[cfg(feature = "schemars")]
+mod place;
+#[cfg(feature = "schemars")]
 mod schema;
 
 use std::fmt::{self, Debug, Formatter};
@@ -31,24 +33,30 @@ use crate::value::{self, AsNode, Node};
 /// # Ok::<(), serde_json::Error>(())
 /// ```
 ///
-/// With the feature `schemars`, its schema is `T`'s with no defaults, no CEL rules and nothing required.
-/// Only the keys of a list and the choice of a `oneOf` keep what the server needs of them.
+/// With the feature `schemars`, its schema is `T`'s with no defaults and no CEL rules. It requires only the
+/// keys of a list, the choice of a `oneOf`, and the fields of a value that is read whole.
 ///
-/// Unlike an apply type, it passes over unknown fields when it is read, so that one odd object cannot
-/// stop a watch. So it does over an incomplete value of a type that has no parts, such as an `as_is` field.
-pub struct Partial<T: HasApply>(T::Apply);
+/// Unlike an apply type, it [passes over](Self::passed_over) what it cannot hold when it is read, so that
+/// one odd object cannot stop a watch.
+pub struct Partial<T: HasApply>(T::Apply, Vec<String>);
 
 impl<T: HasApply> Partial<T> {
     /// The configuration that this holds.
     pub fn into_inner(self) -> T::Apply {
         self.0
     }
+
+    /// The paths of the values that were left out when this was read, for you to report. The server
+    /// refuses most of those, unless its CRD is of another release than the program.
+    pub fn passed_over(&self) -> &[String] {
+        &self.1
+    }
 }
 
 // `Member` shows the compiler that `A` is not `Self`, for which there is a `From` already.
 impl<T: HasApply<Apply = A>, A: Member> From<A> for Partial<T> {
     fn from(configuration: A) -> Self {
-        Self(configuration)
+        Self(configuration, Vec::new())
     }
 }
 
@@ -90,13 +98,13 @@ impl<T: HasApply> AsNode for Partial<T> {
 
 impl<T: HasApply> Clone for Partial<T> {
     fn clone(&self) -> Self {
-        Self(self.0.clone())
+        Self(self.0.clone(), self.1.clone())
     }
 }
 
 impl<T: HasApply<Apply: Default>> Default for Partial<T> {
     fn default() -> Self {
-        Self(T::Apply::default())
+        Self(T::Apply::default(), Vec::new())
     }
 }
 
@@ -121,6 +129,7 @@ impl<T: HasApply> Serialize for Partial<T> {
 impl<'de, T: HasApply> Deserialize<'de> for Partial<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let json = Value::deserialize(deserializer)?;
-        lenient::build(&json).map(Self).map_err(de::Error::custom)
+        let (value, passed_over) = lenient::build(&json).map_err(de::Error::custom)?;
+        Ok(Self(value, passed_over))
     }
 }
