@@ -19,6 +19,10 @@ pub mod naming;
 #[doc(hidden)]
 pub mod builtin;
 #[cfg(feature = "generator")]
+mod collisions;
+#[cfg(feature = "generator")]
+mod constants;
+#[cfg(feature = "generator")]
 mod crd;
 #[cfg(feature = "generator")]
 mod emit;
@@ -30,6 +34,8 @@ mod generator;
 mod model;
 #[cfg(feature = "generator")]
 mod openapi;
+#[cfg(feature = "generator")]
+mod output;
 
 #[cfg(feature = "generator")]
 pub use {

@@ -22,10 +22,13 @@ Output:
   One Rust file that needs only the kube-apply crate. Use it as a module or through include!.
   It has a module for each group and served version: cert_manager_io::v1::CertificateApply.
   A nested type is named by its path from the kind: CertificateSpecIssuerRefApply.
-  Of names that collide, one keeps the plain name; each other gets a suffix, and a note says so.
+  Fields whose names collide all give up the plain name, and a note says what each is called.
+  Each known value of a string is a constant: CertificateSpecApply::USAGES_SERVER_AUTH.
+  An existing file is replaced only if it is empty or this command wrote it.
 
 Limits:
   64 MiB and 1,000,000 nodes expanded from YAML aliases in one input; 128 levels of nesting.
+  10,000 structs and 100,000 fields from one input, and one more of each for every 16 bytes of it.
 
 Exit status:
   0 on success, 1 on bad input or a stale file under --check, 2 on bad usage.
@@ -36,7 +39,7 @@ Exit status:
 #[command(version, after_help = MORE_HELP)]
 struct Arguments {
     /// YAML or JSON files, folders of them, or - for standard input. They can hold CRDs, lists of
-    /// CRDs, or a cluster's OpenAPI v3 document; other kinds are passed over
+    /// CRDs, or a cluster's OpenAPI v3 document; other kinds and kustomize patches are passed over
     #[arg(required = true)]
     inputs: Vec<PathBuf>,
 

@@ -16,8 +16,18 @@ pub(crate) struct Struct {
     pub fields: Vec<Field>,
     /// The map for entries that the schema preserves without declaring them.
     pub rest: Option<Field>,
+    pub constants: Vec<Constant>,
     pub kind: Option<Kind>,
     pub sharing: Sharing,
+}
+
+/// A known value of a field.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Constant {
+    pub name: String,
+    /// The field's name on the wire.
+    pub field: String,
+    pub value: String,
 }
 
 /// Whether other structs have the same shape, and which of them is emitted.
@@ -74,6 +84,7 @@ pub(crate) struct Field {
     pub ident: String,
     pub ty: Type,
     pub description: Option<String>,
+    /// The enum of the field, or of the items of its lists and maps.
     pub values: Vec<Value>,
     pub default: Option<Value>,
     /// Some list is keyed by this field.

@@ -65,6 +65,21 @@ pub fn identifier(words: &str) -> String {
     }
 }
 
+/// Whether a name on the wire can be a field's name as it is. Outside ASCII it cannot: rustc takes some
+/// different spellings there for one, and warns of others.
+pub fn is_identifier(name: &str) -> bool {
+    let mut letters = name.chars().filter(|&char| char != '_').peekable();
+    letters.peek().is_some()
+        && letters.all(|char| char.is_ascii_alphanumeric())
+        && name != "Self"
+        && identifier(name) == name
+}
+
+/// The name of the constant for a known value of a field.
+pub fn constant(field: &str, value: &str) -> String {
+    identifier(&[words(field), words(value)].concat().join("_")).to_ascii_uppercase()
+}
+
 /// A property's part in the name of a nested type.
 pub fn type_segment(name: &str) -> String {
     words(name).iter().map(|word| capitalized(word)).collect()

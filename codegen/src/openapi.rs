@@ -188,14 +188,49 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// Whether the bounds, the enum or the default name a number that an `i32` cannot hold.
+    pub fn exceeds_i32(&self) -> bool {
+        let bound = |keyword, exclusive, inward: f64| {
+            let bound = self.get(keyword)?.as_f64()?;
+            let is_exclusive = self.get(exclusive) == Some(&Value::Bool(true));
+            Some(if is_exclusive { bound + inward } else { bound })
+        };
+        let listed = self.shape.enumeration.iter().chain(&self.data.default);
+        listed
+            .filter_map(Value::as_f64)
+            .chain(bound("minimum", "exclusiveMinimum", 1.0))
+            .chain(bound("maximum", "exclusiveMaximum", -1.0))
+            .any(|number| !(f64::from(i32::MIN)..=f64::from(i32::MAX)).contains(&number))
+    }
+
+    /// The enum of the innermost schema that has one. `ty` is the type that was made from this node.
+    pub fn known_values(&self, ty: &Type, document: Option<Document<'a>>) -> Result<Vec<Value>> {
+        let inner = match (self.reference()?.zip(document), ty.non_null()) {
+            // A reference that leads back to itself has become JSON.
+            (Some(_), _) if matches!(ty.innermost(), Type::Json(_)) => None,
+            (Some(_), Type::ObjectMeta | Type::Struct { .. }) => None,
+            (Some((name, document)), _) => Some((document.schema(name)?, ty)),
+            (None, Type::List { item, .. }) => self.items()?.map(|node| (node, &**item)),
+            (None, Type::Map { value, .. }) => {
+                self.additional_properties()?.map(|node| (node, &**value))
+            }
+            (None, _) => None,
+        };
+        let values = inner.map(|(node, ty)| node.known_values(ty, document));
+        Ok(values
+            .transpose()?
+            .filter(|values| !values.is_empty())
+            .unwrap_or_else(|| self.shape.enumeration.clone()))
+    }
+
     /// The field that this node is the schema of.
-    pub fn to_field(&self, wire: &str, ty: Type) -> Field {
-        Field {
+    pub fn to_field(&self, wire: &str, ty: Type, document: Option<Document<'a>>) -> Result<Field> {
+        Ok(Field {
             description: self.data.description.clone(),
-            values: self.shape.enumeration.clone(),
+            values: self.known_values(&ty, document)?,
             default: self.data.default.clone(),
             ..Field::new(wire, ty)
-        }
+        })
     }
 }
 

@@ -118,7 +118,15 @@ fn only_what_holds_for_every_use_stays_in_the_docs() {
     ] {
         assert!(code.contains(part), "{part} is not in {code}");
     }
-    for part in ["first", "second text", "\"second\""] {
+    for part in [
+        "first struct",
+        "first text",
+        "second text",
+        "values: `\"first",
+        "values: `\"second",
+        "to `\"first",
+        "to `\"second",
+    ] {
         assert!(!code.contains(part), "{part} is in {code}");
     }
 }

@@ -14,9 +14,12 @@ use serde_json::Value;
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 fn main() -> Result<()> {
+    println!("cargo::rerun-if-changed=own-object.yaml");
+    println!("cargo::rerun-if-changed=twins.yaml");
     Generator::new()
         .input("own-object.yaml")
         .object("Sample", "crate::Sample")
+        .generate()?
         .write_to(out("own_object.rs")?)?;
     let twins = module("twins", Generator::new().input("twins.yaml"))?;
     let shared_twins = module(
@@ -78,7 +81,10 @@ fn cases() -> Result<TokenStream> {
 }
 
 fn module(name: &str, generator: Generator) -> Result<TokenStream> {
-    generator.write_to(out(&format!("{name}.rs"))?)?;
+    // Names collide in the shapes on purpose, so the notes are no warnings.
+    generator
+        .generate()?
+        .write_to(out(&format!("{name}.rs"))?)?;
     let module = module_ident(name);
     let file = format!("/{name}.rs");
     Ok(quote!(#[doc = #name] pub mod #module { include!(concat!(env!("OUT_DIR"), #file)); }))

@@ -24,6 +24,7 @@ items:
                   type: object
                   properties:
                     host: {type: string}
+                    mode: {type: string, enum: [Active, Standby]}
                     ports:
                       type: array
                       x-kubernetes-list-type: map

@@ -36,9 +36,9 @@ pub fn run(folder: &Path) -> Result<()> {
     for (index, file) in files.iter().enumerate() {
         let generated = Generator::new().input(file).generate()?;
         let lines = generated.code().lines().count();
-        let collisions = generated.notes().len();
+        let notes = generated.notes().len();
         println!(
-            "{}: {lines} lines in file_{index}.rs, {collisions} colliding names",
+            "{}: {lines} lines in file_{index}.rs, {notes} notes",
             file.display()
         );
         generated.write_to(project.path().join(format!("src/file_{index}.rs")))?;

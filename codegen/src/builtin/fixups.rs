@@ -66,6 +66,39 @@ pub(super) const NAMES_MADE_REQUIRED: Fixup = Fixup {
     ],
 };
 
+/// Values that came after the last spec with enums: the minor release, the values, and their fields.
+const ADDED_VALUES: [(u32, &[&str], Fixup); 3] = [
+    (
+        35,
+        &["Gt", "Lt"],
+        Fixup {
+            name: "added values: tolerations that compare",
+            targets: &["api.core.v1.Toleration.operator"],
+        },
+    ),
+    (
+        35,
+        &["None"],
+        Fixup {
+            name: "added values: device taints with no effect",
+            targets: &[
+                "api.resource.v1.DeviceTaint.effect",
+                "api.resource.v1alpha3.DeviceTaint.effect",
+                "api.resource.v1beta1.DeviceTaint.effect",
+                "api.resource.v1beta2.DeviceTaint.effect",
+            ],
+        },
+    ),
+    (
+        37,
+        &["Recreate"],
+        Fixup {
+            name: "added values: StatefulSets that recreate their pods",
+            targets: &["api.apps.v1.StatefulSetUpdateStrategy.type"],
+        },
+    ),
+];
+
 /// Fields that k8s-openapi names otherwise than our rule does.
 const FIELD_NAMES: [(&str, &str); 3] = [
     ("$ref", "ref_path"),
@@ -98,6 +131,18 @@ impl Fixups {
             .map(|target| format!("io.k8s.{target}"))
     }
 
+    /// The values that a field has in this release, although no spec lists them.
+    pub fn added_values(&mut self, release: &str, target: &str) -> Vec<&'static str> {
+        let minor = release
+            .strip_prefix("1.")
+            .and_then(|minor| minor.parse().ok());
+        ADDED_VALUES
+            .iter()
+            .filter(|(since, _, fixup)| minor >= Some(*since) && self.applies(fixup, target))
+            .flat_map(|(_, values, _)| values.iter().copied())
+            .collect()
+    }
+
     pub fn field_name(&mut self, wire: &str) -> Option<&'static str> {
         let (wire, ident) = FIELD_NAMES.iter().find(|(known, _)| *known == wire)?;
         self.matched.insert(wire);
@@ -111,8 +156,10 @@ impl Fixups {
             SERVER_WRITTEN_METADATA,
             NAMES_MADE_REQUIRED,
         ];
+        let added_values = ADDED_VALUES.map(|(.., fixup)| fixup);
         let targets = listed
             .iter()
+            .chain(&added_values)
             .flat_map(|fixup| fixup.targets.iter().map(|target| (fixup.name, target)));
         let mut all = targets.chain(FIELD_NAMES.iter().map(|(wire, _)| ("field names", wire)));
         match all.find(|(_, target)| !self.matched.contains(*target)) {

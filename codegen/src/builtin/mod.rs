@@ -4,6 +4,7 @@ mod fixups;
 mod spec;
 mod tree;
 mod unions;
+mod values;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -30,6 +31,10 @@ pub fn generate(specs: &[Spec]) -> Result<BTreeMap<PathBuf, String>> {
         releases.push(
             spec::read(&spec.json, &mut fixups).map_err(|error| Error::at(&spec.file, error))?,
         );
+    }
+    let mut known_values = values::KnownValues::default();
+    for (spec, structs) in specs.iter().zip(&mut releases) {
+        known_values.carry_into(&spec.release, structs, &mut fixups);
     }
     fixups.check_all_matched()?;
     tree::files(

@@ -106,6 +106,7 @@ impl Reader<'_> {
             source: Source::BuiltIn,
             fields,
             rest: None,
+            constants: Vec::new(),
             kind,
             sharing: Sharing::Alone,
         };
@@ -118,7 +119,7 @@ impl Reader<'_> {
         if let Type::Struct { id, boxed, .. } = &mut ty {
             *boxed = id == parent;
         }
-        let mut field = node.to_field(wire, ty);
+        let mut field = node.to_field(wire, ty, None)?;
         let target = format!("{parent}.{wire}");
         field.server_written = self
             .fixups

@@ -6,8 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use kube_apply_yaml::HELM_HINT;
 use serde_json::{Value, json};
 
+use super::budget::Budget;
 use super::lower::Lowering;
-use super::{Input, kind_name};
+use super::{Input, kind_name, patch};
 use crate::columns::shows_readiness;
 use crate::error::{Error, Result};
 use crate::model::{Resource, Struct};
@@ -39,7 +40,11 @@ pub(crate) struct Definitions<'a> {
     only: &'a BTreeSet<String>,
     /// Every served kind, wanted or not.
     pub found: BTreeSet<Gvk>,
+    /// A line for each patch that was passed over.
+    pub notes: Vec<String>,
     by_kind: BTreeMap<Gvk, Definition>,
+    /// That of the input that is being read.
+    budget: Budget,
 }
 
 impl<'a> Definitions<'a> {
@@ -47,11 +52,14 @@ impl<'a> Definitions<'a> {
         Self {
             only,
             found: BTreeSet::new(),
+            notes: Vec::new(),
             by_kind: BTreeMap::new(),
+            budget: Budget::for_input(0),
         }
     }
 
     pub fn add(&mut self, input: &Input) -> Result<()> {
+        self.budget = Budget::for_input(input.size());
         for document in input.objects()? {
             self.add_document(&document, &input.name)
                 .map_err(|error| Error::at(&input.name, error))?;
@@ -81,8 +89,25 @@ impl<'a> Definitions<'a> {
     fn add_crd(&mut self, crd: &Value, file: &str) -> Result<()> {
         let api_version = &crd["apiVersion"];
         let name = crd["metadata"]["name"].as_str().unwrap_or("(no name)");
+        if patch::is_patch(crd) {
+            self.notes.push(format!(
+                "{file}: CRD {name} has no spec.group and no spec.names.kind, so it was passed over as a kustomize patch; {}",
+                patch::REMEDY
+            ));
+            return Ok(());
+        }
         let added = match api_version.as_str() {
-            Some("apiextensions.k8s.io/v1") => self.add_versions(&crd["spec"], file),
+            Some("apiextensions.k8s.io/v1") => {
+                self.add_versions(&crd["spec"], file).map_err(|error| {
+                    match patch::may_be_patch(crd) {
+                        true => Error::new(format_args!(
+                            "{error}; if this is a kustomize patch, then {}",
+                            patch::REMEDY
+                        )),
+                        false => error,
+                    }
+                })
+            }
             Some("apiextensions.k8s.io/v1beta1") => Err(Error::new(
                 "apiextensions.k8s.io/v1beta1 was removed in Kubernetes 1.22; use the project's apiextensions.k8s.io/v1 manifest",
             )),
@@ -170,7 +195,7 @@ impl<'a> Definitions<'a> {
                 has_readiness_column: has_readiness_column(version),
                 object: None,
             };
-            let structs = Lowering::new(None, preserves_everything).kind(
+            let structs = Lowering::new(None, preserves_everything, &mut self.budget).kind(
                 &gvk,
                 resource,
                 &Node::new(schema, path)?,
@@ -199,7 +224,7 @@ impl<'a> Definitions<'a> {
             for label in [&gvk.version, &gvk.kind, &served.resource.plural] {
                 dns_label(&label.as_str().into(), &place)?;
             }
-            let structs = Lowering::new(Some(document), false).kind(
+            let structs = Lowering::new(Some(document), false, &mut self.budget).kind(
                 &gvk,
                 served.resource,
                 &document.schema(served.schema_name)?,

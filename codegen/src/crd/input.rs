@@ -39,6 +39,10 @@ impl Input {
         })
     }
 
+    pub fn size(&self) -> usize {
+        self.bytes.len()
+    }
+
     /// Each document, or its items if it is a list.
     pub fn objects(&self) -> Result<Vec<Value>> {
         let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(&self.bytes);

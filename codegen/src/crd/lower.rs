@@ -2,6 +2,7 @@
 //!
 //! `oneOf`, `anyOf`, `allOf` and `not` only validate there, so fields come from `properties` alone.
 
+use super::budget::Budget;
 use crate::error::Result;
 use crate::model::{Field, JsonMerge, Kind, ListMerge, Resource, Sharing, Source, Struct, Type};
 use crate::naming;
@@ -11,14 +12,18 @@ const PRESERVE_UNKNOWN: &str = "x-kubernetes-preserve-unknown-fields";
 /// References are expanded in place, so a small document could ask for an endless output.
 const MAX_EXPANSIONS: usize = 100_000;
 const MAX_REFERENCE_DEPTH: usize = 64;
+/// The reader limits how deep a document is, but references add up the depths of its schemas.
+const MAX_DEPTH: usize = 128;
 
-pub(super) struct Lowering<'a> {
+pub(super) struct Lowering<'a, 'b> {
     /// Where references point. A CRD has none.
     document: Option<Document<'a>>,
     preserves_everything: bool,
     structs: Vec<Struct>,
     expanding: Vec<&'a str>,
     expansions: usize,
+    depth: usize,
+    budget: &'b mut Budget,
 }
 
 /// A place in a kind.
@@ -58,14 +63,20 @@ impl Place {
     }
 }
 
-impl<'a> Lowering<'a> {
-    pub fn new(document: Option<Document<'a>>, preserves_everything: bool) -> Self {
+impl<'a, 'b> Lowering<'a, 'b> {
+    pub fn new(
+        document: Option<Document<'a>>,
+        preserves_everything: bool,
+        budget: &'b mut Budget,
+    ) -> Self {
         Self {
             document,
             preserves_everything,
             structs: Vec::new(),
             expanding: Vec::new(),
             expansions: 0,
+            depth: 0,
+            budget,
         }
     }
 
@@ -80,6 +91,7 @@ impl<'a> Lowering<'a> {
             steps: Vec::new(),
             type_name: naming::kind_type(&gvk.kind),
         };
+        self.charge(schema, &place)?;
         let index = self.lower_struct(schema, &place, true, false)?;
         self.structs[index].kind = Some(Kind {
             api_version: gvk.api_version(),
@@ -91,15 +103,46 @@ impl<'a> Lowering<'a> {
 
     /// `preserves` is inherited from a list, whose items the server then does not prune either.
     fn lower_type(&mut self, node: &Node<'a>, place: &Place, preserves: bool) -> Result<Type> {
+        self.charge(node, place)?;
         let ty = match node.reference()? {
             Some(name) => self.lower_reference(name, node, place)?,
-            None => self.lower_inline(node, place, preserves || node.flag(PRESERVE_UNKNOWN)?)?,
+            None if self.depth >= MAX_DEPTH => {
+                return Err(node.error(format_args!(
+                    "with its references expanded, the schema is nested deeper than the limit of {MAX_DEPTH} levels"
+                )));
+            }
+            None => {
+                self.depth += 1;
+                let ty =
+                    self.lower_inline(node, place, preserves || node.flag(PRESERVE_UNKNOWN)?)?;
+                self.depth -= 1;
+                ty
+            }
         };
         Ok(if node.data.nullable && !matches!(ty, Type::Nullable(_)) {
             Type::Nullable(Box::new(ty))
         } else {
             ty
         })
+    }
+
+    /// Counts what this use of a schema adds to the output.
+    fn charge(&mut self, node: &Node<'a>, place: &Place) -> Result<()> {
+        let values = &node.shape.enumeration;
+        let quoted = values.iter().chain(&node.data.default);
+        // A constant's name repeats that of its field.
+        let text = place.path.len() * (1 + values.len())
+            + node.data.description.as_ref().map_or(0, String::len)
+            + quoted.map(|value| value.to_string().len()).sum::<usize>();
+        let Budget {
+            fields,
+            text: bytes,
+            ..
+        } = self.budget;
+        fields
+            .spend(1 + values.len())
+            .and_then(|()| bytes.spend(text))
+            .map_err(|cause| node.error(cause))
     }
 
     fn lower_inline(&mut self, node: &Node<'a>, place: &Place, preserves: bool) -> Result<Type> {
@@ -111,7 +154,7 @@ impl<'a> Lowering<'a> {
         }
         Ok(match node.type_name() {
             Some("boolean") => Type::Bool,
-            Some("integer") if format == Some("int32") => Type::I32,
+            Some("integer") if format == Some("int32") && !node.exceeds_i32() => Type::I32,
             Some("integer") => Type::I64,
             Some("number") => Type::Number,
             Some("string") => Type::String,
@@ -186,6 +229,10 @@ impl<'a> Lowering<'a> {
         is_resource: bool,
         preserves: bool,
     ) -> Result<usize> {
+        self.budget
+            .structs
+            .spend(1)
+            .map_err(|cause| node.error(cause))?;
         let index = self.structs.len();
         self.structs.push(Struct {
             id: place.id.clone(),
@@ -199,6 +246,7 @@ impl<'a> Lowering<'a> {
             },
             fields: Vec::new(),
             rest: None,
+            constants: Vec::new(),
             kind: None,
             sharing: Sharing::Alone,
         });
@@ -218,24 +266,28 @@ impl<'a> Lowering<'a> {
         }
         for (wire, property) in properties {
             let ty = self.lower_type(&property, &place.property(wire), false)?;
-            fields.push(property.to_field(wire, ty));
+            fields.push(property.to_field(wire, ty, self.document)?);
         }
         let undeclared = match node.additional_properties()? {
-            Some(value) => Some(self.lower_type(&value, &place.undeclared(), false)?),
+            Some(value) => {
+                let ty = self.lower_type(&value, &place.undeclared(), false)?;
+                Some((value.known_values(&ty, self.document)?, ty))
+            }
             None => (preserves || self.preserves_everything || node.flag(PRESERVE_UNKNOWN)?)
-                .then_some(Type::Json(JsonMerge::Deduced)),
+                .then_some((Vec::new(), Type::Json(JsonMerge::Deduced))),
         };
 
         let lowered = &mut self.structs[index];
         lowered.fields = fields;
-        lowered.rest = undeclared.map(|value| {
-            Field::new(
-                "extra",
-                Type::Map {
-                    value: Box::new(value),
-                    atomic: false,
-                },
-            )
+        lowered.rest = undeclared.map(|(values, value)| {
+            let map = Type::Map {
+                value: Box::new(value),
+                atomic: false,
+            };
+            Field {
+                values,
+                ..Field::new("extra", map)
+            }
         });
         lowered.sort_fields();
         Ok(index)

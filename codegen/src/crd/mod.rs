@@ -1,10 +1,13 @@
 //! The front end for custom resources: from CRDs or a cluster's OpenAPI to one file of Rust.
 
+mod budget;
 mod definition;
 mod input;
 pub(crate) mod kind_name;
 mod lower;
+mod members;
 mod names;
+mod patch;
 mod share;
 
 use std::collections::BTreeMap;
@@ -29,9 +32,8 @@ pub(crate) fn generate(
     if shares {
         share::share(&mut structs);
     }
-    // One group at a time: a syntax tree is many times the size of its text.
     let groups = structs.chunk_by(|left, right| left.module[0] == right.module[0]);
-    let printed = groups.map(|group| emit::print(group_module(group)));
+    let printed = groups.map(print_group);
     Ok(printed.collect::<Result<Vec<_>>>()?.join("\n"))
 }
 
@@ -58,18 +60,45 @@ fn lay_out(definitions: Vec<Definition>, notes: &mut Vec<String>) -> Vec<Struct>
     laid_out
 }
 
+/// Prints one struct at a time, since a syntax tree is many times the size of its text.
+fn print_group(structs: &[Struct]) -> Result<String> {
+    let modules = emit::print(group_module(structs))?;
+    let mut versions = by_version(structs);
+    let mut code = String::new();
+    for line in modules.split_inclusive('\n') {
+        // The end of a version's module, which so far holds only its imports.
+        if line == "    }\n" {
+            let structs = versions.next().unwrap_or_default();
+            let emitter = Emitter::new(structs.iter(), &[]);
+            for lowered in structs {
+                let items = emitter.emit(&Variants::single(lowered), Releases::only(0));
+                code += "\n";
+                code += &emit::print_two_modules_deep(&items)?;
+            }
+        }
+        code += line;
+    }
+    Ok(code)
+}
+
+fn by_version(structs: &[Struct]) -> impl Iterator<Item = &[Struct]> {
+    structs.chunk_by(|left, right| left.module == right.module)
+}
+
 fn group_module(structs: &[Struct]) -> TokenStream {
     let group = api_version(structs).split('/').next().unwrap_or_default();
     let doc = format!(" Apply configurations for the group `{group}`.");
     let module = ident(&structs[0].module[0]);
     let lints = emit::allowed_lints();
-    let versions = structs
-        .chunk_by(|left, right| left.module == right.module)
-        .map(version_module);
+    let has_wire_spelling = (structs.iter().flat_map(|lowered| &lowered.fields))
+        .any(|field| field.ident.contains("__") || field.ident.contains(char::is_uppercase));
+    let spelling_lint = has_wire_spelling.then(|| quote!(#[allow(non_snake_case)]));
+    let versions = by_version(structs).map(version_module);
     quote! {
         #[doc = #doc]
         #[rustfmt::skip]
         #[#lints]
+        #spelling_lint
         pub mod #module { #(#versions)* }
     }
 }
@@ -78,15 +107,10 @@ fn version_module(structs: &[Struct]) -> TokenStream {
     let doc = format!(" Apply configurations for `{}`.", api_version(structs));
     let module = ident(&structs[0].module[1]);
     let imports = emit::imports(&quote!(::kube_apply));
-    let emitter = Emitter::new(structs.iter(), &[]);
-    let items = structs
-        .iter()
-        .map(|lowered| emitter.emit(&Variants::single(lowered), Releases::only(0)));
     quote! {
         #[doc = #doc]
         pub mod #module {
             #imports
-            #(#items)*
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Tells apart names that collide, by a rule that does not depend on their order in the input.
+//! Tells apart types and modules whose names collide, whatever their order in the input.
 //!
 //! The claimants are ranked, and the first keeps the plain name. Each other one gets a suffix made
 //! from its own name on the wire, so it does not change when a third claimant comes or goes.
@@ -7,6 +7,8 @@ use std::collections::HashSet;
 
 use heck::ToLowerCamelCase;
 
+use super::members;
+use crate::collisions::{self, snake_suffixed};
 use crate::model::{Source, Struct};
 use crate::naming;
 
@@ -45,7 +47,7 @@ fn resolve(
     for index in order {
         let claim = &claims[index];
         let name = &mut names[index];
-        let suffix = format!("{:04x}", fnv1a(&claim.identity) & 0xffff);
+        let suffix = collisions::suffix(&claim.identity);
         *name = suffixed(name, &suffix);
         while !take(name) {
             *name = suffixed(name, &suffix);
@@ -57,17 +59,6 @@ fn resolve(
         ));
     }
     names
-}
-
-/// Written out because the result is part of users' code, and so must never change.
-fn fnv1a(text: &str) -> u32 {
-    text.bytes().fold(0x811c_9dc5, |hash, byte| {
-        (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)
-    })
-}
-
-fn snake_suffixed(name: &str, suffix: &str) -> String {
-    format!("{}_{suffix}", name.trim_end_matches('_'))
 }
 
 /// The module for each group, or for each version of a group.
@@ -89,7 +80,7 @@ pub(super) fn modules<'a>(
     )
 }
 
-/// Gives the structs of one module, and their fields, their final names.
+/// Gives the structs of one module, and their members, their final names.
 pub(super) fn assign(structs: &mut [Struct], notes: &mut Vec<String>) {
     let claim = |lowered: &Struct| Claim {
         // A kind goes before a nested type, and a shallow type before a deep one.
@@ -119,47 +110,9 @@ pub(super) fn assign(structs: &mut [Struct], notes: &mut Vec<String>) {
             lowered.table.push('_');
         }
         lowered.name = name;
-        assign_fields(lowered, notes);
+        let path = path_of(lowered).to_owned();
+        members::assign(lowered, &path, notes);
     }
-}
-
-fn assign_fields(owner: &mut Struct, notes: &mut Vec<String>) {
-    let has_metadata = owner.has_metadata();
-    let path = path_of(owner).to_owned();
-    let declared = owner.fields.iter().map(|field| {
-        let rank = match field.wire.as_str() {
-            "apiVersion" | "kind" | "metadata" => 0,
-            wire if is_conventional(wire) => 1,
-            _ => 2,
-        };
-        Claim {
-            rank: (rank, 0),
-            identity: field.wire.clone(),
-            shown: format!("{path}.{}", field.wire),
-            plain: field.ident.clone(),
-        }
-    });
-    let rest = owner.rest.iter().map(|rest| Claim {
-        rank: (3, 0),
-        identity: "*".to_owned(),
-        shown: format!("the map of the undeclared entries of {path}"),
-        plain: rest.ident.clone(),
-    });
-    let claims: Vec<_> = declared.chain(rest).collect();
-    let occupies = |name: &str| {
-        vec![
-            name.to_owned(),
-            naming::builder(name, has_metadata) + "()",
-            naming::editor(name) + "()",
-        ]
-    };
-    let names = resolve(&claims, snake_suffixed, &occupies, notes);
-    owner
-        .fields
-        .iter_mut()
-        .chain(&mut owner.rest)
-        .zip(names)
-        .for_each(|(field, name)| field.ident = name);
 }
 
 /// Whether a name is the plain camelCase of its words: `proxyUrl`, and not `proxyURL`.

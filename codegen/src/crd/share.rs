@@ -1,12 +1,12 @@
-//! Makes one struct of all those that differ only in their names and docs.
+//! Makes one struct of all those that differ only in their names, docs and known values.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
 use crate::model::{Field, Sharing, Source, Struct, Type};
 
-/// All of a struct that is neither its name nor its docs.
+/// All of a struct that is not its name, its docs or its constants.
 #[derive(PartialEq, Eq, Hash)]
 struct Shape {
     /// The marker of the struct's own schema, which is emitted in its parent's table.
@@ -18,11 +18,36 @@ struct Shape {
 #[derive(PartialEq, Eq, Hash)]
 struct FieldShape {
     wire: String,
-    /// With the number of a nested struct's shape in place of its id.
+    /// With the number of a nested struct's group in place of its id.
     ty: Type,
     is_key: bool,
     /// Any other default is only docs.
     key_default: Option<Value>,
+}
+
+/// Structs that become one.
+#[derive(Default)]
+struct Group<'a> {
+    indexes: Vec<usize>,
+    /// The value of each of their constants.
+    constants: HashMap<&'a str, &'a str>,
+}
+
+impl<'a> Group<'a> {
+    /// One name cannot stand for two values.
+    fn admits(&self, owner: &Struct) -> bool {
+        owner.constants.iter().all(|constant| {
+            let known = self.constants.get(constant.name.as_str());
+            known.is_none_or(|value| *value == constant.value)
+        })
+    }
+
+    fn add(&mut self, index: usize, owner: &'a Struct) {
+        self.indexes.push(index);
+        for constant in &owner.constants {
+            self.constants.insert(&constant.name, &constant.value);
+        }
+    }
 }
 
 /// Turns all but one struct of each shape into aliases. The structs have their final names and
@@ -33,6 +58,13 @@ pub(super) fn share(structs: &mut [Struct]) {
         let [kept, aliases @ ..] = alike.as_slice() else {
             continue;
         };
+        let mut constants: Vec<_> = (alike.iter())
+            .flat_map(|&index| std::mem::take(&mut structs[index].constants))
+            .collect();
+        let mut names = HashSet::new();
+        constants.retain(|constant| names.insert(constant.name.clone()));
+        constants.sort_by(|a, b| (&a.field, &a.value).cmp(&(&b.field, &b.value)));
+        structs[*kept].constants = constants;
         for &alias in aliases {
             let [kept, alias] = structs
                 .get_disjoint_mut([*kept, alias])
@@ -50,7 +82,7 @@ pub(super) fn share(structs: &mut [Struct]) {
     }
 }
 
-/// The indexes of the structs of each shape. Kinds are left out.
+/// The indexes of the structs that can be one. Kinds are left out.
 fn by_shape(structs: &[Struct]) -> Vec<Vec<usize>> {
     let mut atomic = HashMap::new();
     for parent in structs {
@@ -60,9 +92,9 @@ fn by_shape(structs: &[Struct]) -> Vec<Vec<usize>> {
         }
     }
 
-    let mut number_of_shape = HashMap::new();
+    let mut numbers_of_shape: HashMap<Shape, Vec<usize>> = HashMap::new();
     let mut number_of_struct = HashMap::new();
-    let mut alike: Vec<Vec<usize>> = Vec::new();
+    let mut groups: Vec<Group<'_>> = Vec::new();
     // Backwards, so that nested structs have their numbers by the time that their parent needs them.
     for (index, owner) in structs.iter().enumerate().rev() {
         if owner.kind.is_some() {
@@ -80,14 +112,17 @@ fn by_shape(structs: &[Struct]) -> Vec<Vec<usize>> {
             fields: owner.fields.iter().map(shape_of).collect(),
             rest: owner.rest.as_ref().map(shape_of),
         };
-        let number = *number_of_shape.entry(shape).or_insert_with(|| {
-            alike.push(Vec::new());
-            alike.len() - 1
+        let numbers = numbers_of_shape.entry(shape).or_default();
+        let admitting = numbers.iter().find(|&&number| groups[number].admits(owner));
+        let number = admitting.copied().unwrap_or_else(|| {
+            numbers.push(groups.len());
+            groups.push(Group::default());
+            groups.len() - 1
         });
-        alike[number].push(index);
+        groups[number].add(index, owner);
         number_of_struct.insert(place, number);
     }
-    alike
+    groups.into_iter().map(|group| group.indexes).collect()
 }
 
 /// The id of the struct that a type is or holds, and whether that struct is atomic.

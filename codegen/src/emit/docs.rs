@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use serde_json::Value;
 
-use crate::model::{Field, JsonMerge, ListMerge, Sharing, Source, Struct, Type};
+use crate::model::{Constant, Field, JsonMerge, ListMerge, Sharing, Source, Struct, Type};
 
 const WIDTH: usize = 96;
 
@@ -60,32 +60,29 @@ pub(super) fn of_struct(owner: &Struct) -> TokenStream {
     render(facts, description)
 }
 
-pub(super) fn of_field(field: &Field) -> TokenStream {
-    let nature = match field.ty.non_null() {
-        Type::List {
-            merge: ListMerge::Keyed(keys),
-            ..
-        } => format!(", a list keyed by {}", key_names(keys)),
-        Type::List {
-            merge: ListMerge::Set,
-            ..
-        } => ", a set".to_owned(),
-        Type::List { .. }
-        | Type::Map { atomic: true, .. }
-        | Type::Struct { atomic: true, .. }
-        | Type::Json(JsonMerge::Atomic) => ", owned and replaced as a whole".to_owned(),
-        _ => String::new(),
-    };
-    let mut facts = vec![format!("{}{nature}.", code(&field.wire))];
+/// `values` are the known values, each with the release that added it if the field is older.
+pub(super) fn of_field<'a>(
+    field: &Field,
+    owner: &Struct,
+    values: impl Iterator<Item = (&'a Value, Option<&'a str>)>,
+) -> TokenStream {
+    let mut facts = vec![format!(
+        "{}{}.",
+        field_name(field, owner),
+        merging(field, owner)
+    )];
     let mut details = Vec::new();
     if matches!(field.ty, Type::Nullable(_)) {
         details.push("`Some(None)` is `null`.".to_owned());
     }
-    if !field.values.is_empty() {
-        details.push(format!(
-            "Known values: {}.",
-            field.values.iter().map(json).collect::<Vec<_>>().join(", ")
-        ));
+    let values: Vec<_> = values
+        .map(|(value, since)| match since {
+            Some(release) => format!("{} (since {release})", json(value)),
+            None => json(value),
+        })
+        .collect();
+    if !values.is_empty() {
+        details.push(format!("Known values: {}.", values.join(", ")));
     }
     details.extend(
         field
@@ -97,6 +94,57 @@ pub(super) fn of_field(field: &Field) -> TokenStream {
         facts.extend([String::new(), details.join(" ")]);
     }
     render(facts, field.description.as_deref())
+}
+
+/// The name on the wire. For a built-in field it links to k8s-openapi's, which has the description.
+fn field_name(field: &Field, owner: &Struct) -> String {
+    let name = code(&field.wire);
+    // k8s-openapi's kinds have constants in place of these two fields.
+    let is_type_meta = owner.kind.is_some() && matches!(field.wire.as_str(), "apiVersion" | "kind");
+    match (&owner.source, is_type_meta) {
+        (Source::Crd { .. }, _) => name,
+        (Source::BuiltIn, true) => format!(
+            "[{name}](k8s_openapi::Resource::{})",
+            field.ident.to_ascii_uppercase()
+        ),
+        // Without `field@`, a trait's method of the same name would be meant.
+        (Source::BuiltIn, false) => format!(
+            "[{name}](field@k8s_openapi::{}::{}::{})",
+            owner.module.join("::"),
+            owner.name,
+            field.ident
+        ),
+    }
+}
+
+/// How the server merges the field, as the rest of a sentence that starts with its name.
+fn merging(field: &Field, owner: &Struct) -> String {
+    let whole = ", owned and replaced as a whole";
+    let words = match field.ty.non_null() {
+        Type::List {
+            merge: ListMerge::Keyed(keys),
+            ..
+        } => return format!(", a list keyed by {}, merged item by item", key_names(keys)),
+        Type::List {
+            merge: ListMerge::Set,
+            ..
+        } => ", a set, merged item by item",
+        Type::List { .. }
+        | Type::Map { atomic: true, .. }
+        | Type::Struct { atomic: true, .. }
+        | Type::Json(JsonMerge::Atomic) => whole,
+        Type::Map { .. } => ", a map, merged key by key",
+        Type::Struct { .. } | Type::ObjectMeta => ", merged field by field",
+        // Some of k8s-openapi's leaf types look like structs.
+        _ if owner.source == Source::BuiltIn => whole,
+        _ => "",
+    };
+    words.to_owned()
+}
+
+pub(super) fn of_constant(constant: &Constant) -> TokenStream {
+    let value = json(&constant.value.as_str().into());
+    line(&format!("{value}, for {}.", code(&constant.field)))
 }
 
 pub(super) fn key_names(keys: &[String]) -> String {
@@ -149,7 +197,7 @@ fn backticks_beyond(text: &str, at_least: usize) -> String {
 }
 
 /// Escapes what rustc refuses in a comment, and what a reader could not see.
-fn printable(text: &str) -> String {
+pub(crate) fn printable(text: &str) -> String {
     let is_hidden = |char: char| {
         char.is_control()
             || matches!(char, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
@@ -169,10 +217,14 @@ fn printable(text: &str) -> String {
 fn wrapped(line: &str) -> Vec<String> {
     let mut lines = Vec::new();
     let mut current = String::new();
+    let mut has_text = false;
     for word in line.split_inclusive(' ') {
-        if current.len() + word.trim_end().len() > WIDTH && !current.trim().is_empty() {
+        let text = word.trim_end();
+        if has_text && current.len() + text.len() > WIDTH {
             lines.push(std::mem::take(&mut current));
+            has_text = false;
         }
+        has_text |= !text.is_empty();
         current += word;
     }
     lines

@@ -5,13 +5,15 @@ mod docs;
 mod print;
 mod releases;
 mod types;
+mod values;
 
 use std::collections::HashMap;
 
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::quote;
 
-pub(crate) use print::print;
+pub(crate) use docs::printable;
+pub(crate) use print::{print, print_two_modules_deep};
 pub(crate) use releases::{Releases, Variants};
 
 use crate::model::{Field, Kind, Sharing, Source, Struct};
@@ -69,20 +71,21 @@ impl<'a> Emitter<'a> {
             return quote!(#docs pub type #alias = #kept;);
         }
         let releases = variants.releases();
-        let mut documented = variants.distinct(|variant| &variant.fields);
-        documented.sort_by_key(|(_, field)| field.order());
-        let declarations = documented.iter().map(|(has_it, field)| {
-            let docs = docs::of_field(field);
+        // Releases that differ only in a field's known values share its declaration.
+        let mut fields =
+            variants.distinct(|variant| variant.fields.iter().map(Field::without_values));
+        fields.sort_by(|(_, left), (_, right)| left.order().cmp(&right.order()));
+        let known_values = values::by_field(variants);
+        let declarations = fields.iter().map(|(has_it, field)| {
+            let values = known_values.get(field.wire.as_str()).into_iter().flatten();
+            let values =
+                values.map(|(known, value)| (*value, known.since(*has_it, self.release_names)));
+            let docs = docs::of_field(field, owner, values);
             let gate = self.gate(*has_it, releases);
             let name = ident(&field.ident);
             let ty = self.rust_type(&field.ty, owner);
             quote!(#docs #gate pub #name: Option<#ty>,)
         });
-
-        // Releases that differ only in a field's known values have one builder and one table entry.
-        let mut fields =
-            variants.distinct(|variant| variant.fields.iter().map(Field::without_values));
-        fields.sort_by(|(_, left), (_, right)| left.order().cmp(&right.order()));
         let gated = |emit: &dyn Fn(&Field, Option<TokenStream>) -> TokenStream| -> Vec<_> {
             fields
                 .iter()
@@ -132,8 +135,9 @@ let ty = self.rust_type(&rest.ty, owner);
                  api_version, kind, ..
              }| quote!(.kind(#api_version, #kind)),
         );
-        let methods =
-            (!methods.is_empty()).then(|| quote!(#gate impl #apply { #constructor #(#methods)* }));
+        let constants = self.constants(variants);
+        let methods = (!methods.is_empty())
+            .then(|| quote!(#gate impl #apply { #constants #constructor #(#methods)* }));
         let visibility = match (&owner.source, owner.id == crate::openapi::OBJECT_META) {
             (_, true) => quote!(#[doc(hidden)] pub),
             (Source::BuiltIn, _) => quote!(pub(crate)),

@@ -1,6 +1,7 @@
 //! From tokens to text.
 
 use proc_macro2::TokenStream;
+use quote::quote;
 use syn::{ImplItem, Item};
 
 use crate::error::{Error, Result};
@@ -13,6 +14,16 @@ pub(crate) fn print(tokens: TokenStream) -> Result<String> {
         file.items.insert(0, Item::Verbatim(TokenStream::new()));
     }
     Ok(prettyplease::unparse(&file))
+}
+
+/// The lines of these items, indented and wrapped as they are inside two modules.
+pub(crate) fn print_two_modules_deep(items: &TokenStream) -> Result<String> {
+    let printed = print(quote!(mod outer { mod inner { #items } }))?;
+    let lines: Vec<_> = printed.split_inclusive('\n').collect();
+    Ok(lines
+        .get(2..lines.len().saturating_sub(2))
+        .unwrap_or_default()
+        .concat())
 }
 
 /// Tokens have no blank lines, but prettyplease prints an empty item as one.

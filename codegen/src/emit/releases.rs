@@ -20,6 +20,13 @@ impl Releases {
         Self((1 << count) - 1)
     }
 
+    /// The first of these releases, if that is later than the first of `parent`.
+    pub fn since<'a>(self, parent: Self, names: &[&'a str]) -> Option<&'a str> {
+        let first = self.0.trailing_zeros();
+        let name = names.get(first as usize).copied();
+        name.filter(|_| first > parent.0.trailing_zeros())
+    }
+
     fn contains(self, index: usize) -> bool {
         self.0 & 1 << index != 0
     }
