@@ -9,7 +9,7 @@ use crate::__private::v1::{self as rt, BTreeMap, Field, IntoField, Schema, Table
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ApplyConfigurationApply {
-    /// `expression`.
+    /// [`expression`](field@k8s_openapi::api::admissionregistration::v1::ApplyConfiguration::expression), owned and replaced as a whole.
     pub expression: Option<String>,
 }
 
@@ -40,9 +40,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct AuditAnnotationApply {
-    /// `key`.
+    /// [`key`](field@k8s_openapi::api::admissionregistration::v1::AuditAnnotation::key), owned and replaced as a whole.
     pub key: Option<String>,
-    /// `valueExpression`.
+    /// [`valueExpression`](field@k8s_openapi::api::admissionregistration::v1::AuditAnnotation::value_expression), owned and replaced as a whole.
     pub value_expression: Option<String>,
 }
 
@@ -78,9 +78,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ExpressionWarningApply {
-    /// `fieldRef`.
+    /// [`fieldRef`](field@k8s_openapi::api::admissionregistration::v1::ExpressionWarning::field_ref), owned and replaced as a whole.
     pub field_ref: Option<String>,
-    /// `warning`.
+    /// [`warning`](field@k8s_openapi::api::admissionregistration::v1::ExpressionWarning::warning), owned and replaced as a whole.
     pub warning: Option<String>,
 }
 
@@ -117,7 +117,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct JSONPatchApply {
-    /// `expression`.
+    /// [`expression`](field@k8s_openapi::api::admissionregistration::v1::JSONPatch::expression), owned and replaced as a whole.
     pub expression: Option<String>,
 }
 
@@ -148,9 +148,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct MatchConditionApply {
-    /// `expression`.
+    /// [`expression`](field@k8s_openapi::api::admissionregistration::v1::MatchCondition::expression), owned and replaced as a whole.
     pub expression: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::admissionregistration::v1::MatchCondition::name), owned and replaced as a whole.
     pub name: Option<String>,
 }
 
@@ -186,29 +186,31 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct MatchResourcesApply {
-    /// `excludeResourceRules`, owned and replaced as a whole.
+    /// [`excludeResourceRules`](field@k8s_openapi::api::admissionregistration::v1::MatchResources::exclude_resource_rules), owned and replaced as a whole.
     pub exclude_resource_rules: Option<Vec<NamedRuleWithOperationsApply>>,
-    /// `matchPolicy`.
+    /// [`matchPolicy`](field@k8s_openapi::api::admissionregistration::v1::MatchResources::match_policy), owned and replaced as a whole.
     ///
     /// Known values: `"Equivalent"`, `"Exact"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub match_policy: Option<String>,
-    /// `matchPolicy`.
-    #[cfg(k8s_since = "1.35")]
-    pub match_policy: Option<String>,
-    /// `namespaceSelector`, owned and replaced as a whole.
+    /// [`namespaceSelector`](field@k8s_openapi::api::admissionregistration::v1::MatchResources::namespace_selector), owned and replaced as a whole.
     pub namespace_selector: Option<
         crate::apimachinery::pkg::apis::meta::v1::LabelSelectorApply,
     >,
-    /// `objectSelector`, owned and replaced as a whole.
+    /// [`objectSelector`](field@k8s_openapi::api::admissionregistration::v1::MatchResources::object_selector), owned and replaced as a whole.
     pub object_selector: Option<
         crate::apimachinery::pkg::apis::meta::v1::LabelSelectorApply,
     >,
-    /// `resourceRules`, owned and replaced as a whole.
+    /// [`resourceRules`](field@k8s_openapi::api::admissionregistration::v1::MatchResources::resource_rules), owned and replaced as a whole.
     pub resource_rules: Option<Vec<NamedRuleWithOperationsApply>>,
 }
 
 impl MatchResourcesApply {
+    /// `"Equivalent"`, for `matchPolicy`.
+    pub const MATCH_POLICY_EQUIVALENT: &'static str = "Equivalent";
+
+    /// `"Exact"`, for `matchPolicy`.
+    pub const MATCH_POLICY_EXACT: &'static str = "Exact";
+
     /// Replaces `exclude_resource_rules`.
     pub fn with_exclude_resource_rules(
         mut self,
@@ -312,13 +314,13 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct MutatingAdmissionPolicyApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::admissionregistration::v1::MutatingAdmissionPolicy::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::admissionregistration::v1::MutatingAdmissionPolicy::spec), merged field by field.
     pub spec: Option<MutatingAdmissionPolicySpecApply>,
 }
 
@@ -411,13 +413,13 @@ rt::with_metadata!(MutatingAdmissionPolicyApply);
 #[derive(Clone)]
 #[must_use]
 pub struct MutatingAdmissionPolicyBindingApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::admissionregistration::v1::MutatingAdmissionPolicyBinding::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::admissionregistration::v1::MutatingAdmissionPolicyBinding::spec), merged field by field.
     pub spec: Option<MutatingAdmissionPolicyBindingSpecApply>,
 }
 
@@ -513,11 +515,11 @@ rt::with_metadata!(MutatingAdmissionPolicyBindingApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct MutatingAdmissionPolicyBindingSpecApply {
-    /// `matchResources`, owned and replaced as a whole.
+    /// [`matchResources`](field@k8s_openapi::api::admissionregistration::v1::MutatingAdmissionPolicyBindingSpec::match_resources), owned and replaced as a whole.
     pub match_resources: Option<MatchResourcesApply>,
-    /// `paramRef`, owned and replaced as a whole.
+    /// [`paramRef`](field@k8s_openapi::api::admissionregistration::v1::MutatingAdmissionPolicyBindingSpec::param_ref), owned and replaced as a whole.
     pub param_ref: Option<ParamRefApply>,
-    /// `policyName`.
+    /// [`policyName`](field@k8s_openapi::api::admissionregistration::v1::MutatingAdmissionPolicyBindingSpec::policy_name), owned and replaced as a whole.
     pub policy_name: Option<String>,
 }
 
@@ -583,19 +585,19 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct MutatingAdmissionPolicySpecApply {
-    /// `failurePolicy`.
+    /// [`failurePolicy`](field@k8s_openapi::api::admissionregistration::v1::MutatingAdmissionPolicySpec::failure_policy), owned and replaced as a whole.
     pub failure_policy: Option<String>,
-    /// `matchConditions`, a list keyed by `name`.
+    /// [`matchConditions`](field@k8s_openapi::api::admissionregistration::v1::MutatingAdmissionPolicySpec::match_conditions), a list keyed by `name`, merged item by item.
     pub match_conditions: Option<Vec<MatchConditionApply>>,
-    /// `matchConstraints`, owned and replaced as a whole.
+    /// [`matchConstraints`](field@k8s_openapi::api::admissionregistration::v1::MutatingAdmissionPolicySpec::match_constraints), owned and replaced as a whole.
     pub match_constraints: Option<MatchResourcesApply>,
-    /// `mutations`, owned and replaced as a whole.
+    /// [`mutations`](field@k8s_openapi::api::admissionregistration::v1::MutatingAdmissionPolicySpec::mutations), owned and replaced as a whole.
     pub mutations: Option<Vec<MutationApply>>,
-    /// `paramKind`, owned and replaced as a whole.
+    /// [`paramKind`](field@k8s_openapi::api::admissionregistration::v1::MutatingAdmissionPolicySpec::param_kind), owned and replaced as a whole.
     pub param_kind: Option<ParamKindApply>,
-    /// `reinvocationPolicy`.
+    /// [`reinvocationPolicy`](field@k8s_openapi::api::admissionregistration::v1::MutatingAdmissionPolicySpec::reinvocation_policy), owned and replaced as a whole.
     pub reinvocation_policy: Option<String>,
-    /// `variables`, owned and replaced as a whole.
+    /// [`variables`](field@k8s_openapi::api::admissionregistration::v1::MutatingAdmissionPolicySpec::variables), owned and replaced as a whole.
     pub variables: Option<Vec<VariableApply>>,
 }
 
@@ -721,61 +723,75 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct MutatingWebhookApply {
-    /// `admissionReviewVersions`, owned and replaced as a whole.
+    /// [`admissionReviewVersions`](field@k8s_openapi::api::admissionregistration::v1::MutatingWebhook::admission_review_versions), owned and replaced as a whole.
     pub admission_review_versions: Option<Vec<String>>,
-    /// `clientConfig`.
+    /// [`clientConfig`](field@k8s_openapi::api::admissionregistration::v1::MutatingWebhook::client_config), merged field by field.
     pub client_config: Option<WebhookClientConfigApply>,
-    /// `failurePolicy`.
+    /// [`failurePolicy`](field@k8s_openapi::api::admissionregistration::v1::MutatingWebhook::failure_policy), owned and replaced as a whole.
     ///
     /// Known values: `"Fail"`, `"Ignore"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub failure_policy: Option<String>,
-    /// `failurePolicy`.
-    #[cfg(k8s_since = "1.35")]
-    pub failure_policy: Option<String>,
-    /// `matchConditions`, a list keyed by `name`.
+    /// [`matchConditions`](field@k8s_openapi::api::admissionregistration::v1::MutatingWebhook::match_conditions), a list keyed by `name`, merged item by item.
     pub match_conditions: Option<Vec<MatchConditionApply>>,
-    /// `matchPolicy`.
+    /// [`matchPolicy`](field@k8s_openapi::api::admissionregistration::v1::MutatingWebhook::match_policy), owned and replaced as a whole.
     ///
     /// Known values: `"Equivalent"`, `"Exact"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub match_policy: Option<String>,
-    /// `matchPolicy`.
-    #[cfg(k8s_since = "1.35")]
-    pub match_policy: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::admissionregistration::v1::MutatingWebhook::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `namespaceSelector`, owned and replaced as a whole.
+    /// [`namespaceSelector`](field@k8s_openapi::api::admissionregistration::v1::MutatingWebhook::namespace_selector), owned and replaced as a whole.
     pub namespace_selector: Option<
         crate::apimachinery::pkg::apis::meta::v1::LabelSelectorApply,
     >,
-    /// `objectSelector`, owned and replaced as a whole.
+    /// [`objectSelector`](field@k8s_openapi::api::admissionregistration::v1::MutatingWebhook::object_selector), owned and replaced as a whole.
     pub object_selector: Option<
         crate::apimachinery::pkg::apis::meta::v1::LabelSelectorApply,
     >,
-    /// `reinvocationPolicy`.
+    /// [`reinvocationPolicy`](field@k8s_openapi::api::admissionregistration::v1::MutatingWebhook::reinvocation_policy), owned and replaced as a whole.
     ///
     /// Known values: `"IfNeeded"`, `"Never"`.
-    #[cfg(not(k8s_since = "1.34"))]
     pub reinvocation_policy: Option<String>,
-    /// `reinvocationPolicy`.
-    #[cfg(k8s_since = "1.34")]
-    pub reinvocation_policy: Option<String>,
-    /// `rules`, owned and replaced as a whole.
+    /// [`rules`](field@k8s_openapi::api::admissionregistration::v1::MutatingWebhook::rules), owned and replaced as a whole.
     pub rules: Option<Vec<RuleWithOperationsApply>>,
-    /// `sideEffects`.
+    /// [`sideEffects`](field@k8s_openapi::api::admissionregistration::v1::MutatingWebhook::side_effects), owned and replaced as a whole.
     ///
     /// Known values: `"None"`, `"NoneOnDryRun"`, `"Some"`, `"Unknown"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub side_effects: Option<String>,
-    /// `sideEffects`.
-    #[cfg(k8s_since = "1.35")]
-    pub side_effects: Option<String>,
-    /// `timeoutSeconds`.
+    /// [`timeoutSeconds`](field@k8s_openapi::api::admissionregistration::v1::MutatingWebhook::timeout_seconds), owned and replaced as a whole.
     pub timeout_seconds: Option<i32>,
 }
 
 impl MutatingWebhookApply {
+    /// `"Fail"`, for `failurePolicy`.
+    pub const FAILURE_POLICY_FAIL: &'static str = "Fail";
+
+    /// `"Ignore"`, for `failurePolicy`.
+    pub const FAILURE_POLICY_IGNORE: &'static str = "Ignore";
+
+    /// `"Equivalent"`, for `matchPolicy`.
+    pub const MATCH_POLICY_EQUIVALENT: &'static str = "Equivalent";
+
+    /// `"Exact"`, for `matchPolicy`.
+    pub const MATCH_POLICY_EXACT: &'static str = "Exact";
+
+    /// `"IfNeeded"`, for `reinvocationPolicy`.
+    pub const REINVOCATION_POLICY_IF_NEEDED: &'static str = "IfNeeded";
+
+    /// `"Never"`, for `reinvocationPolicy`.
+    pub const REINVOCATION_POLICY_NEVER: &'static str = "Never";
+
+    /// `"None"`, for `sideEffects`.
+    pub const SIDE_EFFECTS_NONE: &'static str = "None";
+
+    /// `"NoneOnDryRun"`, for `sideEffects`.
+    pub const SIDE_EFFECTS_NONE_ON_DRY_RUN: &'static str = "NoneOnDryRun";
+
+    /// `"Some"`, for `sideEffects`.
+    pub const SIDE_EFFECTS_SOME: &'static str = "Some";
+
+    /// `"Unknown"`, for `sideEffects`.
+    pub const SIDE_EFFECTS_UNKNOWN: &'static str = "Unknown";
+
     /// Replaces `admission_review_versions`.
     pub fn with_admission_review_versions(
         mut self,
@@ -956,13 +972,13 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct MutatingWebhookConfigurationApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::admissionregistration::v1::MutatingWebhookConfiguration::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `webhooks`, a list keyed by `name`.
+    /// [`webhooks`](field@k8s_openapi::api::admissionregistration::v1::MutatingWebhookConfiguration::webhooks), a list keyed by `name`, merged item by item.
     pub webhooks: Option<Vec<MutatingWebhookApply>>,
 }
 
@@ -1053,11 +1069,11 @@ rt::with_metadata!(MutatingWebhookConfigurationApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct MutationApply {
-    /// `applyConfiguration`.
+    /// [`applyConfiguration`](field@k8s_openapi::api::admissionregistration::v1::Mutation::apply_configuration), merged field by field.
     pub apply_configuration: Option<ApplyConfigurationApply>,
-    /// `jsonPatch`.
+    /// [`jsonPatch`](field@k8s_openapi::api::admissionregistration::v1::Mutation::json_patch), merged field by field.
     pub json_patch: Option<JSONPatchApply>,
-    /// `patchType`.
+    /// [`patchType`](field@k8s_openapi::api::admissionregistration::v1::Mutation::patch_type), owned and replaced as a whole.
     pub patch_type: Option<String>,
 }
 
@@ -1124,21 +1140,38 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NamedRuleWithOperationsApply {
-    /// `apiGroups`, owned and replaced as a whole.
+    /// [`apiGroups`](field@k8s_openapi::api::admissionregistration::v1::NamedRuleWithOperations::api_groups), owned and replaced as a whole.
     pub api_groups: Option<Vec<String>>,
-    /// `apiVersions`, owned and replaced as a whole.
+    /// [`apiVersions`](field@k8s_openapi::api::admissionregistration::v1::NamedRuleWithOperations::api_versions), owned and replaced as a whole.
     pub api_versions: Option<Vec<String>>,
-    /// `operations`, owned and replaced as a whole.
+    /// [`operations`](field@k8s_openapi::api::admissionregistration::v1::NamedRuleWithOperations::operations), owned and replaced as a whole.
+    ///
+    /// Known values: `"*"`, `"CONNECT"`, `"CREATE"`, `"DELETE"`, `"UPDATE"`.
     pub operations: Option<Vec<String>>,
-    /// `resourceNames`, owned and replaced as a whole.
+    /// [`resourceNames`](field@k8s_openapi::api::admissionregistration::v1::NamedRuleWithOperations::resource_names), owned and replaced as a whole.
     pub resource_names: Option<Vec<String>>,
-    /// `resources`, owned and replaced as a whole.
+    /// [`resources`](field@k8s_openapi::api::admissionregistration::v1::NamedRuleWithOperations::resources), owned and replaced as a whole.
     pub resources: Option<Vec<String>>,
-    /// `scope`.
+    /// [`scope`](field@k8s_openapi::api::admissionregistration::v1::NamedRuleWithOperations::scope), owned and replaced as a whole.
     pub scope: Option<String>,
 }
 
 impl NamedRuleWithOperationsApply {
+    /// `"*"`, for `operations`.
+    pub const OPERATIONS_STAR: &'static str = "*";
+
+    /// `"CONNECT"`, for `operations`.
+    pub const OPERATIONS_CONNECT: &'static str = "CONNECT";
+
+    /// `"CREATE"`, for `operations`.
+    pub const OPERATIONS_CREATE: &'static str = "CREATE";
+
+    /// `"DELETE"`, for `operations`.
+    pub const OPERATIONS_DELETE: &'static str = "DELETE";
+
+    /// `"UPDATE"`, for `operations`.
+    pub const OPERATIONS_UPDATE: &'static str = "UPDATE";
+
     /// Replaces `api_groups`.
     pub fn with_api_groups(
         mut self,
@@ -1247,9 +1280,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ParamKindApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](field@k8s_openapi::api::admissionregistration::v1::ParamKind::api_version), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](field@k8s_openapi::api::admissionregistration::v1::ParamKind::kind), owned and replaced as a whole.
     pub kind: Option<String>,
 }
 
@@ -1285,13 +1318,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ParamRefApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::admissionregistration::v1::ParamRef::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `namespace`.
+    /// [`namespace`](field@k8s_openapi::api::admissionregistration::v1::ParamRef::namespace), owned and replaced as a whole.
     pub namespace: Option<String>,
-    /// `parameterNotFoundAction`.
+    /// [`parameterNotFoundAction`](field@k8s_openapi::api::admissionregistration::v1::ParamRef::parameter_not_found_action), owned and replaced as a whole.
     pub parameter_not_found_action: Option<String>,
-    /// `selector`, owned and replaced as a whole.
+    /// [`selector`](field@k8s_openapi::api::admissionregistration::v1::ParamRef::selector), owned and replaced as a whole.
     pub selector: Option<crate::apimachinery::pkg::apis::meta::v1::LabelSelectorApply>,
 }
 
@@ -1362,19 +1395,36 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct RuleWithOperationsApply {
-    /// `apiGroups`, owned and replaced as a whole.
+    /// [`apiGroups`](field@k8s_openapi::api::admissionregistration::v1::RuleWithOperations::api_groups), owned and replaced as a whole.
     pub api_groups: Option<Vec<String>>,
-    /// `apiVersions`, owned and replaced as a whole.
+    /// [`apiVersions`](field@k8s_openapi::api::admissionregistration::v1::RuleWithOperations::api_versions), owned and replaced as a whole.
     pub api_versions: Option<Vec<String>>,
-    /// `operations`, owned and replaced as a whole.
+    /// [`operations`](field@k8s_openapi::api::admissionregistration::v1::RuleWithOperations::operations), owned and replaced as a whole.
+    ///
+    /// Known values: `"*"`, `"CONNECT"`, `"CREATE"`, `"DELETE"`, `"UPDATE"`.
     pub operations: Option<Vec<String>>,
-    /// `resources`, owned and replaced as a whole.
+    /// [`resources`](field@k8s_openapi::api::admissionregistration::v1::RuleWithOperations::resources), owned and replaced as a whole.
     pub resources: Option<Vec<String>>,
-    /// `scope`.
+    /// [`scope`](field@k8s_openapi::api::admissionregistration::v1::RuleWithOperations::scope), owned and replaced as a whole.
     pub scope: Option<String>,
 }
 
 impl RuleWithOperationsApply {
+    /// `"*"`, for `operations`.
+    pub const OPERATIONS_STAR: &'static str = "*";
+
+    /// `"CONNECT"`, for `operations`.
+    pub const OPERATIONS_CONNECT: &'static str = "CONNECT";
+
+    /// `"CREATE"`, for `operations`.
+    pub const OPERATIONS_CREATE: &'static str = "CREATE";
+
+    /// `"DELETE"`, for `operations`.
+    pub const OPERATIONS_DELETE: &'static str = "DELETE";
+
+    /// `"UPDATE"`, for `operations`.
+    pub const OPERATIONS_UPDATE: &'static str = "UPDATE";
+
     /// Replaces `api_groups`.
     pub fn with_api_groups(
         mut self,
@@ -1467,13 +1517,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ServiceReferenceApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::admissionregistration::v1::ServiceReference::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `namespace`.
+    /// [`namespace`](field@k8s_openapi::api::admissionregistration::v1::ServiceReference::namespace), owned and replaced as a whole.
     pub namespace: Option<String>,
-    /// `path`.
+    /// [`path`](field@k8s_openapi::api::admissionregistration::v1::ServiceReference::path), owned and replaced as a whole.
     pub path: Option<String>,
-    /// `port`.
+    /// [`port`](field@k8s_openapi::api::admissionregistration::v1::ServiceReference::port), owned and replaced as a whole.
     pub port: Option<i32>,
 }
 
@@ -1526,7 +1576,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct TypeCheckingApply {
-    /// `expressionWarnings`, owned and replaced as a whole.
+    /// [`expressionWarnings`](field@k8s_openapi::api::admissionregistration::v1::TypeChecking::expression_warnings), owned and replaced as a whole.
     pub expression_warnings: Option<Vec<ExpressionWarningApply>>,
 }
 
@@ -1565,15 +1615,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct ValidatingAdmissionPolicyApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::admissionregistration::v1::ValidatingAdmissionPolicy::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::admissionregistration::v1::ValidatingAdmissionPolicy::spec), merged field by field.
     pub spec: Option<ValidatingAdmissionPolicySpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::admissionregistration::v1::ValidatingAdmissionPolicy::status), merged field by field.
     pub status: Option<ValidatingAdmissionPolicyStatusApply>,
 }
 
@@ -1682,13 +1732,13 @@ rt::with_metadata!(ValidatingAdmissionPolicyApply);
 #[derive(Clone)]
 #[must_use]
 pub struct ValidatingAdmissionPolicyBindingApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::admissionregistration::v1::ValidatingAdmissionPolicyBinding::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::admissionregistration::v1::ValidatingAdmissionPolicyBinding::spec), merged field by field.
     pub spec: Option<ValidatingAdmissionPolicyBindingSpecApply>,
 }
 
@@ -1779,17 +1829,28 @@ rt::with_metadata!(ValidatingAdmissionPolicyBindingApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ValidatingAdmissionPolicyBindingSpecApply {
-    /// `matchResources`, owned and replaced as a whole.
+    /// [`matchResources`](field@k8s_openapi::api::admissionregistration::v1::ValidatingAdmissionPolicyBindingSpec::match_resources), owned and replaced as a whole.
     pub match_resources: Option<MatchResourcesApply>,
-    /// `paramRef`, owned and replaced as a whole.
+    /// [`paramRef`](field@k8s_openapi::api::admissionregistration::v1::ValidatingAdmissionPolicyBindingSpec::param_ref), owned and replaced as a whole.
     pub param_ref: Option<ParamRefApply>,
-    /// `policyName`.
+    /// [`policyName`](field@k8s_openapi::api::admissionregistration::v1::ValidatingAdmissionPolicyBindingSpec::policy_name), owned and replaced as a whole.
     pub policy_name: Option<String>,
-    /// `validationActions`, a set.
+    /// [`validationActions`](field@k8s_openapi::api::admissionregistration::v1::ValidatingAdmissionPolicyBindingSpec::validation_actions), a set, merged item by item.
+    ///
+    /// Known values: `"Audit"`, `"Deny"`, `"Warn"`.
     pub validation_actions: Option<Vec<String>>,
 }
 
 impl ValidatingAdmissionPolicyBindingSpecApply {
+    /// `"Audit"`, for `validationActions`.
+    pub const VALIDATION_ACTIONS_AUDIT: &'static str = "Audit";
+
+    /// `"Deny"`, for `validationActions`.
+    pub const VALIDATION_ACTIONS_DENY: &'static str = "Deny";
+
+    /// `"Warn"`, for `validationActions`.
+    pub const VALIDATION_ACTIONS_WARN: &'static str = "Warn";
+
     /// Sets `match_resources`.
     #[inline]
     pub fn with_match_resources(mut self, value: MatchResourcesApply) -> Self {
@@ -1862,29 +1923,31 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ValidatingAdmissionPolicySpecApply {
-    /// `auditAnnotations`, owned and replaced as a whole.
+    /// [`auditAnnotations`](field@k8s_openapi::api::admissionregistration::v1::ValidatingAdmissionPolicySpec::audit_annotations), owned and replaced as a whole.
     pub audit_annotations: Option<Vec<AuditAnnotationApply>>,
-    /// `failurePolicy`.
+    /// [`failurePolicy`](field@k8s_openapi::api::admissionregistration::v1::ValidatingAdmissionPolicySpec::failure_policy), owned and replaced as a whole.
     ///
     /// Known values: `"Fail"`, `"Ignore"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub failure_policy: Option<String>,
-    /// `failurePolicy`.
-    #[cfg(k8s_since = "1.35")]
-    pub failure_policy: Option<String>,
-    /// `matchConditions`, a list keyed by `name`.
+    /// [`matchConditions`](field@k8s_openapi::api::admissionregistration::v1::ValidatingAdmissionPolicySpec::match_conditions), a list keyed by `name`, merged item by item.
     pub match_conditions: Option<Vec<MatchConditionApply>>,
-    /// `matchConstraints`, owned and replaced as a whole.
+    /// [`matchConstraints`](field@k8s_openapi::api::admissionregistration::v1::ValidatingAdmissionPolicySpec::match_constraints), owned and replaced as a whole.
     pub match_constraints: Option<MatchResourcesApply>,
-    /// `paramKind`, owned and replaced as a whole.
+    /// [`paramKind`](field@k8s_openapi::api::admissionregistration::v1::ValidatingAdmissionPolicySpec::param_kind), owned and replaced as a whole.
     pub param_kind: Option<ParamKindApply>,
-    /// `validations`, owned and replaced as a whole.
+    /// [`validations`](field@k8s_openapi::api::admissionregistration::v1::ValidatingAdmissionPolicySpec::validations), owned and replaced as a whole.
     pub validations: Option<Vec<ValidationApply>>,
-    /// `variables`, a list keyed by `name`.
+    /// [`variables`](field@k8s_openapi::api::admissionregistration::v1::ValidatingAdmissionPolicySpec::variables), a list keyed by `name`, merged item by item.
     pub variables: Option<Vec<VariableApply>>,
 }
 
 impl ValidatingAdmissionPolicySpecApply {
+    /// `"Fail"`, for `failurePolicy`.
+    pub const FAILURE_POLICY_FAIL: &'static str = "Fail";
+
+    /// `"Ignore"`, for `failurePolicy`.
+    pub const FAILURE_POLICY_IGNORE: &'static str = "Ignore";
+
     /// Replaces `audit_annotations`.
     pub fn with_audit_annotations(
         mut self,
@@ -2011,13 +2074,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ValidatingAdmissionPolicyStatusApply {
-    /// `conditions`, a list keyed by `type`.
+    /// [`conditions`](field@k8s_openapi::api::admissionregistration::v1::ValidatingAdmissionPolicyStatus::conditions), a list keyed by `type`, merged item by item.
     pub conditions: Option<
         Vec<crate::apimachinery::pkg::apis::meta::v1::ConditionApply>,
     >,
-    /// `observedGeneration`.
+    /// [`observedGeneration`](field@k8s_openapi::api::admissionregistration::v1::ValidatingAdmissionPolicyStatus::observed_generation), owned and replaced as a whole.
     pub observed_generation: Option<i64>,
-    /// `typeChecking`.
+    /// [`typeChecking`](field@k8s_openapi::api::admissionregistration::v1::ValidatingAdmissionPolicyStatus::type_checking), merged field by field.
     pub type_checking: Option<TypeCheckingApply>,
 }
 
@@ -2092,53 +2155,65 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ValidatingWebhookApply {
-    /// `admissionReviewVersions`, owned and replaced as a whole.
+    /// [`admissionReviewVersions`](field@k8s_openapi::api::admissionregistration::v1::ValidatingWebhook::admission_review_versions), owned and replaced as a whole.
     pub admission_review_versions: Option<Vec<String>>,
-    /// `clientConfig`.
+    /// [`clientConfig`](field@k8s_openapi::api::admissionregistration::v1::ValidatingWebhook::client_config), merged field by field.
     pub client_config: Option<WebhookClientConfigApply>,
-    /// `failurePolicy`.
+    /// [`failurePolicy`](field@k8s_openapi::api::admissionregistration::v1::ValidatingWebhook::failure_policy), owned and replaced as a whole.
     ///
     /// Known values: `"Fail"`, `"Ignore"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub failure_policy: Option<String>,
-    /// `failurePolicy`.
-    #[cfg(k8s_since = "1.35")]
-    pub failure_policy: Option<String>,
-    /// `matchConditions`, a list keyed by `name`.
+    /// [`matchConditions`](field@k8s_openapi::api::admissionregistration::v1::ValidatingWebhook::match_conditions), a list keyed by `name`, merged item by item.
     pub match_conditions: Option<Vec<MatchConditionApply>>,
-    /// `matchPolicy`.
+    /// [`matchPolicy`](field@k8s_openapi::api::admissionregistration::v1::ValidatingWebhook::match_policy), owned and replaced as a whole.
     ///
     /// Known values: `"Equivalent"`, `"Exact"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub match_policy: Option<String>,
-    /// `matchPolicy`.
-    #[cfg(k8s_since = "1.35")]
-    pub match_policy: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::admissionregistration::v1::ValidatingWebhook::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `namespaceSelector`, owned and replaced as a whole.
+    /// [`namespaceSelector`](field@k8s_openapi::api::admissionregistration::v1::ValidatingWebhook::namespace_selector), owned and replaced as a whole.
     pub namespace_selector: Option<
         crate::apimachinery::pkg::apis::meta::v1::LabelSelectorApply,
     >,
-    /// `objectSelector`, owned and replaced as a whole.
+    /// [`objectSelector`](field@k8s_openapi::api::admissionregistration::v1::ValidatingWebhook::object_selector), owned and replaced as a whole.
     pub object_selector: Option<
         crate::apimachinery::pkg::apis::meta::v1::LabelSelectorApply,
     >,
-    /// `rules`, owned and replaced as a whole.
+    /// [`rules`](field@k8s_openapi::api::admissionregistration::v1::ValidatingWebhook::rules), owned and replaced as a whole.
     pub rules: Option<Vec<RuleWithOperationsApply>>,
-    /// `sideEffects`.
+    /// [`sideEffects`](field@k8s_openapi::api::admissionregistration::v1::ValidatingWebhook::side_effects), owned and replaced as a whole.
     ///
     /// Known values: `"None"`, `"NoneOnDryRun"`, `"Some"`, `"Unknown"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub side_effects: Option<String>,
-    /// `sideEffects`.
-    #[cfg(k8s_since = "1.35")]
-    pub side_effects: Option<String>,
-    /// `timeoutSeconds`.
+    /// [`timeoutSeconds`](field@k8s_openapi::api::admissionregistration::v1::ValidatingWebhook::timeout_seconds), owned and replaced as a whole.
     pub timeout_seconds: Option<i32>,
 }
 
 impl ValidatingWebhookApply {
+    /// `"Fail"`, for `failurePolicy`.
+    pub const FAILURE_POLICY_FAIL: &'static str = "Fail";
+
+    /// `"Ignore"`, for `failurePolicy`.
+    pub const FAILURE_POLICY_IGNORE: &'static str = "Ignore";
+
+    /// `"Equivalent"`, for `matchPolicy`.
+    pub const MATCH_POLICY_EQUIVALENT: &'static str = "Equivalent";
+
+    /// `"Exact"`, for `matchPolicy`.
+    pub const MATCH_POLICY_EXACT: &'static str = "Exact";
+
+    /// `"None"`, for `sideEffects`.
+    pub const SIDE_EFFECTS_NONE: &'static str = "None";
+
+    /// `"NoneOnDryRun"`, for `sideEffects`.
+    pub const SIDE_EFFECTS_NONE_ON_DRY_RUN: &'static str = "NoneOnDryRun";
+
+    /// `"Some"`, for `sideEffects`.
+    pub const SIDE_EFFECTS_SOME: &'static str = "Some";
+
+    /// `"Unknown"`, for `sideEffects`.
+    pub const SIDE_EFFECTS_UNKNOWN: &'static str = "Unknown";
+
     /// Replaces `admission_review_versions`.
     pub fn with_admission_review_versions(
         mut self,
@@ -2312,13 +2387,13 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct ValidatingWebhookConfigurationApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::admissionregistration::v1::ValidatingWebhookConfiguration::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `webhooks`, a list keyed by `name`.
+    /// [`webhooks`](field@k8s_openapi::api::admissionregistration::v1::ValidatingWebhookConfiguration::webhooks), a list keyed by `name`, merged item by item.
     pub webhooks: Option<Vec<ValidatingWebhookApply>>,
 }
 
@@ -2408,13 +2483,13 @@ rt::with_metadata!(ValidatingWebhookConfigurationApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ValidationApply {
-    /// `expression`.
+    /// [`expression`](field@k8s_openapi::api::admissionregistration::v1::Validation::expression), owned and replaced as a whole.
     pub expression: Option<String>,
-    /// `message`.
+    /// [`message`](field@k8s_openapi::api::admissionregistration::v1::Validation::message), owned and replaced as a whole.
     pub message: Option<String>,
-    /// `messageExpression`.
+    /// [`messageExpression`](field@k8s_openapi::api::admissionregistration::v1::Validation::message_expression), owned and replaced as a whole.
     pub message_expression: Option<String>,
-    /// `reason`.
+    /// [`reason`](field@k8s_openapi::api::admissionregistration::v1::Validation::reason), owned and replaced as a whole.
     pub reason: Option<String>,
 }
 
@@ -2466,9 +2541,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct VariableApply {
-    /// `expression`.
+    /// [`expression`](field@k8s_openapi::api::admissionregistration::v1::Variable::expression), owned and replaced as a whole.
     pub expression: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::admissionregistration::v1::Variable::name), owned and replaced as a whole.
     pub name: Option<String>,
 }
 
@@ -2504,11 +2579,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct WebhookClientConfigApply {
-    /// `caBundle`.
+    /// [`caBundle`](field@k8s_openapi::api::admissionregistration::v1::WebhookClientConfig::ca_bundle), owned and replaced as a whole.
     pub ca_bundle: Option<k8s_openapi::ByteString>,
-    /// `service`.
+    /// [`service`](field@k8s_openapi::api::admissionregistration::v1::WebhookClientConfig::service), merged field by field.
     pub service: Option<ServiceReferenceApply>,
-    /// `url`.
+    /// [`url`](field@k8s_openapi::api::admissionregistration::v1::WebhookClientConfig::url), owned and replaced as a whole.
     pub url: Option<String>,
 }
 

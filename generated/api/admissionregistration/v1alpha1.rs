@@ -8,7 +8,7 @@ use crate::__private::v1::{self as rt, BTreeMap, Field, IntoField, Schema, Table
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ApplyConfigurationApply {
-    /// `expression`.
+    /// [`expression`](field@k8s_openapi::api::admissionregistration::v1alpha1::ApplyConfiguration::expression), owned and replaced as a whole.
     pub expression: Option<String>,
 }
 
@@ -35,7 +35,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct JSONPatchApply {
-    /// `expression`.
+    /// [`expression`](field@k8s_openapi::api::admissionregistration::v1alpha1::JSONPatch::expression), owned and replaced as a whole.
     pub expression: Option<String>,
 }
 
@@ -62,9 +62,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct MatchConditionApply {
-    /// `expression`.
+    /// [`expression`](field@k8s_openapi::api::admissionregistration::v1alpha1::MatchCondition::expression), owned and replaced as a whole.
     pub expression: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::admissionregistration::v1alpha1::MatchCondition::name), owned and replaced as a whole.
     pub name: Option<String>,
 }
 
@@ -100,29 +100,31 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct MatchResourcesApply {
-    /// `excludeResourceRules`, owned and replaced as a whole.
+    /// [`excludeResourceRules`](field@k8s_openapi::api::admissionregistration::v1alpha1::MatchResources::exclude_resource_rules), owned and replaced as a whole.
     pub exclude_resource_rules: Option<Vec<NamedRuleWithOperationsApply>>,
-    /// `matchPolicy`.
+    /// [`matchPolicy`](field@k8s_openapi::api::admissionregistration::v1alpha1::MatchResources::match_policy), owned and replaced as a whole.
     ///
     /// Known values: `"Equivalent"`, `"Exact"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub match_policy: Option<String>,
-    /// `matchPolicy`.
-    #[cfg(k8s_since = "1.35")]
-    pub match_policy: Option<String>,
-    /// `namespaceSelector`, owned and replaced as a whole.
+    /// [`namespaceSelector`](field@k8s_openapi::api::admissionregistration::v1alpha1::MatchResources::namespace_selector), owned and replaced as a whole.
     pub namespace_selector: Option<
         crate::apimachinery::pkg::apis::meta::v1::LabelSelectorApply,
     >,
-    /// `objectSelector`, owned and replaced as a whole.
+    /// [`objectSelector`](field@k8s_openapi::api::admissionregistration::v1alpha1::MatchResources::object_selector), owned and replaced as a whole.
     pub object_selector: Option<
         crate::apimachinery::pkg::apis::meta::v1::LabelSelectorApply,
     >,
-    /// `resourceRules`, owned and replaced as a whole.
+    /// [`resourceRules`](field@k8s_openapi::api::admissionregistration::v1alpha1::MatchResources::resource_rules), owned and replaced as a whole.
     pub resource_rules: Option<Vec<NamedRuleWithOperationsApply>>,
 }
 
 impl MatchResourcesApply {
+    /// `"Equivalent"`, for `matchPolicy`.
+    pub const MATCH_POLICY_EQUIVALENT: &'static str = "Equivalent";
+
+    /// `"Exact"`, for `matchPolicy`.
+    pub const MATCH_POLICY_EXACT: &'static str = "Exact";
+
     /// Replaces `exclude_resource_rules`.
     pub fn with_exclude_resource_rules(
         mut self,
@@ -225,13 +227,13 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct MutatingAdmissionPolicyApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::admissionregistration::v1alpha1::MutatingAdmissionPolicy::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::admissionregistration::v1alpha1::MutatingAdmissionPolicy::spec), merged field by field.
     pub spec: Option<MutatingAdmissionPolicySpecApply>,
 }
 
@@ -316,13 +318,13 @@ rt::with_metadata!(MutatingAdmissionPolicyApply);
 #[derive(Clone)]
 #[must_use]
 pub struct MutatingAdmissionPolicyBindingApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::admissionregistration::v1alpha1::MutatingAdmissionPolicyBinding::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::admissionregistration::v1alpha1::MutatingAdmissionPolicyBinding::spec), merged field by field.
     pub spec: Option<MutatingAdmissionPolicyBindingSpecApply>,
 }
 
@@ -410,11 +412,11 @@ rt::with_metadata!(MutatingAdmissionPolicyBindingApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct MutatingAdmissionPolicyBindingSpecApply {
-    /// `matchResources`, owned and replaced as a whole.
+    /// [`matchResources`](field@k8s_openapi::api::admissionregistration::v1alpha1::MutatingAdmissionPolicyBindingSpec::match_resources), owned and replaced as a whole.
     pub match_resources: Option<MatchResourcesApply>,
-    /// `paramRef`, owned and replaced as a whole.
+    /// [`paramRef`](field@k8s_openapi::api::admissionregistration::v1alpha1::MutatingAdmissionPolicyBindingSpec::param_ref), owned and replaced as a whole.
     pub param_ref: Option<ParamRefApply>,
-    /// `policyName`.
+    /// [`policyName`](field@k8s_openapi::api::admissionregistration::v1alpha1::MutatingAdmissionPolicyBindingSpec::policy_name), owned and replaced as a whole.
     pub policy_name: Option<String>,
 }
 
@@ -475,35 +477,39 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct MutatingAdmissionPolicySpecApply {
-    /// `failurePolicy`.
+    /// [`failurePolicy`](field@k8s_openapi::api::admissionregistration::v1alpha1::MutatingAdmissionPolicySpec::failure_policy), owned and replaced as a whole.
     ///
     /// Known values: `"Fail"`, `"Ignore"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub failure_policy: Option<String>,
-    /// `failurePolicy`.
-    #[cfg(k8s_since = "1.35")]
-    pub failure_policy: Option<String>,
-    /// `matchConditions`, a list keyed by `name`.
+    /// [`matchConditions`](field@k8s_openapi::api::admissionregistration::v1alpha1::MutatingAdmissionPolicySpec::match_conditions), a list keyed by `name`, merged item by item.
     pub match_conditions: Option<Vec<MatchConditionApply>>,
-    /// `matchConstraints`, owned and replaced as a whole.
+    /// [`matchConstraints`](field@k8s_openapi::api::admissionregistration::v1alpha1::MutatingAdmissionPolicySpec::match_constraints), owned and replaced as a whole.
     pub match_constraints: Option<MatchResourcesApply>,
-    /// `mutations`, owned and replaced as a whole.
+    /// [`mutations`](field@k8s_openapi::api::admissionregistration::v1alpha1::MutatingAdmissionPolicySpec::mutations), owned and replaced as a whole.
     pub mutations: Option<Vec<MutationApply>>,
-    /// `paramKind`, owned and replaced as a whole.
+    /// [`paramKind`](field@k8s_openapi::api::admissionregistration::v1alpha1::MutatingAdmissionPolicySpec::param_kind), owned and replaced as a whole.
     pub param_kind: Option<ParamKindApply>,
-    /// `reinvocationPolicy`.
+    /// [`reinvocationPolicy`](field@k8s_openapi::api::admissionregistration::v1alpha1::MutatingAdmissionPolicySpec::reinvocation_policy), owned and replaced as a whole.
     ///
     /// Known values: `"IfNeeded"`, `"Never"`.
-    #[cfg(not(k8s_since = "1.34"))]
     pub reinvocation_policy: Option<String>,
-    /// `reinvocationPolicy`.
-    #[cfg(k8s_since = "1.34")]
-    pub reinvocation_policy: Option<String>,
-    /// `variables`, owned and replaced as a whole.
+    /// [`variables`](field@k8s_openapi::api::admissionregistration::v1alpha1::MutatingAdmissionPolicySpec::variables), owned and replaced as a whole.
     pub variables: Option<Vec<VariableApply>>,
 }
 
 impl MutatingAdmissionPolicySpecApply {
+    /// `"Fail"`, for `failurePolicy`.
+    pub const FAILURE_POLICY_FAIL: &'static str = "Fail";
+
+    /// `"Ignore"`, for `failurePolicy`.
+    pub const FAILURE_POLICY_IGNORE: &'static str = "Ignore";
+
+    /// `"IfNeeded"`, for `reinvocationPolicy`.
+    pub const REINVOCATION_POLICY_IF_NEEDED: &'static str = "IfNeeded";
+
+    /// `"Never"`, for `reinvocationPolicy`.
+    pub const REINVOCATION_POLICY_NEVER: &'static str = "Never";
+
     /// Sets `failure_policy`.
     pub fn with_failure_policy(mut self, value: impl IntoField<String>) -> Self {
         self.failure_policy = Some(value.into_field());
@@ -621,21 +627,23 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct MutationApply {
-    /// `applyConfiguration`.
+    /// [`applyConfiguration`](field@k8s_openapi::api::admissionregistration::v1alpha1::Mutation::apply_configuration), merged field by field.
     pub apply_configuration: Option<ApplyConfigurationApply>,
-    /// `jsonPatch`.
+    /// [`jsonPatch`](field@k8s_openapi::api::admissionregistration::v1alpha1::Mutation::json_patch), merged field by field.
     pub json_patch: Option<JSONPatchApply>,
-    /// `patchType`.
+    /// [`patchType`](field@k8s_openapi::api::admissionregistration::v1alpha1::Mutation::patch_type), owned and replaced as a whole.
     ///
     /// Known values: `"ApplyConfiguration"`, `"JSONPatch"`.
-    #[cfg(not(k8s_since = "1.35"))]
-    pub patch_type: Option<String>,
-    /// `patchType`.
-    #[cfg(k8s_since = "1.35")]
     pub patch_type: Option<String>,
 }
 
 impl MutationApply {
+    /// `"ApplyConfiguration"`, for `patchType`.
+    pub const PATCH_TYPE_APPLY_CONFIGURATION: &'static str = "ApplyConfiguration";
+
+    /// `"JSONPatch"`, for `patchType`.
+    pub const PATCH_TYPE_JSON_PATCH: &'static str = "JSONPatch";
+
     /// Sets `apply_configuration`.
     #[inline]
     pub fn with_apply_configuration(mut self, value: ApplyConfigurationApply) -> Self {
@@ -694,21 +702,38 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NamedRuleWithOperationsApply {
-    /// `apiGroups`, owned and replaced as a whole.
+    /// [`apiGroups`](field@k8s_openapi::api::admissionregistration::v1alpha1::NamedRuleWithOperations::api_groups), owned and replaced as a whole.
     pub api_groups: Option<Vec<String>>,
-    /// `apiVersions`, owned and replaced as a whole.
+    /// [`apiVersions`](field@k8s_openapi::api::admissionregistration::v1alpha1::NamedRuleWithOperations::api_versions), owned and replaced as a whole.
     pub api_versions: Option<Vec<String>>,
-    /// `operations`, owned and replaced as a whole.
+    /// [`operations`](field@k8s_openapi::api::admissionregistration::v1alpha1::NamedRuleWithOperations::operations), owned and replaced as a whole.
+    ///
+    /// Known values: `"*"`, `"CONNECT"`, `"CREATE"`, `"DELETE"`, `"UPDATE"`.
     pub operations: Option<Vec<String>>,
-    /// `resourceNames`, owned and replaced as a whole.
+    /// [`resourceNames`](field@k8s_openapi::api::admissionregistration::v1alpha1::NamedRuleWithOperations::resource_names), owned and replaced as a whole.
     pub resource_names: Option<Vec<String>>,
-    /// `resources`, owned and replaced as a whole.
+    /// [`resources`](field@k8s_openapi::api::admissionregistration::v1alpha1::NamedRuleWithOperations::resources), owned and replaced as a whole.
     pub resources: Option<Vec<String>>,
-    /// `scope`.
+    /// [`scope`](field@k8s_openapi::api::admissionregistration::v1alpha1::NamedRuleWithOperations::scope), owned and replaced as a whole.
     pub scope: Option<String>,
 }
 
 impl NamedRuleWithOperationsApply {
+    /// `"*"`, for `operations`.
+    pub const OPERATIONS_STAR: &'static str = "*";
+
+    /// `"CONNECT"`, for `operations`.
+    pub const OPERATIONS_CONNECT: &'static str = "CONNECT";
+
+    /// `"CREATE"`, for `operations`.
+    pub const OPERATIONS_CREATE: &'static str = "CREATE";
+
+    /// `"DELETE"`, for `operations`.
+    pub const OPERATIONS_DELETE: &'static str = "DELETE";
+
+    /// `"UPDATE"`, for `operations`.
+    pub const OPERATIONS_UPDATE: &'static str = "UPDATE";
+
     /// Replaces `api_groups`.
     pub fn with_api_groups(
         mut self,
@@ -817,9 +842,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ParamKindApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](field@k8s_openapi::api::admissionregistration::v1alpha1::ParamKind::api_version), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](field@k8s_openapi::api::admissionregistration::v1alpha1::ParamKind::kind), owned and replaced as a whole.
     pub kind: Option<String>,
 }
 
@@ -855,23 +880,25 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ParamRefApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::admissionregistration::v1alpha1::ParamRef::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `namespace`.
+    /// [`namespace`](field@k8s_openapi::api::admissionregistration::v1alpha1::ParamRef::namespace), owned and replaced as a whole.
     pub namespace: Option<String>,
-    /// `parameterNotFoundAction`.
+    /// [`parameterNotFoundAction`](field@k8s_openapi::api::admissionregistration::v1alpha1::ParamRef::parameter_not_found_action), owned and replaced as a whole.
     ///
     /// Known values: `"Allow"`, `"Deny"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub parameter_not_found_action: Option<String>,
-    /// `parameterNotFoundAction`.
-    #[cfg(k8s_since = "1.35")]
-    pub parameter_not_found_action: Option<String>,
-    /// `selector`, owned and replaced as a whole.
+    /// [`selector`](field@k8s_openapi::api::admissionregistration::v1alpha1::ParamRef::selector), owned and replaced as a whole.
     pub selector: Option<crate::apimachinery::pkg::apis::meta::v1::LabelSelectorApply>,
 }
 
 impl ParamRefApply {
+    /// `"Allow"`, for `parameterNotFoundAction`.
+    pub const PARAMETER_NOT_FOUND_ACTION_ALLOW: &'static str = "Allow";
+
+    /// `"Deny"`, for `parameterNotFoundAction`.
+    pub const PARAMETER_NOT_FOUND_ACTION_DENY: &'static str = "Deny";
+
     /// Sets `name`.
     pub fn with_name(mut self, value: impl IntoField<String>) -> Self {
         self.name = Some(value.into_field());
@@ -938,9 +965,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct VariableApply {
-    /// `expression`.
+    /// [`expression`](field@k8s_openapi::api::admissionregistration::v1alpha1::Variable::expression), owned and replaced as a whole.
     pub expression: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::admissionregistration::v1alpha1::Variable::name), owned and replaced as a whole.
     pub name: Option<String>,
 }
 

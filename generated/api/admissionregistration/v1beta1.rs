@@ -9,7 +9,7 @@ use crate::__private::v1::{self as rt, BTreeMap, Field, IntoField, Schema, Table
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ApplyConfigurationApply {
-    /// `expression`.
+    /// [`expression`](field@k8s_openapi::api::admissionregistration::v1beta1::ApplyConfiguration::expression), owned and replaced as a whole.
     pub expression: Option<String>,
 }
 
@@ -41,9 +41,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct AuditAnnotationApply {
-    /// `key`.
+    /// [`key`](field@k8s_openapi::api::admissionregistration::v1beta1::AuditAnnotation::key), owned and replaced as a whole.
     pub key: Option<String>,
-    /// `valueExpression`.
+    /// [`valueExpression`](field@k8s_openapi::api::admissionregistration::v1beta1::AuditAnnotation::value_expression), owned and replaced as a whole.
     pub value_expression: Option<String>,
 }
 
@@ -84,9 +84,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ExpressionWarningApply {
-    /// `fieldRef`.
+    /// [`fieldRef`](field@k8s_openapi::api::admissionregistration::v1beta1::ExpressionWarning::field_ref), owned and replaced as a whole.
     pub field_ref: Option<String>,
-    /// `warning`.
+    /// [`warning`](field@k8s_openapi::api::admissionregistration::v1beta1::ExpressionWarning::warning), owned and replaced as a whole.
     pub warning: Option<String>,
 }
 
@@ -127,7 +127,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct JSONPatchApply {
-    /// `expression`.
+    /// [`expression`](field@k8s_openapi::api::admissionregistration::v1beta1::JSONPatch::expression), owned and replaced as a whole.
     pub expression: Option<String>,
 }
 
@@ -158,9 +158,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct MatchConditionApply {
-    /// `expression`.
+    /// [`expression`](field@k8s_openapi::api::admissionregistration::v1beta1::MatchCondition::expression), owned and replaced as a whole.
     pub expression: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::admissionregistration::v1beta1::MatchCondition::name), owned and replaced as a whole.
     pub name: Option<String>,
 }
 
@@ -196,19 +196,19 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct MatchResourcesApply {
-    /// `excludeResourceRules`, owned and replaced as a whole.
+    /// [`excludeResourceRules`](field@k8s_openapi::api::admissionregistration::v1beta1::MatchResources::exclude_resource_rules), owned and replaced as a whole.
     pub exclude_resource_rules: Option<Vec<NamedRuleWithOperationsApply>>,
-    /// `matchPolicy`.
+    /// [`matchPolicy`](field@k8s_openapi::api::admissionregistration::v1beta1::MatchResources::match_policy), owned and replaced as a whole.
     pub match_policy: Option<String>,
-    /// `namespaceSelector`, owned and replaced as a whole.
+    /// [`namespaceSelector`](field@k8s_openapi::api::admissionregistration::v1beta1::MatchResources::namespace_selector), owned and replaced as a whole.
     pub namespace_selector: Option<
         crate::apimachinery::pkg::apis::meta::v1::LabelSelectorApply,
     >,
-    /// `objectSelector`, owned and replaced as a whole.
+    /// [`objectSelector`](field@k8s_openapi::api::admissionregistration::v1beta1::MatchResources::object_selector), owned and replaced as a whole.
     pub object_selector: Option<
         crate::apimachinery::pkg::apis::meta::v1::LabelSelectorApply,
     >,
-    /// `resourceRules`, owned and replaced as a whole.
+    /// [`resourceRules`](field@k8s_openapi::api::admissionregistration::v1beta1::MatchResources::resource_rules), owned and replaced as a whole.
     pub resource_rules: Option<Vec<NamedRuleWithOperationsApply>>,
 }
 
@@ -316,13 +316,13 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct MutatingAdmissionPolicyApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::admissionregistration::v1beta1::MutatingAdmissionPolicy::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::admissionregistration::v1beta1::MutatingAdmissionPolicy::spec), merged field by field.
     pub spec: Option<MutatingAdmissionPolicySpecApply>,
 }
 
@@ -415,13 +415,13 @@ rt::with_metadata!(MutatingAdmissionPolicyApply);
 #[derive(Clone)]
 #[must_use]
 pub struct MutatingAdmissionPolicyBindingApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::admissionregistration::v1beta1::MutatingAdmissionPolicyBinding::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::admissionregistration::v1beta1::MutatingAdmissionPolicyBinding::spec), merged field by field.
     pub spec: Option<MutatingAdmissionPolicyBindingSpecApply>,
 }
 
@@ -517,11 +517,11 @@ rt::with_metadata!(MutatingAdmissionPolicyBindingApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct MutatingAdmissionPolicyBindingSpecApply {
-    /// `matchResources`, owned and replaced as a whole.
+    /// [`matchResources`](field@k8s_openapi::api::admissionregistration::v1beta1::MutatingAdmissionPolicyBindingSpec::match_resources), owned and replaced as a whole.
     pub match_resources: Option<MatchResourcesApply>,
-    /// `paramRef`, owned and replaced as a whole.
+    /// [`paramRef`](field@k8s_openapi::api::admissionregistration::v1beta1::MutatingAdmissionPolicyBindingSpec::param_ref), owned and replaced as a whole.
     pub param_ref: Option<ParamRefApply>,
-    /// `policyName`.
+    /// [`policyName`](field@k8s_openapi::api::admissionregistration::v1beta1::MutatingAdmissionPolicyBindingSpec::policy_name), owned and replaced as a whole.
     pub policy_name: Option<String>,
 }
 
@@ -587,19 +587,19 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct MutatingAdmissionPolicySpecApply {
-    /// `failurePolicy`.
+    /// [`failurePolicy`](field@k8s_openapi::api::admissionregistration::v1beta1::MutatingAdmissionPolicySpec::failure_policy), owned and replaced as a whole.
     pub failure_policy: Option<String>,
-    /// `matchConditions`, a list keyed by `name`.
+    /// [`matchConditions`](field@k8s_openapi::api::admissionregistration::v1beta1::MutatingAdmissionPolicySpec::match_conditions), a list keyed by `name`, merged item by item.
     pub match_conditions: Option<Vec<MatchConditionApply>>,
-    /// `matchConstraints`, owned and replaced as a whole.
+    /// [`matchConstraints`](field@k8s_openapi::api::admissionregistration::v1beta1::MutatingAdmissionPolicySpec::match_constraints), owned and replaced as a whole.
     pub match_constraints: Option<MatchResourcesApply>,
-    /// `mutations`, owned and replaced as a whole.
+    /// [`mutations`](field@k8s_openapi::api::admissionregistration::v1beta1::MutatingAdmissionPolicySpec::mutations), owned and replaced as a whole.
     pub mutations: Option<Vec<MutationApply>>,
-    /// `paramKind`, owned and replaced as a whole.
+    /// [`paramKind`](field@k8s_openapi::api::admissionregistration::v1beta1::MutatingAdmissionPolicySpec::param_kind), owned and replaced as a whole.
     pub param_kind: Option<ParamKindApply>,
-    /// `reinvocationPolicy`.
+    /// [`reinvocationPolicy`](field@k8s_openapi::api::admissionregistration::v1beta1::MutatingAdmissionPolicySpec::reinvocation_policy), owned and replaced as a whole.
     pub reinvocation_policy: Option<String>,
-    /// `variables`, owned and replaced as a whole.
+    /// [`variables`](field@k8s_openapi::api::admissionregistration::v1beta1::MutatingAdmissionPolicySpec::variables), owned and replaced as a whole.
     pub variables: Option<Vec<VariableApply>>,
 }
 
@@ -726,22 +726,24 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct MutationApply {
-    /// `applyConfiguration`.
+    /// [`applyConfiguration`](field@k8s_openapi::api::admissionregistration::v1beta1::Mutation::apply_configuration), merged field by field.
     pub apply_configuration: Option<ApplyConfigurationApply>,
-    /// `jsonPatch`.
+    /// [`jsonPatch`](field@k8s_openapi::api::admissionregistration::v1beta1::Mutation::json_patch), merged field by field.
     pub json_patch: Option<JSONPatchApply>,
-    /// `patchType`.
+    /// [`patchType`](field@k8s_openapi::api::admissionregistration::v1beta1::Mutation::patch_type), owned and replaced as a whole.
     ///
     /// Known values: `"ApplyConfiguration"`, `"JSONPatch"`.
-    #[cfg(all(k8s_since = "1.34", not(k8s_since = "1.35")))]
-    pub patch_type: Option<String>,
-    /// `patchType`.
-    #[cfg(k8s_since = "1.35")]
     pub patch_type: Option<String>,
 }
 
 #[cfg(k8s_since = "1.34")]
 impl MutationApply {
+    /// `"ApplyConfiguration"`, for `patchType`.
+    pub const PATCH_TYPE_APPLY_CONFIGURATION: &'static str = "ApplyConfiguration";
+
+    /// `"JSONPatch"`, for `patchType`.
+    pub const PATCH_TYPE_JSON_PATCH: &'static str = "JSONPatch";
+
     /// Sets `apply_configuration`.
     #[inline]
     pub fn with_apply_configuration(mut self, value: ApplyConfigurationApply) -> Self {
@@ -803,21 +805,38 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NamedRuleWithOperationsApply {
-    /// `apiGroups`, owned and replaced as a whole.
+    /// [`apiGroups`](field@k8s_openapi::api::admissionregistration::v1beta1::NamedRuleWithOperations::api_groups), owned and replaced as a whole.
     pub api_groups: Option<Vec<String>>,
-    /// `apiVersions`, owned and replaced as a whole.
+    /// [`apiVersions`](field@k8s_openapi::api::admissionregistration::v1beta1::NamedRuleWithOperations::api_versions), owned and replaced as a whole.
     pub api_versions: Option<Vec<String>>,
-    /// `operations`, owned and replaced as a whole.
+    /// [`operations`](field@k8s_openapi::api::admissionregistration::v1beta1::NamedRuleWithOperations::operations), owned and replaced as a whole.
+    ///
+    /// Known values: `"*"`, `"CONNECT"`, `"CREATE"`, `"DELETE"`, `"UPDATE"`.
     pub operations: Option<Vec<String>>,
-    /// `resourceNames`, owned and replaced as a whole.
+    /// [`resourceNames`](field@k8s_openapi::api::admissionregistration::v1beta1::NamedRuleWithOperations::resource_names), owned and replaced as a whole.
     pub resource_names: Option<Vec<String>>,
-    /// `resources`, owned and replaced as a whole.
+    /// [`resources`](field@k8s_openapi::api::admissionregistration::v1beta1::NamedRuleWithOperations::resources), owned and replaced as a whole.
     pub resources: Option<Vec<String>>,
-    /// `scope`.
+    /// [`scope`](field@k8s_openapi::api::admissionregistration::v1beta1::NamedRuleWithOperations::scope), owned and replaced as a whole.
     pub scope: Option<String>,
 }
 
 impl NamedRuleWithOperationsApply {
+    /// `"*"`, for `operations`.
+    pub const OPERATIONS_STAR: &'static str = "*";
+
+    /// `"CONNECT"`, for `operations`.
+    pub const OPERATIONS_CONNECT: &'static str = "CONNECT";
+
+    /// `"CREATE"`, for `operations`.
+    pub const OPERATIONS_CREATE: &'static str = "CREATE";
+
+    /// `"DELETE"`, for `operations`.
+    pub const OPERATIONS_DELETE: &'static str = "DELETE";
+
+    /// `"UPDATE"`, for `operations`.
+    pub const OPERATIONS_UPDATE: &'static str = "UPDATE";
+
     /// Replaces `api_groups`.
     pub fn with_api_groups(
         mut self,
@@ -926,9 +945,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ParamKindApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](field@k8s_openapi::api::admissionregistration::v1beta1::ParamKind::api_version), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](field@k8s_openapi::api::admissionregistration::v1beta1::ParamKind::kind), owned and replaced as a whole.
     pub kind: Option<String>,
 }
 
@@ -964,13 +983,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ParamRefApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::admissionregistration::v1beta1::ParamRef::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `namespace`.
+    /// [`namespace`](field@k8s_openapi::api::admissionregistration::v1beta1::ParamRef::namespace), owned and replaced as a whole.
     pub namespace: Option<String>,
-    /// `parameterNotFoundAction`.
+    /// [`parameterNotFoundAction`](field@k8s_openapi::api::admissionregistration::v1beta1::ParamRef::parameter_not_found_action), owned and replaced as a whole.
     pub parameter_not_found_action: Option<String>,
-    /// `selector`, owned and replaced as a whole.
+    /// [`selector`](field@k8s_openapi::api::admissionregistration::v1beta1::ParamRef::selector), owned and replaced as a whole.
     pub selector: Option<crate::apimachinery::pkg::apis::meta::v1::LabelSelectorApply>,
 }
 
@@ -1042,7 +1061,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct TypeCheckingApply {
-    /// `expressionWarnings`, owned and replaced as a whole.
+    /// [`expressionWarnings`](field@k8s_openapi::api::admissionregistration::v1beta1::TypeChecking::expression_warnings), owned and replaced as a whole.
     pub expression_warnings: Option<Vec<ExpressionWarningApply>>,
 }
 
@@ -1086,15 +1105,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct ValidatingAdmissionPolicyApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::admissionregistration::v1beta1::ValidatingAdmissionPolicy::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::admissionregistration::v1beta1::ValidatingAdmissionPolicy::spec), merged field by field.
     pub spec: Option<ValidatingAdmissionPolicySpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::admissionregistration::v1beta1::ValidatingAdmissionPolicy::status), merged field by field.
     pub status: Option<ValidatingAdmissionPolicyStatusApply>,
 }
 
@@ -1211,13 +1230,13 @@ rt::with_metadata!(ValidatingAdmissionPolicyApply);
 #[derive(Clone)]
 #[must_use]
 pub struct ValidatingAdmissionPolicyBindingApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::admissionregistration::v1beta1::ValidatingAdmissionPolicyBinding::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::admissionregistration::v1beta1::ValidatingAdmissionPolicyBinding::spec), merged field by field.
     pub spec: Option<ValidatingAdmissionPolicyBindingSpecApply>,
 }
 
@@ -1316,18 +1335,29 @@ rt::with_metadata!(ValidatingAdmissionPolicyBindingApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ValidatingAdmissionPolicyBindingSpecApply {
-    /// `matchResources`, owned and replaced as a whole.
+    /// [`matchResources`](field@k8s_openapi::api::admissionregistration::v1beta1::ValidatingAdmissionPolicyBindingSpec::match_resources), owned and replaced as a whole.
     pub match_resources: Option<MatchResourcesApply>,
-    /// `paramRef`, owned and replaced as a whole.
+    /// [`paramRef`](field@k8s_openapi::api::admissionregistration::v1beta1::ValidatingAdmissionPolicyBindingSpec::param_ref), owned and replaced as a whole.
     pub param_ref: Option<ParamRefApply>,
-    /// `policyName`.
+    /// [`policyName`](field@k8s_openapi::api::admissionregistration::v1beta1::ValidatingAdmissionPolicyBindingSpec::policy_name), owned and replaced as a whole.
     pub policy_name: Option<String>,
-    /// `validationActions`, a set.
+    /// [`validationActions`](field@k8s_openapi::api::admissionregistration::v1beta1::ValidatingAdmissionPolicyBindingSpec::validation_actions), a set, merged item by item.
+    ///
+    /// Known values: `"Audit"`, `"Deny"`, `"Warn"`.
     pub validation_actions: Option<Vec<String>>,
 }
 
 #[cfg(not(k8s_since = "1.34"))]
 impl ValidatingAdmissionPolicyBindingSpecApply {
+    /// `"Audit"`, for `validationActions`.
+    pub const VALIDATION_ACTIONS_AUDIT: &'static str = "Audit";
+
+    /// `"Deny"`, for `validationActions`.
+    pub const VALIDATION_ACTIONS_DENY: &'static str = "Deny";
+
+    /// `"Warn"`, for `validationActions`.
+    pub const VALIDATION_ACTIONS_WARN: &'static str = "Warn";
+
     /// Sets `match_resources`.
     #[inline]
     pub fn with_match_resources(mut self, value: MatchResourcesApply) -> Self {
@@ -1405,19 +1435,19 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ValidatingAdmissionPolicySpecApply {
-    /// `auditAnnotations`, owned and replaced as a whole.
+    /// [`auditAnnotations`](field@k8s_openapi::api::admissionregistration::v1beta1::ValidatingAdmissionPolicySpec::audit_annotations), owned and replaced as a whole.
     pub audit_annotations: Option<Vec<AuditAnnotationApply>>,
-    /// `failurePolicy`.
+    /// [`failurePolicy`](field@k8s_openapi::api::admissionregistration::v1beta1::ValidatingAdmissionPolicySpec::failure_policy), owned and replaced as a whole.
     pub failure_policy: Option<String>,
-    /// `matchConditions`, a list keyed by `name`.
+    /// [`matchConditions`](field@k8s_openapi::api::admissionregistration::v1beta1::ValidatingAdmissionPolicySpec::match_conditions), a list keyed by `name`, merged item by item.
     pub match_conditions: Option<Vec<MatchConditionApply>>,
-    /// `matchConstraints`, owned and replaced as a whole.
+    /// [`matchConstraints`](field@k8s_openapi::api::admissionregistration::v1beta1::ValidatingAdmissionPolicySpec::match_constraints), owned and replaced as a whole.
     pub match_constraints: Option<MatchResourcesApply>,
-    /// `paramKind`, owned and replaced as a whole.
+    /// [`paramKind`](field@k8s_openapi::api::admissionregistration::v1beta1::ValidatingAdmissionPolicySpec::param_kind), owned and replaced as a whole.
     pub param_kind: Option<ParamKindApply>,
-    /// `validations`, owned and replaced as a whole.
+    /// [`validations`](field@k8s_openapi::api::admissionregistration::v1beta1::ValidatingAdmissionPolicySpec::validations), owned and replaced as a whole.
     pub validations: Option<Vec<ValidationApply>>,
-    /// `variables`, a list keyed by `name`.
+    /// [`variables`](field@k8s_openapi::api::admissionregistration::v1beta1::ValidatingAdmissionPolicySpec::variables), a list keyed by `name`, merged item by item.
     pub variables: Option<Vec<VariableApply>>,
 }
 
@@ -1553,13 +1583,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ValidatingAdmissionPolicyStatusApply {
-    /// `conditions`, a list keyed by `type`.
+    /// [`conditions`](field@k8s_openapi::api::admissionregistration::v1beta1::ValidatingAdmissionPolicyStatus::conditions), a list keyed by `type`, merged item by item.
     pub conditions: Option<
         Vec<crate::apimachinery::pkg::apis::meta::v1::ConditionApply>,
     >,
-    /// `observedGeneration`.
+    /// [`observedGeneration`](field@k8s_openapi::api::admissionregistration::v1beta1::ValidatingAdmissionPolicyStatus::observed_generation), owned and replaced as a whole.
     pub observed_generation: Option<i64>,
-    /// `typeChecking`.
+    /// [`typeChecking`](field@k8s_openapi::api::admissionregistration::v1beta1::ValidatingAdmissionPolicyStatus::type_checking), merged field by field.
     pub type_checking: Option<TypeCheckingApply>,
 }
 
@@ -1639,13 +1669,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ValidationApply {
-    /// `expression`.
+    /// [`expression`](field@k8s_openapi::api::admissionregistration::v1beta1::Validation::expression), owned and replaced as a whole.
     pub expression: Option<String>,
-    /// `message`.
+    /// [`message`](field@k8s_openapi::api::admissionregistration::v1beta1::Validation::message), owned and replaced as a whole.
     pub message: Option<String>,
-    /// `messageExpression`.
+    /// [`messageExpression`](field@k8s_openapi::api::admissionregistration::v1beta1::Validation::message_expression), owned and replaced as a whole.
     pub message_expression: Option<String>,
-    /// `reason`.
+    /// [`reason`](field@k8s_openapi::api::admissionregistration::v1beta1::Validation::reason), owned and replaced as a whole.
     pub reason: Option<String>,
 }
 
@@ -1701,12 +1731,12 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct VariableApply {
-    /// `expression`.
+    /// [`expression`](field@k8s_openapi::api::admissionregistration::v1beta1::Variable::expression), owned and replaced as a whole.
     pub expression: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::admissionregistration::v1beta1::Variable::name), owned and replaced as a whole.
     #[cfg(not(k8s_since = "1.34"))]
     pub name: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::admissionregistration::v1beta1::Variable::name), owned and replaced as a whole.
     #[cfg(k8s_since = "1.34")]
     pub name: Option<String>,
 }

@@ -8,13 +8,13 @@ use crate::__private::v1::{self as rt, BTreeMap, Field, IntoField, Schema, Table
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ServerStorageVersionApply {
-    /// `apiServerID`.
+    /// [`apiServerID`](field@k8s_openapi::api::apiserverinternal::v1alpha1::ServerStorageVersion::api_server_id), owned and replaced as a whole.
     pub api_server_id: Option<String>,
-    /// `decodableVersions`, a set.
+    /// [`decodableVersions`](field@k8s_openapi::api::apiserverinternal::v1alpha1::ServerStorageVersion::decodable_versions), a set, merged item by item.
     pub decodable_versions: Option<Vec<String>>,
-    /// `encodingVersion`.
+    /// [`encodingVersion`](field@k8s_openapi::api::apiserverinternal::v1alpha1::ServerStorageVersion::encoding_version), owned and replaced as a whole.
     pub encoding_version: Option<String>,
-    /// `servedVersions`, a set.
+    /// [`servedVersions`](field@k8s_openapi::api::apiserverinternal::v1alpha1::ServerStorageVersion::served_versions), a set, merged item by item.
     pub served_versions: Option<Vec<String>>,
 }
 
@@ -89,15 +89,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct StorageVersionApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::apiserverinternal::v1alpha1::StorageVersion::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::apiserverinternal::v1alpha1::StorageVersion::spec), merged field by field.
     pub spec: Option<StorageVersionSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::apiserverinternal::v1alpha1::StorageVersion::status), merged field by field.
     pub status: Option<StorageVersionStatusApply>,
 }
 
@@ -194,19 +194,19 @@ rt::with_metadata!(StorageVersionApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct StorageVersionConditionApply {
-    /// `lastTransitionTime`.
+    /// [`lastTransitionTime`](field@k8s_openapi::api::apiserverinternal::v1alpha1::StorageVersionCondition::last_transition_time), owned and replaced as a whole.
     pub last_transition_time: Option<
         k8s_openapi::apimachinery::pkg::apis::meta::v1::Time,
     >,
-    /// `message`.
+    /// [`message`](field@k8s_openapi::api::apiserverinternal::v1alpha1::StorageVersionCondition::message), owned and replaced as a whole.
     pub message: Option<String>,
-    /// `observedGeneration`.
+    /// [`observedGeneration`](field@k8s_openapi::api::apiserverinternal::v1alpha1::StorageVersionCondition::observed_generation), owned and replaced as a whole.
     pub observed_generation: Option<i64>,
-    /// `reason`.
+    /// [`reason`](field@k8s_openapi::api::apiserverinternal::v1alpha1::StorageVersionCondition::reason), owned and replaced as a whole.
     pub reason: Option<String>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::apiserverinternal::v1alpha1::StorageVersionCondition::status), owned and replaced as a whole.
     pub status: Option<String>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::apiserverinternal::v1alpha1::StorageVersionCondition::type_), owned and replaced as a whole.
     pub type_: Option<String>,
 }
 
@@ -294,11 +294,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct StorageVersionStatusApply {
-    /// `commonEncodingVersion`.
+    /// [`commonEncodingVersion`](field@k8s_openapi::api::apiserverinternal::v1alpha1::StorageVersionStatus::common_encoding_version), owned and replaced as a whole.
     pub common_encoding_version: Option<String>,
-    /// `conditions`, a list keyed by `type`.
+    /// [`conditions`](field@k8s_openapi::api::apiserverinternal::v1alpha1::StorageVersionStatus::conditions), a list keyed by `type`, merged item by item.
     pub conditions: Option<Vec<StorageVersionConditionApply>>,
-    /// `storageVersions`, a list keyed by `apiServerID`.
+    /// [`storageVersions`](field@k8s_openapi::api::apiserverinternal::v1alpha1::StorageVersionStatus::storage_versions), a list keyed by `apiServerID`, merged item by item.
     pub storage_versions: Option<Vec<ServerStorageVersionApply>>,
 }
 

@@ -10,15 +10,15 @@ use crate::__private::v1::{self as rt, BTreeMap, Field, IntoField, Schema, Table
 #[derive(Clone)]
 #[must_use]
 pub struct ControllerRevisionApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::apps::v1::ControllerRevision::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `data`.
+    /// [`data`](field@k8s_openapi::api::apps::v1::ControllerRevision::data), owned and replaced as a whole.
     pub data: Option<k8s_openapi::apimachinery::pkg::runtime::RawExtension>,
-    /// `revision`.
+    /// [`revision`](field@k8s_openapi::api::apps::v1::ControllerRevision::revision), owned and replaced as a whole.
     pub revision: Option<i64>,
 }
 
@@ -109,15 +109,15 @@ rt::with_metadata!(ControllerRevisionApply);
 #[derive(Clone)]
 #[must_use]
 pub struct DaemonSetApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::apps::v1::DaemonSet::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::apps::v1::DaemonSet::spec), merged field by field.
     pub spec: Option<DaemonSetSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::apps::v1::DaemonSet::status), merged field by field.
     pub status: Option<DaemonSetStatusApply>,
 }
 
@@ -213,17 +213,17 @@ rt::with_metadata!(DaemonSetApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DaemonSetConditionApply {
-    /// `lastTransitionTime`.
+    /// [`lastTransitionTime`](field@k8s_openapi::api::apps::v1::DaemonSetCondition::last_transition_time), owned and replaced as a whole.
     pub last_transition_time: Option<
         k8s_openapi::apimachinery::pkg::apis::meta::v1::Time,
     >,
-    /// `message`.
+    /// [`message`](field@k8s_openapi::api::apps::v1::DaemonSetCondition::message), owned and replaced as a whole.
     pub message: Option<String>,
-    /// `reason`.
+    /// [`reason`](field@k8s_openapi::api::apps::v1::DaemonSetCondition::reason), owned and replaced as a whole.
     pub reason: Option<String>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::apps::v1::DaemonSetCondition::status), owned and replaced as a whole.
     pub status: Option<String>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::apps::v1::DaemonSetCondition::type_), owned and replaced as a whole.
     pub type_: Option<String>,
 }
 
@@ -286,15 +286,15 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DaemonSetSpecApply {
-    /// `minReadySeconds`.
+    /// [`minReadySeconds`](field@k8s_openapi::api::apps::v1::DaemonSetSpec::min_ready_seconds), owned and replaced as a whole.
     pub min_ready_seconds: Option<i32>,
-    /// `revisionHistoryLimit`.
+    /// [`revisionHistoryLimit`](field@k8s_openapi::api::apps::v1::DaemonSetSpec::revision_history_limit), owned and replaced as a whole.
     pub revision_history_limit: Option<i32>,
-    /// `selector`, owned and replaced as a whole.
+    /// [`selector`](field@k8s_openapi::api::apps::v1::DaemonSetSpec::selector), owned and replaced as a whole.
     pub selector: Option<crate::apimachinery::pkg::apis::meta::v1::LabelSelectorApply>,
-    /// `template`.
+    /// [`template`](field@k8s_openapi::api::apps::v1::DaemonSetSpec::template), merged field by field.
     pub template: Option<crate::api::core::v1::PodTemplateSpecApply>,
-    /// `updateStrategy`.
+    /// [`updateStrategy`](field@k8s_openapi::api::apps::v1::DaemonSetSpec::update_strategy), merged field by field.
     pub update_strategy: Option<DaemonSetUpdateStrategyApply>,
 }
 
@@ -393,25 +393,25 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DaemonSetStatusApply {
-    /// `collisionCount`.
+    /// [`collisionCount`](field@k8s_openapi::api::apps::v1::DaemonSetStatus::collision_count), owned and replaced as a whole.
     pub collision_count: Option<i32>,
-    /// `conditions`, a list keyed by `type`.
+    /// [`conditions`](field@k8s_openapi::api::apps::v1::DaemonSetStatus::conditions), a list keyed by `type`, merged item by item.
     pub conditions: Option<Vec<DaemonSetConditionApply>>,
-    /// `currentNumberScheduled`.
+    /// [`currentNumberScheduled`](field@k8s_openapi::api::apps::v1::DaemonSetStatus::current_number_scheduled), owned and replaced as a whole.
     pub current_number_scheduled: Option<i32>,
-    /// `desiredNumberScheduled`.
+    /// [`desiredNumberScheduled`](field@k8s_openapi::api::apps::v1::DaemonSetStatus::desired_number_scheduled), owned and replaced as a whole.
     pub desired_number_scheduled: Option<i32>,
-    /// `numberAvailable`.
+    /// [`numberAvailable`](field@k8s_openapi::api::apps::v1::DaemonSetStatus::number_available), owned and replaced as a whole.
     pub number_available: Option<i32>,
-    /// `numberMisscheduled`.
+    /// [`numberMisscheduled`](field@k8s_openapi::api::apps::v1::DaemonSetStatus::number_misscheduled), owned and replaced as a whole.
     pub number_misscheduled: Option<i32>,
-    /// `numberReady`.
+    /// [`numberReady`](field@k8s_openapi::api::apps::v1::DaemonSetStatus::number_ready), owned and replaced as a whole.
     pub number_ready: Option<i32>,
-    /// `numberUnavailable`.
+    /// [`numberUnavailable`](field@k8s_openapi::api::apps::v1::DaemonSetStatus::number_unavailable), owned and replaced as a whole.
     pub number_unavailable: Option<i32>,
-    /// `observedGeneration`.
+    /// [`observedGeneration`](field@k8s_openapi::api::apps::v1::DaemonSetStatus::observed_generation), owned and replaced as a whole.
     pub observed_generation: Option<i64>,
-    /// `updatedNumberScheduled`.
+    /// [`updatedNumberScheduled`](field@k8s_openapi::api::apps::v1::DaemonSetStatus::updated_number_scheduled), owned and replaced as a whole.
     pub updated_number_scheduled: Option<i32>,
 }
 
@@ -532,19 +532,21 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DaemonSetUpdateStrategyApply {
-    /// `rollingUpdate`.
+    /// [`rollingUpdate`](field@k8s_openapi::api::apps::v1::DaemonSetUpdateStrategy::rolling_update), merged field by field.
     pub rolling_update: Option<RollingUpdateDaemonSetApply>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::apps::v1::DaemonSetUpdateStrategy::type_), owned and replaced as a whole.
     ///
     /// Known values: `"OnDelete"`, `"RollingUpdate"`.
-    #[cfg(not(k8s_since = "1.35"))]
-    pub type_: Option<String>,
-    /// `type`.
-    #[cfg(k8s_since = "1.35")]
     pub type_: Option<String>,
 }
 
 impl DaemonSetUpdateStrategyApply {
+    /// `"OnDelete"`, for `type`.
+    pub const TYPE_ON_DELETE: &'static str = "OnDelete";
+
+    /// `"RollingUpdate"`, for `type`.
+    pub const TYPE_ROLLING_UPDATE: &'static str = "RollingUpdate";
+
     /// Sets `rolling_update`.
     #[inline]
     pub fn with_rolling_update(mut self, value: RollingUpdateDaemonSetApply) -> Self {
@@ -592,15 +594,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct DeploymentApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::apps::v1::Deployment::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::apps::v1::Deployment::spec), merged field by field.
     pub spec: Option<DeploymentSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::apps::v1::Deployment::status), merged field by field.
     pub status: Option<DeploymentStatusApply>,
 }
 
@@ -696,19 +698,19 @@ rt::with_metadata!(DeploymentApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeploymentConditionApply {
-    /// `lastTransitionTime`.
+    /// [`lastTransitionTime`](field@k8s_openapi::api::apps::v1::DeploymentCondition::last_transition_time), owned and replaced as a whole.
     pub last_transition_time: Option<
         k8s_openapi::apimachinery::pkg::apis::meta::v1::Time,
     >,
-    /// `lastUpdateTime`.
+    /// [`lastUpdateTime`](field@k8s_openapi::api::apps::v1::DeploymentCondition::last_update_time), owned and replaced as a whole.
     pub last_update_time: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::Time>,
-    /// `message`.
+    /// [`message`](field@k8s_openapi::api::apps::v1::DeploymentCondition::message), owned and replaced as a whole.
     pub message: Option<String>,
-    /// `reason`.
+    /// [`reason`](field@k8s_openapi::api::apps::v1::DeploymentCondition::reason), owned and replaced as a whole.
     pub reason: Option<String>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::apps::v1::DeploymentCondition::status), owned and replaced as a whole.
     pub status: Option<String>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::apps::v1::DeploymentCondition::type_), owned and replaced as a whole.
     pub type_: Option<String>,
 }
 
@@ -782,21 +784,21 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeploymentSpecApply {
-    /// `minReadySeconds`.
+    /// [`minReadySeconds`](field@k8s_openapi::api::apps::v1::DeploymentSpec::min_ready_seconds), owned and replaced as a whole.
     pub min_ready_seconds: Option<i32>,
-    /// `paused`.
+    /// [`paused`](field@k8s_openapi::api::apps::v1::DeploymentSpec::paused), owned and replaced as a whole.
     pub paused: Option<bool>,
-    /// `progressDeadlineSeconds`.
+    /// [`progressDeadlineSeconds`](field@k8s_openapi::api::apps::v1::DeploymentSpec::progress_deadline_seconds), owned and replaced as a whole.
     pub progress_deadline_seconds: Option<i32>,
-    /// `replicas`.
+    /// [`replicas`](field@k8s_openapi::api::apps::v1::DeploymentSpec::replicas), owned and replaced as a whole.
     pub replicas: Option<i32>,
-    /// `revisionHistoryLimit`.
+    /// [`revisionHistoryLimit`](field@k8s_openapi::api::apps::v1::DeploymentSpec::revision_history_limit), owned and replaced as a whole.
     pub revision_history_limit: Option<i32>,
-    /// `selector`, owned and replaced as a whole.
+    /// [`selector`](field@k8s_openapi::api::apps::v1::DeploymentSpec::selector), owned and replaced as a whole.
     pub selector: Option<crate::apimachinery::pkg::apis::meta::v1::LabelSelectorApply>,
-    /// `strategy`.
+    /// [`strategy`](field@k8s_openapi::api::apps::v1::DeploymentSpec::strategy), merged field by field.
     pub strategy: Option<DeploymentStrategyApply>,
-    /// `template`.
+    /// [`template`](field@k8s_openapi::api::apps::v1::DeploymentSpec::template), merged field by field.
     pub template: Option<crate::api::core::v1::PodTemplateSpecApply>,
 }
 
@@ -921,23 +923,23 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeploymentStatusApply {
-    /// `availableReplicas`.
+    /// [`availableReplicas`](field@k8s_openapi::api::apps::v1::DeploymentStatus::available_replicas), owned and replaced as a whole.
     pub available_replicas: Option<i32>,
-    /// `collisionCount`.
+    /// [`collisionCount`](field@k8s_openapi::api::apps::v1::DeploymentStatus::collision_count), owned and replaced as a whole.
     pub collision_count: Option<i32>,
-    /// `conditions`, a list keyed by `type`.
+    /// [`conditions`](field@k8s_openapi::api::apps::v1::DeploymentStatus::conditions), a list keyed by `type`, merged item by item.
     pub conditions: Option<Vec<DeploymentConditionApply>>,
-    /// `observedGeneration`.
+    /// [`observedGeneration`](field@k8s_openapi::api::apps::v1::DeploymentStatus::observed_generation), owned and replaced as a whole.
     pub observed_generation: Option<i64>,
-    /// `readyReplicas`.
+    /// [`readyReplicas`](field@k8s_openapi::api::apps::v1::DeploymentStatus::ready_replicas), owned and replaced as a whole.
     pub ready_replicas: Option<i32>,
-    /// `replicas`.
+    /// [`replicas`](field@k8s_openapi::api::apps::v1::DeploymentStatus::replicas), owned and replaced as a whole.
     pub replicas: Option<i32>,
-    /// `terminatingReplicas`.
+    /// [`terminatingReplicas`](field@k8s_openapi::api::apps::v1::DeploymentStatus::terminating_replicas), owned and replaced as a whole.
     pub terminating_replicas: Option<i32>,
-    /// `unavailableReplicas`.
+    /// [`unavailableReplicas`](field@k8s_openapi::api::apps::v1::DeploymentStatus::unavailable_replicas), owned and replaced as a whole.
     pub unavailable_replicas: Option<i32>,
-    /// `updatedReplicas`.
+    /// [`updatedReplicas`](field@k8s_openapi::api::apps::v1::DeploymentStatus::updated_replicas), owned and replaced as a whole.
     pub updated_replicas: Option<i32>,
 }
 
@@ -1049,19 +1051,21 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeploymentStrategyApply {
-    /// `rollingUpdate`.
+    /// [`rollingUpdate`](field@k8s_openapi::api::apps::v1::DeploymentStrategy::rolling_update), merged field by field.
     pub rolling_update: Option<RollingUpdateDeploymentApply>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::apps::v1::DeploymentStrategy::type_), owned and replaced as a whole.
     ///
     /// Known values: `"Recreate"`, `"RollingUpdate"`.
-    #[cfg(not(k8s_since = "1.35"))]
-    pub type_: Option<String>,
-    /// `type`.
-    #[cfg(k8s_since = "1.35")]
     pub type_: Option<String>,
 }
 
 impl DeploymentStrategyApply {
+    /// `"Recreate"`, for `type`.
+    pub const TYPE_RECREATE: &'static str = "Recreate";
+
+    /// `"RollingUpdate"`, for `type`.
+    pub const TYPE_ROLLING_UPDATE: &'static str = "RollingUpdate";
+
     /// Sets `rolling_update`.
     #[inline]
     pub fn with_rolling_update(mut self, value: RollingUpdateDeploymentApply) -> Self {
@@ -1109,15 +1113,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct ReplicaSetApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::apps::v1::ReplicaSet::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::apps::v1::ReplicaSet::spec), merged field by field.
     pub spec: Option<ReplicaSetSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::apps::v1::ReplicaSet::status), merged field by field.
     pub status: Option<ReplicaSetStatusApply>,
 }
 
@@ -1213,17 +1217,17 @@ rt::with_metadata!(ReplicaSetApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ReplicaSetConditionApply {
-    /// `lastTransitionTime`.
+    /// [`lastTransitionTime`](field@k8s_openapi::api::apps::v1::ReplicaSetCondition::last_transition_time), owned and replaced as a whole.
     pub last_transition_time: Option<
         k8s_openapi::apimachinery::pkg::apis::meta::v1::Time,
     >,
-    /// `message`.
+    /// [`message`](field@k8s_openapi::api::apps::v1::ReplicaSetCondition::message), owned and replaced as a whole.
     pub message: Option<String>,
-    /// `reason`.
+    /// [`reason`](field@k8s_openapi::api::apps::v1::ReplicaSetCondition::reason), owned and replaced as a whole.
     pub reason: Option<String>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::apps::v1::ReplicaSetCondition::status), owned and replaced as a whole.
     pub status: Option<String>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::apps::v1::ReplicaSetCondition::type_), owned and replaced as a whole.
     pub type_: Option<String>,
 }
 
@@ -1286,13 +1290,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ReplicaSetSpecApply {
-    /// `minReadySeconds`.
+    /// [`minReadySeconds`](field@k8s_openapi::api::apps::v1::ReplicaSetSpec::min_ready_seconds), owned and replaced as a whole.
     pub min_ready_seconds: Option<i32>,
-    /// `replicas`.
+    /// [`replicas`](field@k8s_openapi::api::apps::v1::ReplicaSetSpec::replicas), owned and replaced as a whole.
     pub replicas: Option<i32>,
-    /// `selector`, owned and replaced as a whole.
+    /// [`selector`](field@k8s_openapi::api::apps::v1::ReplicaSetSpec::selector), owned and replaced as a whole.
     pub selector: Option<crate::apimachinery::pkg::apis::meta::v1::LabelSelectorApply>,
-    /// `template`.
+    /// [`template`](field@k8s_openapi::api::apps::v1::ReplicaSetSpec::template), merged field by field.
     pub template: Option<crate::api::core::v1::PodTemplateSpecApply>,
 }
 
@@ -1373,19 +1377,19 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ReplicaSetStatusApply {
-    /// `availableReplicas`.
+    /// [`availableReplicas`](field@k8s_openapi::api::apps::v1::ReplicaSetStatus::available_replicas), owned and replaced as a whole.
     pub available_replicas: Option<i32>,
-    /// `conditions`, a list keyed by `type`.
+    /// [`conditions`](field@k8s_openapi::api::apps::v1::ReplicaSetStatus::conditions), a list keyed by `type`, merged item by item.
     pub conditions: Option<Vec<ReplicaSetConditionApply>>,
-    /// `fullyLabeledReplicas`.
+    /// [`fullyLabeledReplicas`](field@k8s_openapi::api::apps::v1::ReplicaSetStatus::fully_labeled_replicas), owned and replaced as a whole.
     pub fully_labeled_replicas: Option<i32>,
-    /// `observedGeneration`.
+    /// [`observedGeneration`](field@k8s_openapi::api::apps::v1::ReplicaSetStatus::observed_generation), owned and replaced as a whole.
     pub observed_generation: Option<i64>,
-    /// `readyReplicas`.
+    /// [`readyReplicas`](field@k8s_openapi::api::apps::v1::ReplicaSetStatus::ready_replicas), owned and replaced as a whole.
     pub ready_replicas: Option<i32>,
-    /// `replicas`.
+    /// [`replicas`](field@k8s_openapi::api::apps::v1::ReplicaSetStatus::replicas), owned and replaced as a whole.
     pub replicas: Option<i32>,
-    /// `terminatingReplicas`.
+    /// [`terminatingReplicas`](field@k8s_openapi::api::apps::v1::ReplicaSetStatus::terminating_replicas), owned and replaced as a whole.
     pub terminating_replicas: Option<i32>,
 }
 
@@ -1480,9 +1484,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct RollingUpdateDaemonSetApply {
-    /// `maxSurge`.
+    /// [`maxSurge`](field@k8s_openapi::api::apps::v1::RollingUpdateDaemonSet::max_surge), owned and replaced as a whole.
     pub max_surge: Option<k8s_openapi::apimachinery::pkg::util::intstr::IntOrString>,
-    /// `maxUnavailable`.
+    /// [`maxUnavailable`](field@k8s_openapi::api::apps::v1::RollingUpdateDaemonSet::max_unavailable), owned and replaced as a whole.
     pub max_unavailable: Option<
         k8s_openapi::apimachinery::pkg::util::intstr::IntOrString,
     >,
@@ -1528,9 +1532,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct RollingUpdateDeploymentApply {
-    /// `maxSurge`.
+    /// [`maxSurge`](field@k8s_openapi::api::apps::v1::RollingUpdateDeployment::max_surge), owned and replaced as a whole.
     pub max_surge: Option<k8s_openapi::apimachinery::pkg::util::intstr::IntOrString>,
-    /// `maxUnavailable`.
+    /// [`maxUnavailable`](field@k8s_openapi::api::apps::v1::RollingUpdateDeployment::max_unavailable), owned and replaced as a whole.
     pub max_unavailable: Option<
         k8s_openapi::apimachinery::pkg::util::intstr::IntOrString,
     >,
@@ -1577,11 +1581,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct RollingUpdateStatefulSetStrategyApply {
-    /// `maxUnavailable`.
+    /// [`maxUnavailable`](field@k8s_openapi::api::apps::v1::RollingUpdateStatefulSetStrategy::max_unavailable), owned and replaced as a whole.
     pub max_unavailable: Option<
         k8s_openapi::apimachinery::pkg::util::intstr::IntOrString,
     >,
-    /// `partition`.
+    /// [`partition`](field@k8s_openapi::api::apps::v1::RollingUpdateStatefulSetStrategy::partition), owned and replaced as a whole.
     pub partition: Option<i32>,
 }
 
@@ -1628,15 +1632,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct StatefulSetApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::apps::v1::StatefulSet::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::apps::v1::StatefulSet::spec), merged field by field.
     pub spec: Option<StatefulSetSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::apps::v1::StatefulSet::status), merged field by field.
     pub status: Option<StatefulSetStatusApply>,
 }
 
@@ -1732,17 +1736,17 @@ rt::with_metadata!(StatefulSetApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct StatefulSetConditionApply {
-    /// `lastTransitionTime`.
+    /// [`lastTransitionTime`](field@k8s_openapi::api::apps::v1::StatefulSetCondition::last_transition_time), owned and replaced as a whole.
     pub last_transition_time: Option<
         k8s_openapi::apimachinery::pkg::apis::meta::v1::Time,
     >,
-    /// `message`.
+    /// [`message`](field@k8s_openapi::api::apps::v1::StatefulSetCondition::message), owned and replaced as a whole.
     pub message: Option<String>,
-    /// `reason`.
+    /// [`reason`](field@k8s_openapi::api::apps::v1::StatefulSetCondition::reason), owned and replaced as a whole.
     pub reason: Option<String>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::apps::v1::StatefulSetCondition::status), owned and replaced as a whole.
     pub status: Option<String>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::apps::v1::StatefulSetCondition::type_), owned and replaced as a whole.
     pub type_: Option<String>,
 }
 
@@ -1805,7 +1809,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct StatefulSetOrdinalsApply {
-    /// `start`.
+    /// [`start`](field@k8s_openapi::api::apps::v1::StatefulSetOrdinals::start), owned and replaced as a whole.
     pub start: Option<i32>,
 }
 
@@ -1833,9 +1837,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct StatefulSetPersistentVolumeClaimRetentionPolicyApply {
-    /// `whenDeleted`.
+    /// [`whenDeleted`](field@k8s_openapi::api::apps::v1::StatefulSetPersistentVolumeClaimRetentionPolicy::when_deleted), owned and replaced as a whole.
     pub when_deleted: Option<String>,
-    /// `whenScaled`.
+    /// [`whenScaled`](field@k8s_openapi::api::apps::v1::StatefulSetPersistentVolumeClaimRetentionPolicy::when_scaled), owned and replaced as a whole.
     pub when_scaled: Option<String>,
 }
 
@@ -1875,41 +1879,43 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct StatefulSetSpecApply {
-    /// `minReadySeconds`.
+    /// [`minReadySeconds`](field@k8s_openapi::api::apps::v1::StatefulSetSpec::min_ready_seconds), owned and replaced as a whole.
     pub min_ready_seconds: Option<i32>,
-    /// `ordinals`.
+    /// [`ordinals`](field@k8s_openapi::api::apps::v1::StatefulSetSpec::ordinals), merged field by field.
     pub ordinals: Option<StatefulSetOrdinalsApply>,
-    /// `persistentVolumeClaimRetentionPolicy`.
+    /// [`persistentVolumeClaimRetentionPolicy`](field@k8s_openapi::api::apps::v1::StatefulSetSpec::persistent_volume_claim_retention_policy), merged field by field.
     pub persistent_volume_claim_retention_policy: Option<
         StatefulSetPersistentVolumeClaimRetentionPolicyApply,
     >,
-    /// `podManagementPolicy`.
+    /// [`podManagementPolicy`](field@k8s_openapi::api::apps::v1::StatefulSetSpec::pod_management_policy), owned and replaced as a whole.
     ///
     /// Known values: `"OrderedReady"`, `"Parallel"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub pod_management_policy: Option<String>,
-    /// `podManagementPolicy`.
-    #[cfg(k8s_since = "1.35")]
-    pub pod_management_policy: Option<String>,
-    /// `replicas`.
+    /// [`replicas`](field@k8s_openapi::api::apps::v1::StatefulSetSpec::replicas), owned and replaced as a whole.
     pub replicas: Option<i32>,
-    /// `revisionHistoryLimit`.
+    /// [`revisionHistoryLimit`](field@k8s_openapi::api::apps::v1::StatefulSetSpec::revision_history_limit), owned and replaced as a whole.
     pub revision_history_limit: Option<i32>,
-    /// `selector`, owned and replaced as a whole.
+    /// [`selector`](field@k8s_openapi::api::apps::v1::StatefulSetSpec::selector), owned and replaced as a whole.
     pub selector: Option<crate::apimachinery::pkg::apis::meta::v1::LabelSelectorApply>,
-    /// `serviceName`.
+    /// [`serviceName`](field@k8s_openapi::api::apps::v1::StatefulSetSpec::service_name), owned and replaced as a whole.
     pub service_name: Option<String>,
-    /// `template`.
+    /// [`template`](field@k8s_openapi::api::apps::v1::StatefulSetSpec::template), merged field by field.
     pub template: Option<crate::api::core::v1::PodTemplateSpecApply>,
-    /// `updateStrategy`.
+    /// [`updateStrategy`](field@k8s_openapi::api::apps::v1::StatefulSetSpec::update_strategy), merged field by field.
     pub update_strategy: Option<StatefulSetUpdateStrategyApply>,
-    /// `volumeClaimTemplates`, owned and replaced as a whole.
+    /// [`volumeClaimTemplates`](field@k8s_openapi::api::apps::v1::StatefulSetSpec::volume_claim_templates), owned and replaced as a whole.
     pub volume_claim_templates: Option<
         Vec<crate::api::core::v1::PersistentVolumeClaimApply>,
     >,
 }
 
 impl StatefulSetSpecApply {
+    /// `"OrderedReady"`, for `podManagementPolicy`.
+    pub const POD_MANAGEMENT_POLICY_ORDERED_READY: &'static str = "OrderedReady";
+
+    /// `"Parallel"`, for `podManagementPolicy`.
+    pub const POD_MANAGEMENT_POLICY_PARALLEL: &'static str = "Parallel";
+
     /// Sets `min_ready_seconds`.
     #[inline]
     pub fn with_min_ready_seconds(mut self, value: i32) -> Self {
@@ -2089,25 +2095,25 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct StatefulSetStatusApply {
-    /// `availableReplicas`.
+    /// [`availableReplicas`](field@k8s_openapi::api::apps::v1::StatefulSetStatus::available_replicas), owned and replaced as a whole.
     pub available_replicas: Option<i32>,
-    /// `collisionCount`.
+    /// [`collisionCount`](field@k8s_openapi::api::apps::v1::StatefulSetStatus::collision_count), owned and replaced as a whole.
     pub collision_count: Option<i32>,
-    /// `conditions`, a list keyed by `type`.
+    /// [`conditions`](field@k8s_openapi::api::apps::v1::StatefulSetStatus::conditions), a list keyed by `type`, merged item by item.
     pub conditions: Option<Vec<StatefulSetConditionApply>>,
-    /// `currentReplicas`.
+    /// [`currentReplicas`](field@k8s_openapi::api::apps::v1::StatefulSetStatus::current_replicas), owned and replaced as a whole.
     pub current_replicas: Option<i32>,
-    /// `currentRevision`.
+    /// [`currentRevision`](field@k8s_openapi::api::apps::v1::StatefulSetStatus::current_revision), owned and replaced as a whole.
     pub current_revision: Option<String>,
-    /// `observedGeneration`.
+    /// [`observedGeneration`](field@k8s_openapi::api::apps::v1::StatefulSetStatus::observed_generation), owned and replaced as a whole.
     pub observed_generation: Option<i64>,
-    /// `readyReplicas`.
+    /// [`readyReplicas`](field@k8s_openapi::api::apps::v1::StatefulSetStatus::ready_replicas), owned and replaced as a whole.
     pub ready_replicas: Option<i32>,
-    /// `replicas`.
+    /// [`replicas`](field@k8s_openapi::api::apps::v1::StatefulSetStatus::replicas), owned and replaced as a whole.
     pub replicas: Option<i32>,
-    /// `updateRevision`.
+    /// [`updateRevision`](field@k8s_openapi::api::apps::v1::StatefulSetStatus::update_revision), owned and replaced as a whole.
     pub update_revision: Option<String>,
-    /// `updatedReplicas`.
+    /// [`updatedReplicas`](field@k8s_openapi::api::apps::v1::StatefulSetStatus::updated_replicas), owned and replaced as a whole.
     pub updated_replicas: Option<i32>,
 }
 
@@ -2225,19 +2231,25 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct StatefulSetUpdateStrategyApply {
-    /// `rollingUpdate`.
+    /// [`rollingUpdate`](field@k8s_openapi::api::apps::v1::StatefulSetUpdateStrategy::rolling_update), merged field by field.
     pub rolling_update: Option<RollingUpdateStatefulSetStrategyApply>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::apps::v1::StatefulSetUpdateStrategy::type_), owned and replaced as a whole.
     ///
-    /// Known values: `"OnDelete"`, `"RollingUpdate"`.
-    #[cfg(not(k8s_since = "1.35"))]
-    pub type_: Option<String>,
-    /// `type`.
-    #[cfg(k8s_since = "1.35")]
+    /// Known values: `"OnDelete"`, `"RollingUpdate"`, `"Recreate"` (since 1.37).
     pub type_: Option<String>,
 }
 
 impl StatefulSetUpdateStrategyApply {
+    /// `"OnDelete"`, for `type`.
+    pub const TYPE_ON_DELETE: &'static str = "OnDelete";
+
+    /// `"RollingUpdate"`, for `type`.
+    pub const TYPE_ROLLING_UPDATE: &'static str = "RollingUpdate";
+
+    /// `"Recreate"`, for `type`.
+    #[cfg(k8s_since = "1.37")]
+    pub const TYPE_RECREATE: &'static str = "Recreate";
+
     /// Sets `rolling_update`.
     #[inline]
     pub fn with_rolling_update(

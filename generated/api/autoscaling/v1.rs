@@ -8,11 +8,11 @@ use crate::__private::v1::{self as rt, BTreeMap, Field, IntoField, Schema, Table
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CrossVersionObjectReferenceApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](field@k8s_openapi::api::autoscaling::v1::CrossVersionObjectReference::api_version), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](field@k8s_openapi::api::autoscaling::v1::CrossVersionObjectReference::kind), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::autoscaling::v1::CrossVersionObjectReference::name), owned and replaced as a whole.
     pub name: Option<String>,
 }
 
@@ -62,15 +62,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct HorizontalPodAutoscalerApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::autoscaling::v1::HorizontalPodAutoscaler::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::autoscaling::v1::HorizontalPodAutoscaler::spec), merged field by field.
     pub spec: Option<HorizontalPodAutoscalerSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::autoscaling::v1::HorizontalPodAutoscaler::status), merged field by field.
     pub status: Option<HorizontalPodAutoscalerStatusApply>,
 }
 
@@ -175,13 +175,13 @@ rt::with_metadata!(HorizontalPodAutoscalerApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct HorizontalPodAutoscalerSpecApply {
-    /// `maxReplicas`.
+    /// [`maxReplicas`](field@k8s_openapi::api::autoscaling::v1::HorizontalPodAutoscalerSpec::max_replicas), owned and replaced as a whole.
     pub max_replicas: Option<i32>,
-    /// `minReplicas`.
+    /// [`minReplicas`](field@k8s_openapi::api::autoscaling::v1::HorizontalPodAutoscalerSpec::min_replicas), owned and replaced as a whole.
     pub min_replicas: Option<i32>,
-    /// `scaleTargetRef`, owned and replaced as a whole.
+    /// [`scaleTargetRef`](field@k8s_openapi::api::autoscaling::v1::HorizontalPodAutoscalerSpec::scale_target_ref), owned and replaced as a whole.
     pub scale_target_ref: Option<CrossVersionObjectReferenceApply>,
-    /// `targetCPUUtilizationPercentage`.
+    /// [`targetCPUUtilizationPercentage`](field@k8s_openapi::api::autoscaling::v1::HorizontalPodAutoscalerSpec::target_cpu_utilization_percentage), owned and replaced as a whole.
     pub target_cpu_utilization_percentage: Option<i32>,
 }
 
@@ -252,15 +252,15 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct HorizontalPodAutoscalerStatusApply {
-    /// `currentCPUUtilizationPercentage`.
+    /// [`currentCPUUtilizationPercentage`](field@k8s_openapi::api::autoscaling::v1::HorizontalPodAutoscalerStatus::current_cpu_utilization_percentage), owned and replaced as a whole.
     pub current_cpu_utilization_percentage: Option<i32>,
-    /// `currentReplicas`.
+    /// [`currentReplicas`](field@k8s_openapi::api::autoscaling::v1::HorizontalPodAutoscalerStatus::current_replicas), owned and replaced as a whole.
     pub current_replicas: Option<i32>,
-    /// `desiredReplicas`.
+    /// [`desiredReplicas`](field@k8s_openapi::api::autoscaling::v1::HorizontalPodAutoscalerStatus::desired_replicas), owned and replaced as a whole.
     pub desired_replicas: Option<i32>,
-    /// `lastScaleTime`.
+    /// [`lastScaleTime`](field@k8s_openapi::api::autoscaling::v1::HorizontalPodAutoscalerStatus::last_scale_time), owned and replaced as a whole.
     pub last_scale_time: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::Time>,
-    /// `observedGeneration`.
+    /// [`observedGeneration`](field@k8s_openapi::api::autoscaling::v1::HorizontalPodAutoscalerStatus::observed_generation), owned and replaced as a whole.
     pub observed_generation: Option<i64>,
 }
 
@@ -336,15 +336,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct ScaleApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::autoscaling::v1::Scale::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::autoscaling::v1::Scale::spec), merged field by field.
     pub spec: Option<ScaleSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::autoscaling::v1::Scale::status), merged field by field.
     pub status: Option<ScaleStatusApply>,
 }
 
@@ -436,7 +436,7 @@ rt::with_metadata!(ScaleApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ScaleSpecApply {
-    /// `replicas`.
+    /// [`replicas`](field@k8s_openapi::api::autoscaling::v1::ScaleSpec::replicas), owned and replaced as a whole.
     pub replicas: Option<i32>,
 }
 
@@ -464,9 +464,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ScaleStatusApply {
-    /// `replicas`.
+    /// [`replicas`](field@k8s_openapi::api::autoscaling::v1::ScaleStatus::replicas), owned and replaced as a whole.
     pub replicas: Option<i32>,
-    /// `selector`.
+    /// [`selector`](field@k8s_openapi::api::autoscaling::v1::ScaleStatus::selector), owned and replaced as a whole.
     pub selector: Option<String>,
 }
 

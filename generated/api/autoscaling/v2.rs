@@ -8,11 +8,11 @@ use crate::__private::v1::{self as rt, BTreeMap, Field, IntoField, Schema, Table
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ContainerResourceMetricSourceApply {
-    /// `container`.
+    /// [`container`](field@k8s_openapi::api::autoscaling::v2::ContainerResourceMetricSource::container), owned and replaced as a whole.
     pub container: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::autoscaling::v2::ContainerResourceMetricSource::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `target`.
+    /// [`target`](field@k8s_openapi::api::autoscaling::v2::ContainerResourceMetricSource::target), merged field by field.
     pub target: Option<MetricTargetApply>,
 }
 
@@ -66,11 +66,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ContainerResourceMetricStatusApply {
-    /// `container`.
+    /// [`container`](field@k8s_openapi::api::autoscaling::v2::ContainerResourceMetricStatus::container), owned and replaced as a whole.
     pub container: Option<String>,
-    /// `current`.
+    /// [`current`](field@k8s_openapi::api::autoscaling::v2::ContainerResourceMetricStatus::current), merged field by field.
     pub current: Option<MetricValueStatusApply>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::autoscaling::v2::ContainerResourceMetricStatus::name), owned and replaced as a whole.
     pub name: Option<String>,
 }
 
@@ -124,11 +124,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CrossVersionObjectReferenceApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](field@k8s_openapi::api::autoscaling::v2::CrossVersionObjectReference::api_version), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](field@k8s_openapi::api::autoscaling::v2::CrossVersionObjectReference::kind), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::autoscaling::v2::CrossVersionObjectReference::name), owned and replaced as a whole.
     pub name: Option<String>,
 }
 
@@ -175,9 +175,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ExternalMetricSourceApply {
-    /// `metric`.
+    /// [`metric`](field@k8s_openapi::api::autoscaling::v2::ExternalMetricSource::metric), merged field by field.
     pub metric: Option<MetricIdentifierApply>,
-    /// `target`.
+    /// [`target`](field@k8s_openapi::api::autoscaling::v2::ExternalMetricSource::target), merged field by field.
     pub target: Option<MetricTargetApply>,
 }
 
@@ -227,9 +227,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ExternalMetricStatusApply {
-    /// `current`.
+    /// [`current`](field@k8s_openapi::api::autoscaling::v2::ExternalMetricStatus::current), merged field by field.
     pub current: Option<MetricValueStatusApply>,
-    /// `metric`.
+    /// [`metric`](field@k8s_openapi::api::autoscaling::v2::ExternalMetricStatus::metric), merged field by field.
     pub metric: Option<MetricIdentifierApply>,
 }
 
@@ -279,11 +279,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct HPAScalingPolicyApply {
-    /// `periodSeconds`.
+    /// [`periodSeconds`](field@k8s_openapi::api::autoscaling::v2::HPAScalingPolicy::period_seconds), owned and replaced as a whole.
     pub period_seconds: Option<i32>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::autoscaling::v2::HPAScalingPolicy::type_), owned and replaced as a whole.
     pub type_: Option<String>,
-    /// `value`.
+    /// [`value`](field@k8s_openapi::api::autoscaling::v2::HPAScalingPolicy::value), owned and replaced as a whole.
     pub value: Option<i32>,
 }
 
@@ -330,13 +330,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct HPAScalingRulesApply {
-    /// `policies`, owned and replaced as a whole.
+    /// [`policies`](field@k8s_openapi::api::autoscaling::v2::HPAScalingRules::policies), owned and replaced as a whole.
     pub policies: Option<Vec<HPAScalingPolicyApply>>,
-    /// `selectPolicy`.
+    /// [`selectPolicy`](field@k8s_openapi::api::autoscaling::v2::HPAScalingRules::select_policy), owned and replaced as a whole.
     pub select_policy: Option<String>,
-    /// `stabilizationWindowSeconds`.
+    /// [`stabilizationWindowSeconds`](field@k8s_openapi::api::autoscaling::v2::HPAScalingRules::stabilization_window_seconds), owned and replaced as a whole.
     pub stabilization_window_seconds: Option<i32>,
-    /// `tolerance`.
+    /// [`tolerance`](field@k8s_openapi::api::autoscaling::v2::HPAScalingRules::tolerance), owned and replaced as a whole.
     pub tolerance: Option<k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
 }
 
@@ -410,15 +410,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct HorizontalPodAutoscalerApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscaler::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscaler::spec), merged field by field.
     pub spec: Option<HorizontalPodAutoscalerSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscaler::status), merged field by field.
     pub status: Option<HorizontalPodAutoscalerStatusApply>,
 }
 
@@ -523,9 +523,9 @@ rt::with_metadata!(HorizontalPodAutoscalerApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct HorizontalPodAutoscalerBehaviorApply {
-    /// `scaleDown`.
+    /// [`scaleDown`](field@k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscalerBehavior::scale_down), merged field by field.
     pub scale_down: Option<HPAScalingRulesApply>,
-    /// `scaleUp`.
+    /// [`scaleUp`](field@k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscalerBehavior::scale_up), merged field by field.
     pub scale_up: Option<HPAScalingRulesApply>,
 }
 
@@ -579,20 +579,20 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct HorizontalPodAutoscalerConditionApply {
-    /// `lastTransitionTime`.
+    /// [`lastTransitionTime`](field@k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscalerCondition::last_transition_time), owned and replaced as a whole.
     pub last_transition_time: Option<
         k8s_openapi::apimachinery::pkg::apis::meta::v1::Time,
     >,
-    /// `message`.
+    /// [`message`](field@k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscalerCondition::message), owned and replaced as a whole.
     pub message: Option<String>,
-    /// `observedGeneration`.
+    /// [`observedGeneration`](field@k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscalerCondition::observed_generation), owned and replaced as a whole.
     #[cfg(k8s_since = "1.37")]
     pub observed_generation: Option<i64>,
-    /// `reason`.
+    /// [`reason`](field@k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscalerCondition::reason), owned and replaced as a whole.
     pub reason: Option<String>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscalerCondition::status), owned and replaced as a whole.
     pub status: Option<String>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscalerCondition::type_), owned and replaced as a whole.
     pub type_: Option<String>,
 }
 
@@ -679,15 +679,15 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct HorizontalPodAutoscalerSpecApply {
-    /// `behavior`.
+    /// [`behavior`](field@k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscalerSpec::behavior), merged field by field.
     pub behavior: Option<HorizontalPodAutoscalerBehaviorApply>,
-    /// `maxReplicas`.
+    /// [`maxReplicas`](field@k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscalerSpec::max_replicas), owned and replaced as a whole.
     pub max_replicas: Option<i32>,
-    /// `metrics`, owned and replaced as a whole.
+    /// [`metrics`](field@k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscalerSpec::metrics), owned and replaced as a whole.
     pub metrics: Option<Vec<MetricSpecApply>>,
-    /// `minReplicas`.
+    /// [`minReplicas`](field@k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscalerSpec::min_replicas), owned and replaced as a whole.
     pub min_replicas: Option<i32>,
-    /// `scaleTargetRef`.
+    /// [`scaleTargetRef`](field@k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscalerSpec::scale_target_ref), merged field by field.
     pub scale_target_ref: Option<CrossVersionObjectReferenceApply>,
 }
 
@@ -784,17 +784,17 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct HorizontalPodAutoscalerStatusApply {
-    /// `conditions`, a list keyed by `type`.
+    /// [`conditions`](field@k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscalerStatus::conditions), a list keyed by `type`, merged item by item.
     pub conditions: Option<Vec<HorizontalPodAutoscalerConditionApply>>,
-    /// `currentMetrics`, owned and replaced as a whole.
+    /// [`currentMetrics`](field@k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscalerStatus::current_metrics), owned and replaced as a whole.
     pub current_metrics: Option<Vec<MetricStatusApply>>,
-    /// `currentReplicas`.
+    /// [`currentReplicas`](field@k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscalerStatus::current_replicas), owned and replaced as a whole.
     pub current_replicas: Option<i32>,
-    /// `desiredReplicas`.
+    /// [`desiredReplicas`](field@k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscalerStatus::desired_replicas), owned and replaced as a whole.
     pub desired_replicas: Option<i32>,
-    /// `lastScaleTime`.
+    /// [`lastScaleTime`](field@k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscalerStatus::last_scale_time), owned and replaced as a whole.
     pub last_scale_time: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::Time>,
-    /// `observedGeneration`.
+    /// [`observedGeneration`](field@k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscalerStatus::observed_generation), owned and replaced as a whole.
     pub observed_generation: Option<i64>,
 }
 
@@ -895,9 +895,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct MetricIdentifierApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::autoscaling::v2::MetricIdentifier::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `selector`, owned and replaced as a whole.
+    /// [`selector`](field@k8s_openapi::api::autoscaling::v2::MetricIdentifier::selector), owned and replaced as a whole.
     pub selector: Option<crate::apimachinery::pkg::apis::meta::v1::LabelSelectorApply>,
 }
 
@@ -945,17 +945,17 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct MetricSpecApply {
-    /// `containerResource`.
+    /// [`containerResource`](field@k8s_openapi::api::autoscaling::v2::MetricSpec::container_resource), merged field by field.
     pub container_resource: Option<ContainerResourceMetricSourceApply>,
-    /// `external`.
+    /// [`external`](field@k8s_openapi::api::autoscaling::v2::MetricSpec::external), merged field by field.
     pub external: Option<ExternalMetricSourceApply>,
-    /// `object`.
+    /// [`object`](field@k8s_openapi::api::autoscaling::v2::MetricSpec::object), merged field by field.
     pub object: Option<ObjectMetricSourceApply>,
-    /// `pods`.
+    /// [`pods`](field@k8s_openapi::api::autoscaling::v2::MetricSpec::pods), merged field by field.
     pub pods: Option<PodsMetricSourceApply>,
-    /// `resource`.
+    /// [`resource`](field@k8s_openapi::api::autoscaling::v2::MetricSpec::resource), merged field by field.
     pub resource: Option<ResourceMetricSourceApply>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::autoscaling::v2::MetricSpec::type_), owned and replaced as a whole.
     pub type_: Option<String>,
 }
 
@@ -1064,17 +1064,17 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct MetricStatusApply {
-    /// `containerResource`.
+    /// [`containerResource`](field@k8s_openapi::api::autoscaling::v2::MetricStatus::container_resource), merged field by field.
     pub container_resource: Option<ContainerResourceMetricStatusApply>,
-    /// `external`.
+    /// [`external`](field@k8s_openapi::api::autoscaling::v2::MetricStatus::external), merged field by field.
     pub external: Option<ExternalMetricStatusApply>,
-    /// `object`.
+    /// [`object`](field@k8s_openapi::api::autoscaling::v2::MetricStatus::object), merged field by field.
     pub object: Option<ObjectMetricStatusApply>,
-    /// `pods`.
+    /// [`pods`](field@k8s_openapi::api::autoscaling::v2::MetricStatus::pods), merged field by field.
     pub pods: Option<PodsMetricStatusApply>,
-    /// `resource`.
+    /// [`resource`](field@k8s_openapi::api::autoscaling::v2::MetricStatus::resource), merged field by field.
     pub resource: Option<ResourceMetricStatusApply>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::autoscaling::v2::MetricStatus::type_), owned and replaced as a whole.
     pub type_: Option<String>,
 }
 
@@ -1183,13 +1183,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct MetricTargetApply {
-    /// `averageUtilization`.
+    /// [`averageUtilization`](field@k8s_openapi::api::autoscaling::v2::MetricTarget::average_utilization), owned and replaced as a whole.
     pub average_utilization: Option<i32>,
-    /// `averageValue`.
+    /// [`averageValue`](field@k8s_openapi::api::autoscaling::v2::MetricTarget::average_value), owned and replaced as a whole.
     pub average_value: Option<k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::autoscaling::v2::MetricTarget::type_), owned and replaced as a whole.
     pub type_: Option<String>,
-    /// `value`.
+    /// [`value`](field@k8s_openapi::api::autoscaling::v2::MetricTarget::value), owned and replaced as a whole.
     pub value: Option<k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
 }
 
@@ -1249,11 +1249,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct MetricValueStatusApply {
-    /// `averageUtilization`.
+    /// [`averageUtilization`](field@k8s_openapi::api::autoscaling::v2::MetricValueStatus::average_utilization), owned and replaced as a whole.
     pub average_utilization: Option<i32>,
-    /// `averageValue`.
+    /// [`averageValue`](field@k8s_openapi::api::autoscaling::v2::MetricValueStatus::average_value), owned and replaced as a whole.
     pub average_value: Option<k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
-    /// `value`.
+    /// [`value`](field@k8s_openapi::api::autoscaling::v2::MetricValueStatus::value), owned and replaced as a whole.
     pub value: Option<k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
 }
 
@@ -1306,11 +1306,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ObjectMetricSourceApply {
-    /// `describedObject`.
+    /// [`describedObject`](field@k8s_openapi::api::autoscaling::v2::ObjectMetricSource::described_object), merged field by field.
     pub described_object: Option<CrossVersionObjectReferenceApply>,
-    /// `metric`.
+    /// [`metric`](field@k8s_openapi::api::autoscaling::v2::ObjectMetricSource::metric), merged field by field.
     pub metric: Option<MetricIdentifierApply>,
-    /// `target`.
+    /// [`target`](field@k8s_openapi::api::autoscaling::v2::ObjectMetricSource::target), merged field by field.
     pub target: Option<MetricTargetApply>,
 }
 
@@ -1383,11 +1383,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ObjectMetricStatusApply {
-    /// `current`.
+    /// [`current`](field@k8s_openapi::api::autoscaling::v2::ObjectMetricStatus::current), merged field by field.
     pub current: Option<MetricValueStatusApply>,
-    /// `describedObject`.
+    /// [`describedObject`](field@k8s_openapi::api::autoscaling::v2::ObjectMetricStatus::described_object), merged field by field.
     pub described_object: Option<CrossVersionObjectReferenceApply>,
-    /// `metric`.
+    /// [`metric`](field@k8s_openapi::api::autoscaling::v2::ObjectMetricStatus::metric), merged field by field.
     pub metric: Option<MetricIdentifierApply>,
 }
 
@@ -1460,9 +1460,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodsMetricSourceApply {
-    /// `metric`.
+    /// [`metric`](field@k8s_openapi::api::autoscaling::v2::PodsMetricSource::metric), merged field by field.
     pub metric: Option<MetricIdentifierApply>,
-    /// `target`.
+    /// [`target`](field@k8s_openapi::api::autoscaling::v2::PodsMetricSource::target), merged field by field.
     pub target: Option<MetricTargetApply>,
 }
 
@@ -1512,9 +1512,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodsMetricStatusApply {
-    /// `current`.
+    /// [`current`](field@k8s_openapi::api::autoscaling::v2::PodsMetricStatus::current), merged field by field.
     pub current: Option<MetricValueStatusApply>,
-    /// `metric`.
+    /// [`metric`](field@k8s_openapi::api::autoscaling::v2::PodsMetricStatus::metric), merged field by field.
     pub metric: Option<MetricIdentifierApply>,
 }
 
@@ -1564,9 +1564,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ResourceMetricSourceApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::autoscaling::v2::ResourceMetricSource::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `target`.
+    /// [`target`](field@k8s_openapi::api::autoscaling::v2::ResourceMetricSource::target), merged field by field.
     pub target: Option<MetricTargetApply>,
 }
 
@@ -1609,9 +1609,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ResourceMetricStatusApply {
-    /// `current`.
+    /// [`current`](field@k8s_openapi::api::autoscaling::v2::ResourceMetricStatus::current), merged field by field.
     pub current: Option<MetricValueStatusApply>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::autoscaling::v2::ResourceMetricStatus::name), owned and replaced as a whole.
     pub name: Option<String>,
 }
 

@@ -11,15 +11,15 @@ use crate::__private::v1::{self as rt, BTreeMap, Field, IntoField, Schema, Table
 #[derive(Clone)]
 #[must_use]
 pub struct CronJobApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::batch::v1::CronJob::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::batch::v1::CronJob::spec), merged field by field.
     pub spec: Option<CronJobSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::batch::v1::CronJob::status), merged field by field.
     pub status: Option<CronJobStatusApply>,
 }
 
@@ -115,31 +115,36 @@ rt::with_metadata!(CronJobApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CronJobSpecApply {
-    /// `concurrencyPolicy`.
+    /// [`concurrencyPolicy`](field@k8s_openapi::api::batch::v1::CronJobSpec::concurrency_policy), owned and replaced as a whole.
     ///
     /// Known values: `"Allow"`, `"Forbid"`, `"Replace"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub concurrency_policy: Option<String>,
-    /// `concurrencyPolicy`.
-    #[cfg(k8s_since = "1.35")]
-    pub concurrency_policy: Option<String>,
-    /// `failedJobsHistoryLimit`.
+    /// [`failedJobsHistoryLimit`](field@k8s_openapi::api::batch::v1::CronJobSpec::failed_jobs_history_limit), owned and replaced as a whole.
     pub failed_jobs_history_limit: Option<i32>,
-    /// `jobTemplate`.
+    /// [`jobTemplate`](field@k8s_openapi::api::batch::v1::CronJobSpec::job_template), merged field by field.
     pub job_template: Option<JobTemplateSpecApply>,
-    /// `schedule`.
+    /// [`schedule`](field@k8s_openapi::api::batch::v1::CronJobSpec::schedule), owned and replaced as a whole.
     pub schedule: Option<String>,
-    /// `startingDeadlineSeconds`.
+    /// [`startingDeadlineSeconds`](field@k8s_openapi::api::batch::v1::CronJobSpec::starting_deadline_seconds), owned and replaced as a whole.
     pub starting_deadline_seconds: Option<i64>,
-    /// `successfulJobsHistoryLimit`.
+    /// [`successfulJobsHistoryLimit`](field@k8s_openapi::api::batch::v1::CronJobSpec::successful_jobs_history_limit), owned and replaced as a whole.
     pub successful_jobs_history_limit: Option<i32>,
-    /// `suspend`.
+    /// [`suspend`](field@k8s_openapi::api::batch::v1::CronJobSpec::suspend), owned and replaced as a whole.
     pub suspend: Option<bool>,
-    /// `timeZone`.
+    /// [`timeZone`](field@k8s_openapi::api::batch::v1::CronJobSpec::time_zone), owned and replaced as a whole.
     pub time_zone: Option<String>,
 }
 
 impl CronJobSpecApply {
+    /// `"Allow"`, for `concurrencyPolicy`.
+    pub const CONCURRENCY_POLICY_ALLOW: &'static str = "Allow";
+
+    /// `"Forbid"`, for `concurrencyPolicy`.
+    pub const CONCURRENCY_POLICY_FORBID: &'static str = "Forbid";
+
+    /// `"Replace"`, for `concurrencyPolicy`.
+    pub const CONCURRENCY_POLICY_REPLACE: &'static str = "Replace";
+
     /// Sets `concurrency_policy`.
     pub fn with_concurrency_policy(mut self, value: impl IntoField<String>) -> Self {
         self.concurrency_policy = Some(value.into_field());
@@ -241,11 +246,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CronJobStatusApply {
-    /// `active`, owned and replaced as a whole.
+    /// [`active`](field@k8s_openapi::api::batch::v1::CronJobStatus::active), owned and replaced as a whole.
     pub active: Option<Vec<crate::api::core::v1::ObjectReferenceApply>>,
-    /// `lastScheduleTime`.
+    /// [`lastScheduleTime`](field@k8s_openapi::api::batch::v1::CronJobStatus::last_schedule_time), owned and replaced as a whole.
     pub last_schedule_time: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::Time>,
-    /// `lastSuccessfulTime`.
+    /// [`lastSuccessfulTime`](field@k8s_openapi::api::batch::v1::CronJobStatus::last_successful_time), owned and replaced as a whole.
     pub last_successful_time: Option<
         k8s_openapi::apimachinery::pkg::apis::meta::v1::Time,
     >,
@@ -313,15 +318,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct JobApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::batch::v1::Job::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::batch::v1::Job::spec), merged field by field.
     pub spec: Option<JobSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::batch::v1::Job::status), merged field by field.
     pub status: Option<JobStatusApply>,
 }
 
@@ -413,19 +418,19 @@ rt::with_metadata!(JobApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct JobConditionApply {
-    /// `lastProbeTime`.
+    /// [`lastProbeTime`](field@k8s_openapi::api::batch::v1::JobCondition::last_probe_time), owned and replaced as a whole.
     pub last_probe_time: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::Time>,
-    /// `lastTransitionTime`.
+    /// [`lastTransitionTime`](field@k8s_openapi::api::batch::v1::JobCondition::last_transition_time), owned and replaced as a whole.
     pub last_transition_time: Option<
         k8s_openapi::apimachinery::pkg::apis::meta::v1::Time,
     >,
-    /// `message`.
+    /// [`message`](field@k8s_openapi::api::batch::v1::JobCondition::message), owned and replaced as a whole.
     pub message: Option<String>,
-    /// `reason`.
+    /// [`reason`](field@k8s_openapi::api::batch::v1::JobCondition::reason), owned and replaced as a whole.
     pub reason: Option<String>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::batch::v1::JobCondition::status), owned and replaced as a whole.
     pub status: Option<String>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::batch::v1::JobCondition::type_), owned and replaced as a whole.
     pub type_: Option<String>,
 }
 
@@ -499,19 +504,19 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct JobSchedulingConfigurationApply {
-    /// `disruptionMode`.
+    /// [`disruptionMode`](field@k8s_openapi::api::batch::v1::JobSchedulingConfiguration::disruption_mode), merged field by field.
     pub disruption_mode: Option<
         crate::api::scheduling::v1alpha3::WorkloadPodGroupDisruptionModeApply,
     >,
-    /// `resourceClaims`, a list keyed by `name`.
+    /// [`resourceClaims`](field@k8s_openapi::api::batch::v1::JobSchedulingConfiguration::resource_claims), a list keyed by `name`, merged item by item.
     pub resource_claims: Option<
         Vec<crate::api::scheduling::v1alpha3::WorkloadPodGroupResourceClaimApply>,
     >,
-    /// `schedulingConstraints`.
+    /// [`schedulingConstraints`](field@k8s_openapi::api::batch::v1::JobSchedulingConfiguration::scheduling_constraints), merged field by field.
     pub scheduling_constraints: Option<
         crate::api::scheduling::v1alpha3::WorkloadPodGroupSchedulingConstraintsApply,
     >,
-    /// `schedulingPolicy`.
+    /// [`schedulingPolicy`](field@k8s_openapi::api::batch::v1::JobSchedulingConfiguration::scheduling_policy), merged field by field.
     pub scheduling_policy: Option<
         crate::api::scheduling::v1alpha3::WorkloadPodGroupSchedulingPolicyApply,
     >,
@@ -647,56 +652,60 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct JobSpecApply {
-    /// `activeDeadlineSeconds`.
+    /// [`activeDeadlineSeconds`](field@k8s_openapi::api::batch::v1::JobSpec::active_deadline_seconds), owned and replaced as a whole.
     pub active_deadline_seconds: Option<i64>,
-    /// `backoffLimit`.
+    /// [`backoffLimit`](field@k8s_openapi::api::batch::v1::JobSpec::backoff_limit), owned and replaced as a whole.
     pub backoff_limit: Option<i32>,
-    /// `backoffLimitPerIndex`.
+    /// [`backoffLimitPerIndex`](field@k8s_openapi::api::batch::v1::JobSpec::backoff_limit_per_index), owned and replaced as a whole.
     pub backoff_limit_per_index: Option<i32>,
-    /// `completionMode`.
+    /// [`completionMode`](field@k8s_openapi::api::batch::v1::JobSpec::completion_mode), owned and replaced as a whole.
     ///
     /// Known values: `"Indexed"`, `"NonIndexed"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub completion_mode: Option<String>,
-    /// `completionMode`.
-    #[cfg(k8s_since = "1.35")]
-    pub completion_mode: Option<String>,
-    /// `completions`.
+    /// [`completions`](field@k8s_openapi::api::batch::v1::JobSpec::completions), owned and replaced as a whole.
     pub completions: Option<i32>,
-    /// `managedBy`.
+    /// [`managedBy`](field@k8s_openapi::api::batch::v1::JobSpec::managed_by), owned and replaced as a whole.
     pub managed_by: Option<String>,
-    /// `manualSelector`.
+    /// [`manualSelector`](field@k8s_openapi::api::batch::v1::JobSpec::manual_selector), owned and replaced as a whole.
     pub manual_selector: Option<bool>,
-    /// `maxFailedIndexes`.
+    /// [`maxFailedIndexes`](field@k8s_openapi::api::batch::v1::JobSpec::max_failed_indexes), owned and replaced as a whole.
     pub max_failed_indexes: Option<i32>,
-    /// `parallelism`.
+    /// [`parallelism`](field@k8s_openapi::api::batch::v1::JobSpec::parallelism), owned and replaced as a whole.
     pub parallelism: Option<i32>,
-    /// `podFailurePolicy`.
+    /// [`podFailurePolicy`](field@k8s_openapi::api::batch::v1::JobSpec::pod_failure_policy), merged field by field.
     pub pod_failure_policy: Option<PodFailurePolicyApply>,
-    /// `podReplacementPolicy`.
+    /// [`podReplacementPolicy`](field@k8s_openapi::api::batch::v1::JobSpec::pod_replacement_policy), owned and replaced as a whole.
     ///
     /// Known values: `"Failed"`, `"TerminatingOrFailed"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub pod_replacement_policy: Option<String>,
-    /// `podReplacementPolicy`.
-    #[cfg(k8s_since = "1.35")]
-    pub pod_replacement_policy: Option<String>,
-    /// `scheduling`.
+    /// [`scheduling`](field@k8s_openapi::api::batch::v1::JobSpec::scheduling), merged field by field.
     #[cfg(k8s_since = "1.37")]
     pub scheduling: Option<JobSchedulingConfigurationApply>,
-    /// `selector`, owned and replaced as a whole.
+    /// [`selector`](field@k8s_openapi::api::batch::v1::JobSpec::selector), owned and replaced as a whole.
     pub selector: Option<crate::apimachinery::pkg::apis::meta::v1::LabelSelectorApply>,
-    /// `successPolicy`.
+    /// [`successPolicy`](field@k8s_openapi::api::batch::v1::JobSpec::success_policy), merged field by field.
     pub success_policy: Option<SuccessPolicyApply>,
-    /// `suspend`.
+    /// [`suspend`](field@k8s_openapi::api::batch::v1::JobSpec::suspend), owned and replaced as a whole.
     pub suspend: Option<bool>,
-    /// `template`.
+    /// [`template`](field@k8s_openapi::api::batch::v1::JobSpec::template), merged field by field.
     pub template: Option<crate::api::core::v1::PodTemplateSpecApply>,
-    /// `ttlSecondsAfterFinished`.
+    /// [`ttlSecondsAfterFinished`](field@k8s_openapi::api::batch::v1::JobSpec::ttl_seconds_after_finished), owned and replaced as a whole.
     pub ttl_seconds_after_finished: Option<i32>,
 }
 
 impl JobSpecApply {
+    /// `"Indexed"`, for `completionMode`.
+    pub const COMPLETION_MODE_INDEXED: &'static str = "Indexed";
+
+    /// `"NonIndexed"`, for `completionMode`.
+    pub const COMPLETION_MODE_NON_INDEXED: &'static str = "NonIndexed";
+
+    /// `"Failed"`, for `podReplacementPolicy`.
+    pub const POD_REPLACEMENT_POLICY_FAILED: &'static str = "Failed";
+
+    /// `"TerminatingOrFailed"`, for `podReplacementPolicy`.
+    pub const POD_REPLACEMENT_POLICY_TERMINATING_OR_FAILED: &'static str = "TerminatingOrFailed";
+
     /// Sets `active_deadline_seconds`.
     #[inline]
     pub fn with_active_deadline_seconds(mut self, value: i64) -> Self {
@@ -931,27 +940,27 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct JobStatusApply {
-    /// `active`.
+    /// [`active`](field@k8s_openapi::api::batch::v1::JobStatus::active), owned and replaced as a whole.
     pub active: Option<i32>,
-    /// `completedIndexes`.
+    /// [`completedIndexes`](field@k8s_openapi::api::batch::v1::JobStatus::completed_indexes), owned and replaced as a whole.
     pub completed_indexes: Option<String>,
-    /// `completionTime`.
+    /// [`completionTime`](field@k8s_openapi::api::batch::v1::JobStatus::completion_time), owned and replaced as a whole.
     pub completion_time: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::Time>,
-    /// `conditions`, owned and replaced as a whole.
+    /// [`conditions`](field@k8s_openapi::api::batch::v1::JobStatus::conditions), owned and replaced as a whole.
     pub conditions: Option<Vec<JobConditionApply>>,
-    /// `failed`.
+    /// [`failed`](field@k8s_openapi::api::batch::v1::JobStatus::failed), owned and replaced as a whole.
     pub failed: Option<i32>,
-    /// `failedIndexes`.
+    /// [`failedIndexes`](field@k8s_openapi::api::batch::v1::JobStatus::failed_indexes), owned and replaced as a whole.
     pub failed_indexes: Option<String>,
-    /// `ready`.
+    /// [`ready`](field@k8s_openapi::api::batch::v1::JobStatus::ready), owned and replaced as a whole.
     pub ready: Option<i32>,
-    /// `startTime`.
+    /// [`startTime`](field@k8s_openapi::api::batch::v1::JobStatus::start_time), owned and replaced as a whole.
     pub start_time: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::Time>,
-    /// `succeeded`.
+    /// [`succeeded`](field@k8s_openapi::api::batch::v1::JobStatus::succeeded), owned and replaced as a whole.
     pub succeeded: Option<i32>,
-    /// `terminating`.
+    /// [`terminating`](field@k8s_openapi::api::batch::v1::JobStatus::terminating), owned and replaced as a whole.
     pub terminating: Option<i32>,
-    /// `uncountedTerminatedPods`.
+    /// [`uncountedTerminatedPods`](field@k8s_openapi::api::batch::v1::JobStatus::uncounted_terminated_pods), merged field by field.
     pub uncounted_terminated_pods: Option<UncountedTerminatedPodsApply>,
 }
 
@@ -1091,9 +1100,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct JobTemplateSpecApply {
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::batch::v1::JobTemplateSpec::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::batch::v1::JobTemplateSpec::spec), merged field by field.
     pub spec: Option<JobSpecApply>,
 }
 
@@ -1144,7 +1153,7 @@ rt::with_metadata!(JobTemplateSpecApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodFailurePolicyApply {
-    /// `rules`, owned and replaced as a whole.
+    /// [`rules`](field@k8s_openapi::api::batch::v1::PodFailurePolicy::rules), owned and replaced as a whole.
     pub rules: Option<Vec<PodFailurePolicyRuleApply>>,
 }
 
@@ -1180,21 +1189,23 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodFailurePolicyOnExitCodesRequirementApply {
-    /// `containerName`.
+    /// [`containerName`](field@k8s_openapi::api::batch::v1::PodFailurePolicyOnExitCodesRequirement::container_name), owned and replaced as a whole.
     pub container_name: Option<String>,
-    /// `operator`.
+    /// [`operator`](field@k8s_openapi::api::batch::v1::PodFailurePolicyOnExitCodesRequirement::operator), owned and replaced as a whole.
     ///
     /// Known values: `"In"`, `"NotIn"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub operator: Option<String>,
-    /// `operator`.
-    #[cfg(k8s_since = "1.35")]
-    pub operator: Option<String>,
-    /// `values`, a set.
+    /// [`values`](field@k8s_openapi::api::batch::v1::PodFailurePolicyOnExitCodesRequirement::values), a set, merged item by item.
     pub values: Option<Vec<i32>>,
 }
 
 impl PodFailurePolicyOnExitCodesRequirementApply {
+    /// `"In"`, for `operator`.
+    pub const OPERATOR_IN: &'static str = "In";
+
+    /// `"NotIn"`, for `operator`.
+    pub const OPERATOR_NOT_IN: &'static str = "NotIn";
+
     /// Sets `container_name`.
     pub fn with_container_name(mut self, value: impl IntoField<String>) -> Self {
         self.container_name = Some(value.into_field());
@@ -1243,9 +1254,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodFailurePolicyOnPodConditionsPatternApply {
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::batch::v1::PodFailurePolicyOnPodConditionsPattern::status), owned and replaced as a whole.
     pub status: Option<String>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::batch::v1::PodFailurePolicyOnPodConditionsPattern::type_), owned and replaced as a whole.
     pub type_: Option<String>,
 }
 
@@ -1285,21 +1296,29 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodFailurePolicyRuleApply {
-    /// `action`.
+    /// [`action`](field@k8s_openapi::api::batch::v1::PodFailurePolicyRule::action), owned and replaced as a whole.
     ///
     /// Known values: `"Count"`, `"FailIndex"`, `"FailJob"`, `"Ignore"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub action: Option<String>,
-    /// `action`.
-    #[cfg(k8s_since = "1.35")]
-    pub action: Option<String>,
-    /// `onExitCodes`.
+    /// [`onExitCodes`](field@k8s_openapi::api::batch::v1::PodFailurePolicyRule::on_exit_codes), merged field by field.
     pub on_exit_codes: Option<PodFailurePolicyOnExitCodesRequirementApply>,
-    /// `onPodConditions`, owned and replaced as a whole.
+    /// [`onPodConditions`](field@k8s_openapi::api::batch::v1::PodFailurePolicyRule::on_pod_conditions), owned and replaced as a whole.
     pub on_pod_conditions: Option<Vec<PodFailurePolicyOnPodConditionsPatternApply>>,
 }
 
 impl PodFailurePolicyRuleApply {
+    /// `"Count"`, for `action`.
+    pub const ACTION_COUNT: &'static str = "Count";
+
+    /// `"FailIndex"`, for `action`.
+    pub const ACTION_FAIL_INDEX: &'static str = "FailIndex";
+
+    /// `"FailJob"`, for `action`.
+    pub const ACTION_FAIL_JOB: &'static str = "FailJob";
+
+    /// `"Ignore"`, for `action`.
+    pub const ACTION_IGNORE: &'static str = "Ignore";
+
     /// Sets `action`.
     pub fn with_action(mut self, value: impl IntoField<String>) -> Self {
         self.action = Some(value.into_field());
@@ -1368,7 +1387,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct SuccessPolicyApply {
-    /// `rules`, owned and replaced as a whole.
+    /// [`rules`](field@k8s_openapi::api::batch::v1::SuccessPolicy::rules), owned and replaced as a whole.
     pub rules: Option<Vec<SuccessPolicyRuleApply>>,
 }
 
@@ -1404,9 +1423,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct SuccessPolicyRuleApply {
-    /// `succeededCount`.
+    /// [`succeededCount`](field@k8s_openapi::api::batch::v1::SuccessPolicyRule::succeeded_count), owned and replaced as a whole.
     pub succeeded_count: Option<i32>,
-    /// `succeededIndexes`.
+    /// [`succeededIndexes`](field@k8s_openapi::api::batch::v1::SuccessPolicyRule::succeeded_indexes), owned and replaced as a whole.
     pub succeeded_indexes: Option<String>,
 }
 
@@ -1445,9 +1464,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct UncountedTerminatedPodsApply {
-    /// `failed`, a set.
+    /// [`failed`](field@k8s_openapi::api::batch::v1::UncountedTerminatedPods::failed), a set, merged item by item.
     pub failed: Option<Vec<String>>,
-    /// `succeeded`, a set.
+    /// [`succeeded`](field@k8s_openapi::api::batch::v1::UncountedTerminatedPods::succeeded), a set, merged item by item.
     pub succeeded: Option<Vec<String>>,
 }
 

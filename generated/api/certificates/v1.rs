@@ -11,15 +11,15 @@ use crate::__private::v1::{self as rt, BTreeMap, Field, IntoField, Schema, Table
 #[derive(Clone)]
 #[must_use]
 pub struct CertificateSigningRequestApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::certificates::v1::CertificateSigningRequest::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::certificates::v1::CertificateSigningRequest::spec), merged field by field.
     pub spec: Option<CertificateSigningRequestSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::certificates::v1::CertificateSigningRequest::status), merged field by field.
     pub status: Option<CertificateSigningRequestStatusApply>,
 }
 
@@ -126,19 +126,19 @@ rt::with_metadata!(CertificateSigningRequestApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CertificateSigningRequestConditionApply {
-    /// `lastTransitionTime`.
+    /// [`lastTransitionTime`](field@k8s_openapi::api::certificates::v1::CertificateSigningRequestCondition::last_transition_time), owned and replaced as a whole.
     pub last_transition_time: Option<
         k8s_openapi::apimachinery::pkg::apis::meta::v1::Time,
     >,
-    /// `lastUpdateTime`.
+    /// [`lastUpdateTime`](field@k8s_openapi::api::certificates::v1::CertificateSigningRequestCondition::last_update_time), owned and replaced as a whole.
     pub last_update_time: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::Time>,
-    /// `message`.
+    /// [`message`](field@k8s_openapi::api::certificates::v1::CertificateSigningRequestCondition::message), owned and replaced as a whole.
     pub message: Option<String>,
-    /// `reason`.
+    /// [`reason`](field@k8s_openapi::api::certificates::v1::CertificateSigningRequestCondition::reason), owned and replaced as a whole.
     pub reason: Option<String>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::certificates::v1::CertificateSigningRequestCondition::status), owned and replaced as a whole.
     pub status: Option<String>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::certificates::v1::CertificateSigningRequestCondition::type_), owned and replaced as a whole.
     pub type_: Option<String>,
 }
 
@@ -212,25 +212,96 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CertificateSigningRequestSpecApply {
-    /// `expirationSeconds`.
+    /// [`expirationSeconds`](field@k8s_openapi::api::certificates::v1::CertificateSigningRequestSpec::expiration_seconds), owned and replaced as a whole.
     pub expiration_seconds: Option<i32>,
-    /// `extra`.
+    /// [`extra`](field@k8s_openapi::api::certificates::v1::CertificateSigningRequestSpec::extra), a map, merged key by key.
     pub extra: Option<BTreeMap<String, Vec<String>>>,
-    /// `groups`, owned and replaced as a whole.
+    /// [`groups`](field@k8s_openapi::api::certificates::v1::CertificateSigningRequestSpec::groups), owned and replaced as a whole.
     pub groups: Option<Vec<String>>,
-    /// `request`.
+    /// [`request`](field@k8s_openapi::api::certificates::v1::CertificateSigningRequestSpec::request), owned and replaced as a whole.
     pub request: Option<k8s_openapi::ByteString>,
-    /// `signerName`.
+    /// [`signerName`](field@k8s_openapi::api::certificates::v1::CertificateSigningRequestSpec::signer_name), owned and replaced as a whole.
     pub signer_name: Option<String>,
-    /// `uid`.
+    /// [`uid`](field@k8s_openapi::api::certificates::v1::CertificateSigningRequestSpec::uid), owned and replaced as a whole.
     pub uid: Option<String>,
-    /// `usages`, owned and replaced as a whole.
+    /// [`usages`](field@k8s_openapi::api::certificates::v1::CertificateSigningRequestSpec::usages), owned and replaced as a whole.
+    ///
+    /// Known values: `"any"`, `"cert sign"`, `"client auth"`, `"code signing"`, `"content commitment"`, `"crl sign"`, `"data encipherment"`, `"decipher only"`, `"digital signature"`, `"email protection"`, `"encipher only"`, `"ipsec end system"`, `"ipsec tunnel"`, `"ipsec user"`, `"key agreement"`, `"key encipherment"`, `"microsoft sgc"`, `"netscape sgc"`, `"ocsp signing"`, `"s/mime"`, `"server auth"`, `"signing"`, `"timestamping"`.
     pub usages: Option<Vec<String>>,
-    /// `username`.
+    /// [`username`](field@k8s_openapi::api::certificates::v1::CertificateSigningRequestSpec::username), owned and replaced as a whole.
     pub username: Option<String>,
 }
 
 impl CertificateSigningRequestSpecApply {
+    /// `"any"`, for `usages`.
+    pub const USAGES_ANY: &'static str = "any";
+
+    /// `"cert sign"`, for `usages`.
+    pub const USAGES_CERT_SIGN: &'static str = "cert sign";
+
+    /// `"client auth"`, for `usages`.
+    pub const USAGES_CLIENT_AUTH: &'static str = "client auth";
+
+    /// `"code signing"`, for `usages`.
+    pub const USAGES_CODE_SIGNING: &'static str = "code signing";
+
+    /// `"content commitment"`, for `usages`.
+    pub const USAGES_CONTENT_COMMITMENT: &'static str = "content commitment";
+
+    /// `"crl sign"`, for `usages`.
+    pub const USAGES_CRL_SIGN: &'static str = "crl sign";
+
+    /// `"data encipherment"`, for `usages`.
+    pub const USAGES_DATA_ENCIPHERMENT: &'static str = "data encipherment";
+
+    /// `"decipher only"`, for `usages`.
+    pub const USAGES_DECIPHER_ONLY: &'static str = "decipher only";
+
+    /// `"digital signature"`, for `usages`.
+    pub const USAGES_DIGITAL_SIGNATURE: &'static str = "digital signature";
+
+    /// `"email protection"`, for `usages`.
+    pub const USAGES_EMAIL_PROTECTION: &'static str = "email protection";
+
+    /// `"encipher only"`, for `usages`.
+    pub const USAGES_ENCIPHER_ONLY: &'static str = "encipher only";
+
+    /// `"ipsec end system"`, for `usages`.
+    pub const USAGES_IPSEC_END_SYSTEM: &'static str = "ipsec end system";
+
+    /// `"ipsec tunnel"`, for `usages`.
+    pub const USAGES_IPSEC_TUNNEL: &'static str = "ipsec tunnel";
+
+    /// `"ipsec user"`, for `usages`.
+    pub const USAGES_IPSEC_USER: &'static str = "ipsec user";
+
+    /// `"key agreement"`, for `usages`.
+    pub const USAGES_KEY_AGREEMENT: &'static str = "key agreement";
+
+    /// `"key encipherment"`, for `usages`.
+    pub const USAGES_KEY_ENCIPHERMENT: &'static str = "key encipherment";
+
+    /// `"microsoft sgc"`, for `usages`.
+    pub const USAGES_MICROSOFT_SGC: &'static str = "microsoft sgc";
+
+    /// `"netscape sgc"`, for `usages`.
+    pub const USAGES_NETSCAPE_SGC: &'static str = "netscape sgc";
+
+    /// `"ocsp signing"`, for `usages`.
+    pub const USAGES_OCSP_SIGNING: &'static str = "ocsp signing";
+
+    /// `"s/mime"`, for `usages`.
+    pub const USAGES_S_MIME: &'static str = "s/mime";
+
+    /// `"server auth"`, for `usages`.
+    pub const USAGES_SERVER_AUTH: &'static str = "server auth";
+
+    /// `"signing"`, for `usages`.
+    pub const USAGES_SIGNING: &'static str = "signing";
+
+    /// `"timestamping"`, for `usages`.
+    pub const USAGES_TIMESTAMPING: &'static str = "timestamping";
+
     /// Sets `expiration_seconds`.
     #[inline]
     pub fn with_expiration_seconds(mut self, value: i32) -> Self {
@@ -341,9 +412,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CertificateSigningRequestStatusApply {
-    /// `certificate`.
+    /// [`certificate`](field@k8s_openapi::api::certificates::v1::CertificateSigningRequestStatus::certificate), owned and replaced as a whole.
     pub certificate: Option<k8s_openapi::ByteString>,
-    /// `conditions`, a list keyed by `type`.
+    /// [`conditions`](field@k8s_openapi::api::certificates::v1::CertificateSigningRequestStatus::conditions), a list keyed by `type`, merged item by item.
     pub conditions: Option<Vec<CertificateSigningRequestConditionApply>>,
 }
 
@@ -407,13 +478,13 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct ClusterTrustBundleApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::certificates::v1::ClusterTrustBundle::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::certificates::v1::ClusterTrustBundle::spec), merged field by field.
     pub spec: Option<ClusterTrustBundleSpecApply>,
 }
 
@@ -503,9 +574,9 @@ rt::with_metadata!(ClusterTrustBundleApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ClusterTrustBundleSpecApply {
-    /// `signerName`.
+    /// [`signerName`](field@k8s_openapi::api::certificates::v1::ClusterTrustBundleSpec::signer_name), owned and replaced as a whole.
     pub signer_name: Option<String>,
-    /// `trustBundle`.
+    /// [`trustBundle`](field@k8s_openapi::api::certificates::v1::ClusterTrustBundleSpec::trust_bundle), owned and replaced as a whole.
     pub trust_bundle: Option<String>,
 }
 
@@ -551,15 +622,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct PodCertificateRequestApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::certificates::v1::PodCertificateRequest::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::certificates::v1::PodCertificateRequest::spec), merged field by field.
     pub spec: Option<PodCertificateRequestSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::certificates::v1::PodCertificateRequest::status), merged field by field.
     pub status: Option<PodCertificateRequestStatusApply>,
 }
 
@@ -672,25 +743,25 @@ rt::with_metadata!(PodCertificateRequestApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodCertificateRequestSpecApply {
-    /// `maxExpirationSeconds`.
+    /// [`maxExpirationSeconds`](field@k8s_openapi::api::certificates::v1::PodCertificateRequestSpec::max_expiration_seconds), owned and replaced as a whole.
     pub max_expiration_seconds: Option<i32>,
-    /// `nodeName`.
+    /// [`nodeName`](field@k8s_openapi::api::certificates::v1::PodCertificateRequestSpec::node_name), owned and replaced as a whole.
     pub node_name: Option<String>,
-    /// `nodeUID`.
+    /// [`nodeUID`](field@k8s_openapi::api::certificates::v1::PodCertificateRequestSpec::node_uid), owned and replaced as a whole.
     pub node_uid: Option<String>,
-    /// `podName`.
+    /// [`podName`](field@k8s_openapi::api::certificates::v1::PodCertificateRequestSpec::pod_name), owned and replaced as a whole.
     pub pod_name: Option<String>,
-    /// `podUID`.
+    /// [`podUID`](field@k8s_openapi::api::certificates::v1::PodCertificateRequestSpec::pod_uid), owned and replaced as a whole.
     pub pod_uid: Option<String>,
-    /// `serviceAccountName`.
+    /// [`serviceAccountName`](field@k8s_openapi::api::certificates::v1::PodCertificateRequestSpec::service_account_name), owned and replaced as a whole.
     pub service_account_name: Option<String>,
-    /// `serviceAccountUID`.
+    /// [`serviceAccountUID`](field@k8s_openapi::api::certificates::v1::PodCertificateRequestSpec::service_account_uid), owned and replaced as a whole.
     pub service_account_uid: Option<String>,
-    /// `signerName`.
+    /// [`signerName`](field@k8s_openapi::api::certificates::v1::PodCertificateRequestSpec::signer_name), owned and replaced as a whole.
     pub signer_name: Option<String>,
-    /// `stubPKCS10Request`.
+    /// [`stubPKCS10Request`](field@k8s_openapi::api::certificates::v1::PodCertificateRequestSpec::stub_pkc_s10_request), owned and replaced as a whole.
     pub stub_pkc_s10_request: Option<k8s_openapi::ByteString>,
-    /// `unverifiedUserAnnotations`.
+    /// [`unverifiedUserAnnotations`](field@k8s_openapi::api::certificates::v1::PodCertificateRequestSpec::unverified_user_annotations), a map, merged key by key.
     pub unverified_user_annotations: Option<BTreeMap<String, String>>,
 }
 
@@ -814,17 +885,17 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodCertificateRequestStatusApply {
-    /// `beginRefreshAt`.
+    /// [`beginRefreshAt`](field@k8s_openapi::api::certificates::v1::PodCertificateRequestStatus::begin_refresh_at), owned and replaced as a whole.
     pub begin_refresh_at: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::Time>,
-    /// `certificateChain`.
+    /// [`certificateChain`](field@k8s_openapi::api::certificates::v1::PodCertificateRequestStatus::certificate_chain), owned and replaced as a whole.
     pub certificate_chain: Option<String>,
-    /// `conditions`, a list keyed by `type`.
+    /// [`conditions`](field@k8s_openapi::api::certificates::v1::PodCertificateRequestStatus::conditions), a list keyed by `type`, merged item by item.
     pub conditions: Option<
         Vec<crate::apimachinery::pkg::apis::meta::v1::ConditionApply>,
     >,
-    /// `notAfter`.
+    /// [`notAfter`](field@k8s_openapi::api::certificates::v1::PodCertificateRequestStatus::not_after), owned and replaced as a whole.
     pub not_after: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::Time>,
-    /// `notBefore`.
+    /// [`notBefore`](field@k8s_openapi::api::certificates::v1::PodCertificateRequestStatus::not_before), owned and replaced as a whole.
     pub not_before: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::Time>,
 }
 

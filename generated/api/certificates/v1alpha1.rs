@@ -10,13 +10,13 @@ use crate::__private::v1::{self as rt, BTreeMap, Field, IntoField, Schema, Table
 #[derive(Clone)]
 #[must_use]
 pub struct ClusterTrustBundleApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::certificates::v1alpha1::ClusterTrustBundle::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::certificates::v1alpha1::ClusterTrustBundle::spec), merged field by field.
     pub spec: Option<ClusterTrustBundleSpecApply>,
 }
 
@@ -98,9 +98,9 @@ rt::with_metadata!(ClusterTrustBundleApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ClusterTrustBundleSpecApply {
-    /// `signerName`.
+    /// [`signerName`](field@k8s_openapi::api::certificates::v1alpha1::ClusterTrustBundleSpec::signer_name), owned and replaced as a whole.
     pub signer_name: Option<String>,
-    /// `trustBundle`.
+    /// [`trustBundle`](field@k8s_openapi::api::certificates::v1alpha1::ClusterTrustBundleSpec::trust_bundle), owned and replaced as a whole.
     pub trust_bundle: Option<String>,
 }
 
@@ -142,15 +142,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct PodCertificateRequestApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::certificates::v1alpha1::PodCertificateRequest::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::certificates::v1alpha1::PodCertificateRequest::spec), merged field by field.
     pub spec: Option<PodCertificateRequestSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::certificates::v1alpha1::PodCertificateRequest::status), merged field by field.
     pub status: Option<PodCertificateRequestStatusApply>,
 }
 
@@ -263,27 +263,27 @@ rt::with_metadata!(PodCertificateRequestApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodCertificateRequestSpecApply {
-    /// `maxExpirationSeconds`.
+    /// [`maxExpirationSeconds`](field@k8s_openapi::api::certificates::v1alpha1::PodCertificateRequestSpec::max_expiration_seconds), owned and replaced as a whole.
     ///
     /// The server defaults it to `86400`.
     pub max_expiration_seconds: Option<i32>,
-    /// `nodeName`.
+    /// [`nodeName`](field@k8s_openapi::api::certificates::v1alpha1::PodCertificateRequestSpec::node_name), owned and replaced as a whole.
     pub node_name: Option<String>,
-    /// `nodeUID`.
+    /// [`nodeUID`](field@k8s_openapi::api::certificates::v1alpha1::PodCertificateRequestSpec::node_uid), owned and replaced as a whole.
     pub node_uid: Option<String>,
-    /// `pkixPublicKey`.
+    /// [`pkixPublicKey`](field@k8s_openapi::api::certificates::v1alpha1::PodCertificateRequestSpec::pkix_public_key), owned and replaced as a whole.
     pub pkix_public_key: Option<k8s_openapi::ByteString>,
-    /// `podName`.
+    /// [`podName`](field@k8s_openapi::api::certificates::v1alpha1::PodCertificateRequestSpec::pod_name), owned and replaced as a whole.
     pub pod_name: Option<String>,
-    /// `podUID`.
+    /// [`podUID`](field@k8s_openapi::api::certificates::v1alpha1::PodCertificateRequestSpec::pod_uid), owned and replaced as a whole.
     pub pod_uid: Option<String>,
-    /// `proofOfPossession`.
+    /// [`proofOfPossession`](field@k8s_openapi::api::certificates::v1alpha1::PodCertificateRequestSpec::proof_of_possession), owned and replaced as a whole.
     pub proof_of_possession: Option<k8s_openapi::ByteString>,
-    /// `serviceAccountName`.
+    /// [`serviceAccountName`](field@k8s_openapi::api::certificates::v1alpha1::PodCertificateRequestSpec::service_account_name), owned and replaced as a whole.
     pub service_account_name: Option<String>,
-    /// `serviceAccountUID`.
+    /// [`serviceAccountUID`](field@k8s_openapi::api::certificates::v1alpha1::PodCertificateRequestSpec::service_account_uid), owned and replaced as a whole.
     pub service_account_uid: Option<String>,
-    /// `signerName`.
+    /// [`signerName`](field@k8s_openapi::api::certificates::v1alpha1::PodCertificateRequestSpec::signer_name), owned and replaced as a whole.
     pub signer_name: Option<String>,
 }
 
@@ -393,17 +393,17 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodCertificateRequestStatusApply {
-    /// `beginRefreshAt`.
+    /// [`beginRefreshAt`](field@k8s_openapi::api::certificates::v1alpha1::PodCertificateRequestStatus::begin_refresh_at), owned and replaced as a whole.
     pub begin_refresh_at: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::Time>,
-    /// `certificateChain`.
+    /// [`certificateChain`](field@k8s_openapi::api::certificates::v1alpha1::PodCertificateRequestStatus::certificate_chain), owned and replaced as a whole.
     pub certificate_chain: Option<String>,
-    /// `conditions`, a list keyed by `type`.
+    /// [`conditions`](field@k8s_openapi::api::certificates::v1alpha1::PodCertificateRequestStatus::conditions), a list keyed by `type`, merged item by item.
     pub conditions: Option<
         Vec<crate::apimachinery::pkg::apis::meta::v1::ConditionApply>,
     >,
-    /// `notAfter`.
+    /// [`notAfter`](field@k8s_openapi::api::certificates::v1alpha1::PodCertificateRequestStatus::not_after), owned and replaced as a whole.
     pub not_after: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::Time>,
-    /// `notBefore`.
+    /// [`notBefore`](field@k8s_openapi::api::certificates::v1alpha1::PodCertificateRequestStatus::not_before), owned and replaced as a whole.
     pub not_before: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::Time>,
 }
 

@@ -10,13 +10,13 @@ use crate::__private::v1::{self as rt, BTreeMap, Field, IntoField, Schema, Table
 #[derive(Clone)]
 #[must_use]
 pub struct LeaseApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::coordination::v1::Lease::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::coordination::v1::Lease::spec), merged field by field.
     pub spec: Option<LeaseSpecApply>,
 }
 
@@ -94,19 +94,19 @@ rt::with_metadata!(LeaseApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct LeaseSpecApply {
-    /// `acquireTime`.
+    /// [`acquireTime`](field@k8s_openapi::api::coordination::v1::LeaseSpec::acquire_time), owned and replaced as a whole.
     pub acquire_time: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime>,
-    /// `holderIdentity`.
+    /// [`holderIdentity`](field@k8s_openapi::api::coordination::v1::LeaseSpec::holder_identity), owned and replaced as a whole.
     pub holder_identity: Option<String>,
-    /// `leaseDurationSeconds`.
+    /// [`leaseDurationSeconds`](field@k8s_openapi::api::coordination::v1::LeaseSpec::lease_duration_seconds), owned and replaced as a whole.
     pub lease_duration_seconds: Option<i32>,
-    /// `leaseTransitions`.
+    /// [`leaseTransitions`](field@k8s_openapi::api::coordination::v1::LeaseSpec::lease_transitions), owned and replaced as a whole.
     pub lease_transitions: Option<i32>,
-    /// `preferredHolder`.
+    /// [`preferredHolder`](field@k8s_openapi::api::coordination::v1::LeaseSpec::preferred_holder), owned and replaced as a whole.
     pub preferred_holder: Option<String>,
-    /// `renewTime`.
+    /// [`renewTime`](field@k8s_openapi::api::coordination::v1::LeaseSpec::renew_time), owned and replaced as a whole.
     pub renew_time: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime>,
-    /// `strategy`.
+    /// [`strategy`](field@k8s_openapi::api::coordination::v1::LeaseSpec::strategy), owned and replaced as a whole.
     pub strategy: Option<String>,
 }
 

@@ -10,13 +10,13 @@ use crate::__private::v1::{self as rt, BTreeMap, Field, IntoField, Schema, Table
 #[derive(Clone)]
 #[must_use]
 pub struct LeaseCandidateApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::coordination::v1beta1::LeaseCandidate::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::coordination::v1beta1::LeaseCandidate::spec), merged field by field.
     pub spec: Option<LeaseCandidateSpecApply>,
 }
 
@@ -99,17 +99,17 @@ rt::with_metadata!(LeaseCandidateApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct LeaseCandidateSpecApply {
-    /// `binaryVersion`.
+    /// [`binaryVersion`](field@k8s_openapi::api::coordination::v1beta1::LeaseCandidateSpec::binary_version), owned and replaced as a whole.
     pub binary_version: Option<String>,
-    /// `emulationVersion`.
+    /// [`emulationVersion`](field@k8s_openapi::api::coordination::v1beta1::LeaseCandidateSpec::emulation_version), owned and replaced as a whole.
     pub emulation_version: Option<String>,
-    /// `leaseName`.
+    /// [`leaseName`](field@k8s_openapi::api::coordination::v1beta1::LeaseCandidateSpec::lease_name), owned and replaced as a whole.
     pub lease_name: Option<String>,
-    /// `pingTime`.
+    /// [`pingTime`](field@k8s_openapi::api::coordination::v1beta1::LeaseCandidateSpec::ping_time), owned and replaced as a whole.
     pub ping_time: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime>,
-    /// `renewTime`.
+    /// [`renewTime`](field@k8s_openapi::api::coordination::v1beta1::LeaseCandidateSpec::renew_time), owned and replaced as a whole.
     pub renew_time: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime>,
-    /// `strategy`.
+    /// [`strategy`](field@k8s_openapi::api::coordination::v1beta1::LeaseCandidateSpec::strategy), owned and replaced as a whole.
     pub strategy: Option<String>,
 }
 

@@ -8,13 +8,13 @@ use crate::__private::v1::{self as rt, BTreeMap, Field, IntoField, Schema, Table
 #[derive(Clone, Default)]
 #[must_use]
 pub struct AWSElasticBlockStoreVolumeSourceApply {
-    /// `fsType`.
+    /// [`fsType`](field@k8s_openapi::api::core::v1::AWSElasticBlockStoreVolumeSource::fs_type), owned and replaced as a whole.
     pub fs_type: Option<String>,
-    /// `partition`.
+    /// [`partition`](field@k8s_openapi::api::core::v1::AWSElasticBlockStoreVolumeSource::partition), owned and replaced as a whole.
     pub partition: Option<i32>,
-    /// `readOnly`.
+    /// [`readOnly`](field@k8s_openapi::api::core::v1::AWSElasticBlockStoreVolumeSource::read_only), owned and replaced as a whole.
     pub read_only: Option<bool>,
-    /// `volumeID`.
+    /// [`volumeID`](field@k8s_openapi::api::core::v1::AWSElasticBlockStoreVolumeSource::volume_id), owned and replaced as a whole.
     pub volume_id: Option<String>,
 }
 
@@ -70,11 +70,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct AffinityApply {
-    /// `nodeAffinity`.
+    /// [`nodeAffinity`](field@k8s_openapi::api::core::v1::Affinity::node_affinity), merged field by field.
     pub node_affinity: Option<NodeAffinityApply>,
-    /// `podAffinity`.
+    /// [`podAffinity`](field@k8s_openapi::api::core::v1::Affinity::pod_affinity), merged field by field.
     pub pod_affinity: Option<PodAffinityApply>,
-    /// `podAntiAffinity`.
+    /// [`podAntiAffinity`](field@k8s_openapi::api::core::v1::Affinity::pod_anti_affinity), merged field by field.
     pub pod_anti_affinity: Option<PodAntiAffinityApply>,
 }
 
@@ -144,19 +144,24 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct AppArmorProfileApply {
-    /// `localhostProfile`.
+    /// [`localhostProfile`](field@k8s_openapi::api::core::v1::AppArmorProfile::localhost_profile), owned and replaced as a whole.
     pub localhost_profile: Option<String>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::core::v1::AppArmorProfile::type_), owned and replaced as a whole.
     ///
     /// Known values: `"Localhost"`, `"RuntimeDefault"`, `"Unconfined"`.
-    #[cfg(not(k8s_since = "1.35"))]
-    pub type_: Option<String>,
-    /// `type`.
-    #[cfg(k8s_since = "1.35")]
     pub type_: Option<String>,
 }
 
 impl AppArmorProfileApply {
+    /// `"Localhost"`, for `type`.
+    pub const TYPE_LOCALHOST: &'static str = "Localhost";
+
+    /// `"RuntimeDefault"`, for `type`.
+    pub const TYPE_RUNTIME_DEFAULT: &'static str = "RuntimeDefault";
+
+    /// `"Unconfined"`, for `type`.
+    pub const TYPE_UNCONFINED: &'static str = "Unconfined";
+
     /// Sets `localhost_profile`.
     pub fn with_localhost_profile(mut self, value: impl IntoField<String>) -> Self {
         self.localhost_profile = Some(value.into_field());
@@ -188,9 +193,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct AttachedVolumeApply {
-    /// `devicePath`.
+    /// [`devicePath`](field@k8s_openapi::api::core::v1::AttachedVolume::device_path), owned and replaced as a whole.
     pub device_path: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::AttachedVolume::name), owned and replaced as a whole.
     pub name: Option<String>,
 }
 
@@ -226,39 +231,45 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct AzureDiskVolumeSourceApply {
-    /// `kind`.
+    /// [`kind`](field@k8s_openapi::api::core::v1::AzureDiskVolumeSource::kind), owned and replaced as a whole.
     ///
     /// Known values: `"Dedicated"`, `"Managed"`, `"Shared"`. The server defaults it to `"Shared"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub kind: Option<String>,
-    /// `kind`.
-    ///
-    /// The server defaults it to `"Shared"`.
-    #[cfg(k8s_since = "1.35")]
-    pub kind: Option<String>,
-    /// `cachingMode`.
+    /// [`cachingMode`](field@k8s_openapi::api::core::v1::AzureDiskVolumeSource::caching_mode), owned and replaced as a whole.
     ///
     /// Known values: `"None"`, `"ReadOnly"`, `"ReadWrite"`. The server defaults it to `"ReadWrite"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub caching_mode: Option<String>,
-    /// `cachingMode`.
-    ///
-    /// The server defaults it to `"ReadWrite"`.
-    #[cfg(k8s_since = "1.35")]
-    pub caching_mode: Option<String>,
-    /// `diskName`.
+    /// [`diskName`](field@k8s_openapi::api::core::v1::AzureDiskVolumeSource::disk_name), owned and replaced as a whole.
     pub disk_name: Option<String>,
-    /// `diskURI`.
+    /// [`diskURI`](field@k8s_openapi::api::core::v1::AzureDiskVolumeSource::disk_uri), owned and replaced as a whole.
     pub disk_uri: Option<String>,
-    /// `fsType`.
+    /// [`fsType`](field@k8s_openapi::api::core::v1::AzureDiskVolumeSource::fs_type), owned and replaced as a whole.
     ///
     /// The server defaults it to `"ext4"`.
     pub fs_type: Option<String>,
-    /// `readOnly`.
+    /// [`readOnly`](field@k8s_openapi::api::core::v1::AzureDiskVolumeSource::read_only), owned and replaced as a whole.
     pub read_only: Option<bool>,
 }
 
 impl AzureDiskVolumeSourceApply {
+    /// `"None"`, for `cachingMode`.
+    pub const CACHING_MODE_NONE: &'static str = "None";
+
+    /// `"ReadOnly"`, for `cachingMode`.
+    pub const CACHING_MODE_READ_ONLY: &'static str = "ReadOnly";
+
+    /// `"ReadWrite"`, for `cachingMode`.
+    pub const CACHING_MODE_READ_WRITE: &'static str = "ReadWrite";
+
+    /// `"Dedicated"`, for `kind`.
+    pub const KIND_DEDICATED: &'static str = "Dedicated";
+
+    /// `"Managed"`, for `kind`.
+    pub const KIND_MANAGED: &'static str = "Managed";
+
+    /// `"Shared"`, for `kind`.
+    pub const KIND_SHARED: &'static str = "Shared";
+
     /// Sets `kind`.
     pub fn with_kind(mut self, value: impl IntoField<String>) -> Self {
         self.kind = Some(value.into_field());
@@ -323,13 +334,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct AzureFilePersistentVolumeSourceApply {
-    /// `readOnly`.
+    /// [`readOnly`](field@k8s_openapi::api::core::v1::AzureFilePersistentVolumeSource::read_only), owned and replaced as a whole.
     pub read_only: Option<bool>,
-    /// `secretName`.
+    /// [`secretName`](field@k8s_openapi::api::core::v1::AzureFilePersistentVolumeSource::secret_name), owned and replaced as a whole.
     pub secret_name: Option<String>,
-    /// `secretNamespace`.
+    /// [`secretNamespace`](field@k8s_openapi::api::core::v1::AzureFilePersistentVolumeSource::secret_namespace), owned and replaced as a whole.
     pub secret_namespace: Option<String>,
-    /// `shareName`.
+    /// [`shareName`](field@k8s_openapi::api::core::v1::AzureFilePersistentVolumeSource::share_name), owned and replaced as a whole.
     pub share_name: Option<String>,
 }
 
@@ -384,11 +395,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct AzureFileVolumeSourceApply {
-    /// `readOnly`.
+    /// [`readOnly`](field@k8s_openapi::api::core::v1::AzureFileVolumeSource::read_only), owned and replaced as a whole.
     pub read_only: Option<bool>,
-    /// `secretName`.
+    /// [`secretName`](field@k8s_openapi::api::core::v1::AzureFileVolumeSource::secret_name), owned and replaced as a whole.
     pub secret_name: Option<String>,
-    /// `shareName`.
+    /// [`shareName`](field@k8s_openapi::api::core::v1::AzureFileVolumeSource::share_name), owned and replaced as a whole.
     pub share_name: Option<String>,
 }
 
@@ -435,25 +446,25 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CSIPersistentVolumeSourceApply {
-    /// `controllerExpandSecretRef`, owned and replaced as a whole.
+    /// [`controllerExpandSecretRef`](field@k8s_openapi::api::core::v1::CSIPersistentVolumeSource::controller_expand_secret_ref), owned and replaced as a whole.
     pub controller_expand_secret_ref: Option<SecretReferenceApply>,
-    /// `controllerPublishSecretRef`, owned and replaced as a whole.
+    /// [`controllerPublishSecretRef`](field@k8s_openapi::api::core::v1::CSIPersistentVolumeSource::controller_publish_secret_ref), owned and replaced as a whole.
     pub controller_publish_secret_ref: Option<SecretReferenceApply>,
-    /// `driver`.
+    /// [`driver`](field@k8s_openapi::api::core::v1::CSIPersistentVolumeSource::driver), owned and replaced as a whole.
     pub driver: Option<String>,
-    /// `fsType`.
+    /// [`fsType`](field@k8s_openapi::api::core::v1::CSIPersistentVolumeSource::fs_type), owned and replaced as a whole.
     pub fs_type: Option<String>,
-    /// `nodeExpandSecretRef`, owned and replaced as a whole.
+    /// [`nodeExpandSecretRef`](field@k8s_openapi::api::core::v1::CSIPersistentVolumeSource::node_expand_secret_ref), owned and replaced as a whole.
     pub node_expand_secret_ref: Option<SecretReferenceApply>,
-    /// `nodePublishSecretRef`, owned and replaced as a whole.
+    /// [`nodePublishSecretRef`](field@k8s_openapi::api::core::v1::CSIPersistentVolumeSource::node_publish_secret_ref), owned and replaced as a whole.
     pub node_publish_secret_ref: Option<SecretReferenceApply>,
-    /// `nodeStageSecretRef`, owned and replaced as a whole.
+    /// [`nodeStageSecretRef`](field@k8s_openapi::api::core::v1::CSIPersistentVolumeSource::node_stage_secret_ref), owned and replaced as a whole.
     pub node_stage_secret_ref: Option<SecretReferenceApply>,
-    /// `readOnly`.
+    /// [`readOnly`](field@k8s_openapi::api::core::v1::CSIPersistentVolumeSource::read_only), owned and replaced as a whole.
     pub read_only: Option<bool>,
-    /// `volumeAttributes`.
+    /// [`volumeAttributes`](field@k8s_openapi::api::core::v1::CSIPersistentVolumeSource::volume_attributes), a map, merged key by key.
     pub volume_attributes: Option<BTreeMap<String, String>>,
-    /// `volumeHandle`.
+    /// [`volumeHandle`](field@k8s_openapi::api::core::v1::CSIPersistentVolumeSource::volume_handle), owned and replaced as a whole.
     pub volume_handle: Option<String>,
 }
 
@@ -618,15 +629,15 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CSIVolumeSourceApply {
-    /// `driver`.
+    /// [`driver`](field@k8s_openapi::api::core::v1::CSIVolumeSource::driver), owned and replaced as a whole.
     pub driver: Option<String>,
-    /// `fsType`.
+    /// [`fsType`](field@k8s_openapi::api::core::v1::CSIVolumeSource::fs_type), owned and replaced as a whole.
     pub fs_type: Option<String>,
-    /// `nodePublishSecretRef`, owned and replaced as a whole.
+    /// [`nodePublishSecretRef`](field@k8s_openapi::api::core::v1::CSIVolumeSource::node_publish_secret_ref), owned and replaced as a whole.
     pub node_publish_secret_ref: Option<LocalObjectReferenceApply>,
-    /// `readOnly`.
+    /// [`readOnly`](field@k8s_openapi::api::core::v1::CSIVolumeSource::read_only), owned and replaced as a whole.
     pub read_only: Option<bool>,
-    /// `volumeAttributes`.
+    /// [`volumeAttributes`](field@k8s_openapi::api::core::v1::CSIVolumeSource::volume_attributes), a map, merged key by key.
     pub volume_attributes: Option<BTreeMap<String, String>>,
 }
 
@@ -709,9 +720,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CapabilitiesApply {
-    /// `add`, owned and replaced as a whole.
+    /// [`add`](field@k8s_openapi::api::core::v1::Capabilities::add), owned and replaced as a whole.
     pub add: Option<Vec<String>>,
-    /// `drop`, owned and replaced as a whole.
+    /// [`drop`](field@k8s_openapi::api::core::v1::Capabilities::drop), owned and replaced as a whole.
     pub drop: Option<Vec<String>>,
 }
 
@@ -765,17 +776,17 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CephFSPersistentVolumeSourceApply {
-    /// `monitors`, owned and replaced as a whole.
+    /// [`monitors`](field@k8s_openapi::api::core::v1::CephFSPersistentVolumeSource::monitors), owned and replaced as a whole.
     pub monitors: Option<Vec<String>>,
-    /// `path`.
+    /// [`path`](field@k8s_openapi::api::core::v1::CephFSPersistentVolumeSource::path), owned and replaced as a whole.
     pub path: Option<String>,
-    /// `readOnly`.
+    /// [`readOnly`](field@k8s_openapi::api::core::v1::CephFSPersistentVolumeSource::read_only), owned and replaced as a whole.
     pub read_only: Option<bool>,
-    /// `secretFile`.
+    /// [`secretFile`](field@k8s_openapi::api::core::v1::CephFSPersistentVolumeSource::secret_file), owned and replaced as a whole.
     pub secret_file: Option<String>,
-    /// `secretRef`, owned and replaced as a whole.
+    /// [`secretRef`](field@k8s_openapi::api::core::v1::CephFSPersistentVolumeSource::secret_ref), owned and replaced as a whole.
     pub secret_ref: Option<SecretReferenceApply>,
-    /// `user`.
+    /// [`user`](field@k8s_openapi::api::core::v1::CephFSPersistentVolumeSource::user), owned and replaced as a whole.
     pub user: Option<String>,
 }
 
@@ -860,17 +871,17 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CephFSVolumeSourceApply {
-    /// `monitors`, owned and replaced as a whole.
+    /// [`monitors`](field@k8s_openapi::api::core::v1::CephFSVolumeSource::monitors), owned and replaced as a whole.
     pub monitors: Option<Vec<String>>,
-    /// `path`.
+    /// [`path`](field@k8s_openapi::api::core::v1::CephFSVolumeSource::path), owned and replaced as a whole.
     pub path: Option<String>,
-    /// `readOnly`.
+    /// [`readOnly`](field@k8s_openapi::api::core::v1::CephFSVolumeSource::read_only), owned and replaced as a whole.
     pub read_only: Option<bool>,
-    /// `secretFile`.
+    /// [`secretFile`](field@k8s_openapi::api::core::v1::CephFSVolumeSource::secret_file), owned and replaced as a whole.
     pub secret_file: Option<String>,
-    /// `secretRef`, owned and replaced as a whole.
+    /// [`secretRef`](field@k8s_openapi::api::core::v1::CephFSVolumeSource::secret_ref), owned and replaced as a whole.
     pub secret_ref: Option<LocalObjectReferenceApply>,
-    /// `user`.
+    /// [`user`](field@k8s_openapi::api::core::v1::CephFSVolumeSource::user), owned and replaced as a whole.
     pub user: Option<String>,
 }
 
@@ -955,13 +966,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CinderPersistentVolumeSourceApply {
-    /// `fsType`.
+    /// [`fsType`](field@k8s_openapi::api::core::v1::CinderPersistentVolumeSource::fs_type), owned and replaced as a whole.
     pub fs_type: Option<String>,
-    /// `readOnly`.
+    /// [`readOnly`](field@k8s_openapi::api::core::v1::CinderPersistentVolumeSource::read_only), owned and replaced as a whole.
     pub read_only: Option<bool>,
-    /// `secretRef`, owned and replaced as a whole.
+    /// [`secretRef`](field@k8s_openapi::api::core::v1::CinderPersistentVolumeSource::secret_ref), owned and replaced as a whole.
     pub secret_ref: Option<SecretReferenceApply>,
-    /// `volumeID`.
+    /// [`volumeID`](field@k8s_openapi::api::core::v1::CinderPersistentVolumeSource::volume_id), owned and replaced as a whole.
     pub volume_id: Option<String>,
 }
 
@@ -1023,13 +1034,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CinderVolumeSourceApply {
-    /// `fsType`.
+    /// [`fsType`](field@k8s_openapi::api::core::v1::CinderVolumeSource::fs_type), owned and replaced as a whole.
     pub fs_type: Option<String>,
-    /// `readOnly`.
+    /// [`readOnly`](field@k8s_openapi::api::core::v1::CinderVolumeSource::read_only), owned and replaced as a whole.
     pub read_only: Option<bool>,
-    /// `secretRef`, owned and replaced as a whole.
+    /// [`secretRef`](field@k8s_openapi::api::core::v1::CinderVolumeSource::secret_ref), owned and replaced as a whole.
     pub secret_ref: Option<LocalObjectReferenceApply>,
-    /// `volumeID`.
+    /// [`volumeID`](field@k8s_openapi::api::core::v1::CinderVolumeSource::volume_id), owned and replaced as a whole.
     pub volume_id: Option<String>,
 }
 
@@ -1090,7 +1101,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ClientIPConfigApply {
-    /// `timeoutSeconds`.
+    /// [`timeoutSeconds`](field@k8s_openapi::api::core::v1::ClientIPConfig::timeout_seconds), owned and replaced as a whole.
     pub timeout_seconds: Option<i32>,
 }
 
@@ -1118,19 +1129,19 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ClusterTrustBundleProjectionApply {
-    /// `labelSelector`, owned and replaced as a whole.
+    /// [`labelSelector`](field@k8s_openapi::api::core::v1::ClusterTrustBundleProjection::label_selector), owned and replaced as a whole.
     pub label_selector: Option<
         crate::apimachinery::pkg::apis::meta::v1::LabelSelectorApply,
     >,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::ClusterTrustBundleProjection::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `optional`.
+    /// [`optional`](field@k8s_openapi::api::core::v1::ClusterTrustBundleProjection::optional), owned and replaced as a whole.
     pub optional: Option<bool>,
-    /// `path`.
+    /// [`path`](field@k8s_openapi::api::core::v1::ClusterTrustBundleProjection::path), owned and replaced as a whole.
     pub path: Option<String>,
-    /// `signerName`.
+    /// [`signerName`](field@k8s_openapi::api::core::v1::ClusterTrustBundleProjection::signer_name), owned and replaced as a whole.
     pub signer_name: Option<String>,
-    /// `user`.
+    /// [`user`](field@k8s_openapi::api::core::v1::ClusterTrustBundleProjection::user), owned and replaced as a whole.
     #[cfg(k8s_since = "1.37")]
     pub user: Option<i64>,
 }
@@ -1230,17 +1241,17 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct ConfigMapApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::core::v1::ConfigMap::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `binaryData`.
+    /// [`binaryData`](field@k8s_openapi::api::core::v1::ConfigMap::binary_data), a map, merged key by key.
     pub binary_data: Option<BTreeMap<String, k8s_openapi::ByteString>>,
-    /// `data`.
+    /// [`data`](field@k8s_openapi::api::core::v1::ConfigMap::data), a map, merged key by key.
     pub data: Option<BTreeMap<String, String>>,
-    /// `immutable`.
+    /// [`immutable`](field@k8s_openapi::api::core::v1::ConfigMap::immutable), owned and replaced as a whole.
     pub immutable: Option<bool>,
 }
 
@@ -1352,9 +1363,9 @@ rt::with_metadata!(ConfigMapApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ConfigMapEnvSourceApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::ConfigMapEnvSource::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `optional`.
+    /// [`optional`](field@k8s_openapi::api::core::v1::ConfigMapEnvSource::optional), owned and replaced as a whole.
     pub optional: Option<bool>,
 }
 
@@ -1391,11 +1402,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ConfigMapKeySelectorApply {
-    /// `key`.
+    /// [`key`](field@k8s_openapi::api::core::v1::ConfigMapKeySelector::key), owned and replaced as a whole.
     pub key: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::ConfigMapKeySelector::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `optional`.
+    /// [`optional`](field@k8s_openapi::api::core::v1::ConfigMapKeySelector::optional), owned and replaced as a whole.
     pub optional: Option<bool>,
 }
 
@@ -1441,15 +1452,15 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ConfigMapNodeConfigSourceApply {
-    /// `kubeletConfigKey`.
+    /// [`kubeletConfigKey`](field@k8s_openapi::api::core::v1::ConfigMapNodeConfigSource::kubelet_config_key), owned and replaced as a whole.
     pub kubelet_config_key: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::ConfigMapNodeConfigSource::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `namespace`.
+    /// [`namespace`](field@k8s_openapi::api::core::v1::ConfigMapNodeConfigSource::namespace), owned and replaced as a whole.
     pub namespace: Option<String>,
-    /// `resourceVersion`.
+    /// [`resourceVersion`](field@k8s_openapi::api::core::v1::ConfigMapNodeConfigSource::resource_version), owned and replaced as a whole.
     pub resource_version: Option<String>,
-    /// `uid`.
+    /// [`uid`](field@k8s_openapi::api::core::v1::ConfigMapNodeConfigSource::uid), owned and replaced as a whole.
     pub uid: Option<String>,
 }
 
@@ -1510,11 +1521,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ConfigMapProjectionApply {
-    /// `items`, owned and replaced as a whole.
+    /// [`items`](field@k8s_openapi::api::core::v1::ConfigMapProjection::items), owned and replaced as a whole.
     pub items: Option<Vec<KeyToPathApply>>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::ConfigMapProjection::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `optional`.
+    /// [`optional`](field@k8s_openapi::api::core::v1::ConfigMapProjection::optional), owned and replaced as a whole.
     pub optional: Option<bool>,
 }
 
@@ -1569,16 +1580,16 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ConfigMapVolumeSourceApply {
-    /// `defaultMode`.
+    /// [`defaultMode`](field@k8s_openapi::api::core::v1::ConfigMapVolumeSource::default_mode), owned and replaced as a whole.
     pub default_mode: Option<i32>,
-    /// `defaultUser`.
+    /// [`defaultUser`](field@k8s_openapi::api::core::v1::ConfigMapVolumeSource::default_user), owned and replaced as a whole.
     #[cfg(k8s_since = "1.37")]
     pub default_user: Option<i64>,
-    /// `items`, owned and replaced as a whole.
+    /// [`items`](field@k8s_openapi::api::core::v1::ConfigMapVolumeSource::items), owned and replaced as a whole.
     pub items: Option<Vec<KeyToPathApply>>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::ConfigMapVolumeSource::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `optional`.
+    /// [`optional`](field@k8s_openapi::api::core::v1::ConfigMapVolumeSource::optional), owned and replaced as a whole.
     pub optional: Option<bool>,
 }
 
@@ -1664,72 +1675,79 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ContainerApply {
-    /// `args`, owned and replaced as a whole.
+    /// [`args`](field@k8s_openapi::api::core::v1::Container::args), owned and replaced as a whole.
     pub args: Option<Vec<String>>,
-    /// `command`, owned and replaced as a whole.
+    /// [`command`](field@k8s_openapi::api::core::v1::Container::command), owned and replaced as a whole.
     pub command: Option<Vec<String>>,
-    /// `env`, a list keyed by `name`.
+    /// [`env`](field@k8s_openapi::api::core::v1::Container::env), a list keyed by `name`, merged item by item.
     pub env: Option<Vec<EnvVarApply>>,
-    /// `envFrom`, owned and replaced as a whole.
+    /// [`envFrom`](field@k8s_openapi::api::core::v1::Container::env_from), owned and replaced as a whole.
     pub env_from: Option<Vec<EnvFromSourceApply>>,
-    /// `image`.
+    /// [`image`](field@k8s_openapi::api::core::v1::Container::image), owned and replaced as a whole.
     pub image: Option<String>,
-    /// `imagePullPolicy`.
+    /// [`imagePullPolicy`](field@k8s_openapi::api::core::v1::Container::image_pull_policy), owned and replaced as a whole.
     ///
     /// Known values: `"Always"`, `"IfNotPresent"`, `"Never"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub image_pull_policy: Option<String>,
-    /// `imagePullPolicy`.
-    #[cfg(k8s_since = "1.35")]
-    pub image_pull_policy: Option<String>,
-    /// `lifecycle`.
+    /// [`lifecycle`](field@k8s_openapi::api::core::v1::Container::lifecycle), merged field by field.
     pub lifecycle: Option<LifecycleApply>,
-    /// `livenessProbe`.
+    /// [`livenessProbe`](field@k8s_openapi::api::core::v1::Container::liveness_probe), merged field by field.
     pub liveness_probe: Option<ProbeApply>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::Container::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `ports`, a list keyed by `containerPort` and `protocol`.
+    /// [`ports`](field@k8s_openapi::api::core::v1::Container::ports), a list keyed by `containerPort` and `protocol`, merged item by item.
     pub ports: Option<Vec<ContainerPortApply>>,
-    /// `readinessProbe`.
+    /// [`readinessProbe`](field@k8s_openapi::api::core::v1::Container::readiness_probe), merged field by field.
     pub readiness_probe: Option<ProbeApply>,
-    /// `resizePolicy`, owned and replaced as a whole.
+    /// [`resizePolicy`](field@k8s_openapi::api::core::v1::Container::resize_policy), owned and replaced as a whole.
     pub resize_policy: Option<Vec<ContainerResizePolicyApply>>,
-    /// `resources`.
+    /// [`resources`](field@k8s_openapi::api::core::v1::Container::resources), merged field by field.
     pub resources: Option<ResourceRequirementsApply>,
-    /// `restartPolicy`.
+    /// [`restartPolicy`](field@k8s_openapi::api::core::v1::Container::restart_policy), owned and replaced as a whole.
     pub restart_policy: Option<String>,
-    /// `restartPolicyRules`, owned and replaced as a whole.
+    /// [`restartPolicyRules`](field@k8s_openapi::api::core::v1::Container::restart_policy_rules), owned and replaced as a whole.
     #[cfg(k8s_since = "1.34")]
     pub restart_policy_rules: Option<Vec<ContainerRestartRuleApply>>,
-    /// `securityContext`.
+    /// [`securityContext`](field@k8s_openapi::api::core::v1::Container::security_context), merged field by field.
     pub security_context: Option<SecurityContextApply>,
-    /// `startupProbe`.
+    /// [`startupProbe`](field@k8s_openapi::api::core::v1::Container::startup_probe), merged field by field.
     pub startup_probe: Option<ProbeApply>,
-    /// `stdin`.
+    /// [`stdin`](field@k8s_openapi::api::core::v1::Container::stdin), owned and replaced as a whole.
     pub stdin: Option<bool>,
-    /// `stdinOnce`.
+    /// [`stdinOnce`](field@k8s_openapi::api::core::v1::Container::stdin_once), owned and replaced as a whole.
     pub stdin_once: Option<bool>,
-    /// `terminationMessagePath`.
+    /// [`terminationMessagePath`](field@k8s_openapi::api::core::v1::Container::termination_message_path), owned and replaced as a whole.
     pub termination_message_path: Option<String>,
-    /// `terminationMessagePolicy`.
+    /// [`terminationMessagePolicy`](field@k8s_openapi::api::core::v1::Container::termination_message_policy), owned and replaced as a whole.
     ///
     /// Known values: `"FallbackToLogsOnError"`, `"File"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub termination_message_policy: Option<String>,
-    /// `terminationMessagePolicy`.
-    #[cfg(k8s_since = "1.35")]
-    pub termination_message_policy: Option<String>,
-    /// `tty`.
+    /// [`tty`](field@k8s_openapi::api::core::v1::Container::tty), owned and replaced as a whole.
     pub tty: Option<bool>,
-    /// `volumeDevices`, a list keyed by `devicePath`.
+    /// [`volumeDevices`](field@k8s_openapi::api::core::v1::Container::volume_devices), a list keyed by `devicePath`, merged item by item.
     pub volume_devices: Option<Vec<VolumeDeviceApply>>,
-    /// `volumeMounts`, a list keyed by `mountPath`.
+    /// [`volumeMounts`](field@k8s_openapi::api::core::v1::Container::volume_mounts), a list keyed by `mountPath`, merged item by item.
     pub volume_mounts: Option<Vec<VolumeMountApply>>,
-    /// `workingDir`.
+    /// [`workingDir`](field@k8s_openapi::api::core::v1::Container::working_dir), owned and replaced as a whole.
     pub working_dir: Option<String>,
 }
 
 impl ContainerApply {
+    /// `"Always"`, for `imagePullPolicy`.
+    pub const IMAGE_PULL_POLICY_ALWAYS: &'static str = "Always";
+
+    /// `"IfNotPresent"`, for `imagePullPolicy`.
+    pub const IMAGE_PULL_POLICY_IF_NOT_PRESENT: &'static str = "IfNotPresent";
+
+    /// `"Never"`, for `imagePullPolicy`.
+    pub const IMAGE_PULL_POLICY_NEVER: &'static str = "Never";
+
+    /// `"FallbackToLogsOnError"`, for `terminationMessagePolicy`.
+    pub const TERMINATION_MESSAGE_POLICY_FALLBACK_TO_LOGS_ON_ERROR: &'static str = "FallbackToLogsOnError";
+
+    /// `"File"`, for `terminationMessagePolicy`.
+    pub const TERMINATION_MESSAGE_POLICY_FILE: &'static str = "File";
+
     /// Replaces `args`.
     pub fn with_args(
         mut self,
@@ -2108,11 +2126,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ContainerExtendedResourceRequestApply {
-    /// `containerName`.
+    /// [`containerName`](field@k8s_openapi::api::core::v1::ContainerExtendedResourceRequest::container_name), owned and replaced as a whole.
     pub container_name: Option<String>,
-    /// `requestName`.
+    /// [`requestName`](field@k8s_openapi::api::core::v1::ContainerExtendedResourceRequest::request_name), owned and replaced as a whole.
     pub request_name: Option<String>,
-    /// `resourceName`.
+    /// [`resourceName`](field@k8s_openapi::api::core::v1::ContainerExtendedResourceRequest::resource_name), owned and replaced as a whole.
     pub resource_name: Option<String>,
 }
 
@@ -2163,9 +2181,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ContainerImageApply {
-    /// `names`, owned and replaced as a whole.
+    /// [`names`](field@k8s_openapi::api::core::v1::ContainerImage::names), owned and replaced as a whole.
     pub names: Option<Vec<String>>,
-    /// `sizeBytes`.
+    /// [`sizeBytes`](field@k8s_openapi::api::core::v1::ContainerImage::size_bytes), owned and replaced as a whole.
     pub size_bytes: Option<i64>,
 }
 
@@ -2211,27 +2229,30 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ContainerPortApply {
-    /// `containerPort`.
+    /// [`containerPort`](field@k8s_openapi::api::core::v1::ContainerPort::container_port), owned and replaced as a whole.
     pub container_port: Option<i32>,
-    /// `hostIP`.
+    /// [`hostIP`](field@k8s_openapi::api::core::v1::ContainerPort::host_ip), owned and replaced as a whole.
     pub host_ip: Option<String>,
-    /// `hostPort`.
+    /// [`hostPort`](field@k8s_openapi::api::core::v1::ContainerPort::host_port), owned and replaced as a whole.
     pub host_port: Option<i32>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::ContainerPort::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `protocol`.
+    /// [`protocol`](field@k8s_openapi::api::core::v1::ContainerPort::protocol), owned and replaced as a whole.
     ///
     /// Known values: `"SCTP"`, `"TCP"`, `"UDP"`. The server defaults it to `"TCP"`.
-    #[cfg(not(k8s_since = "1.35"))]
-    pub protocol: Option<String>,
-    /// `protocol`.
-    ///
-    /// The server defaults it to `"TCP"`.
-    #[cfg(k8s_since = "1.35")]
     pub protocol: Option<String>,
 }
 
 impl ContainerPortApply {
+    /// `"SCTP"`, for `protocol`.
+    pub const PROTOCOL_SCTP: &'static str = "SCTP";
+
+    /// `"TCP"`, for `protocol`.
+    pub const PROTOCOL_TCP: &'static str = "TCP";
+
+    /// `"UDP"`, for `protocol`.
+    pub const PROTOCOL_UDP: &'static str = "UDP";
+
     /// Sets `container_port`.
     #[inline]
     pub fn with_container_port(mut self, value: i32) -> Self {
@@ -2289,9 +2310,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ContainerResizePolicyApply {
-    /// `resourceName`.
+    /// [`resourceName`](field@k8s_openapi::api::core::v1::ContainerResizePolicy::resource_name), owned and replaced as a whole.
     pub resource_name: Option<String>,
-    /// `restartPolicy`.
+    /// [`restartPolicy`](field@k8s_openapi::api::core::v1::ContainerResizePolicy::restart_policy), owned and replaced as a whole.
     pub restart_policy: Option<String>,
 }
 
@@ -2330,9 +2351,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ContainerRestartRuleApply {
-    /// `action`.
+    /// [`action`](field@k8s_openapi::api::core::v1::ContainerRestartRule::action), owned and replaced as a whole.
     pub action: Option<String>,
-    /// `exitCodes`.
+    /// [`exitCodes`](field@k8s_openapi::api::core::v1::ContainerRestartRule::exit_codes), merged field by field.
     pub exit_codes: Option<ContainerRestartRuleOnExitCodesApply>,
 }
 
@@ -2389,9 +2410,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ContainerRestartRuleOnExitCodesApply {
-    /// `operator`.
+    /// [`operator`](field@k8s_openapi::api::core::v1::ContainerRestartRuleOnExitCodes::operator), owned and replaced as a whole.
     pub operator: Option<String>,
-    /// `values`, a set.
+    /// [`values`](field@k8s_openapi::api::core::v1::ContainerRestartRuleOnExitCodes::values), a set, merged item by item.
     pub values: Option<Vec<i32>>,
 }
 
@@ -2441,11 +2462,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ContainerStateApply {
-    /// `running`.
+    /// [`running`](field@k8s_openapi::api::core::v1::ContainerState::running), merged field by field.
     pub running: Option<ContainerStateRunningApply>,
-    /// `terminated`.
+    /// [`terminated`](field@k8s_openapi::api::core::v1::ContainerState::terminated), merged field by field.
     pub terminated: Option<ContainerStateTerminatedApply>,
-    /// `waiting`.
+    /// [`waiting`](field@k8s_openapi::api::core::v1::ContainerState::waiting), merged field by field.
     pub waiting: Option<ContainerStateWaitingApply>,
 }
 
@@ -2515,7 +2536,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ContainerStateRunningApply {
-    /// `startedAt`.
+    /// [`startedAt`](field@k8s_openapi::api::core::v1::ContainerStateRunning::started_at), owned and replaced as a whole.
     pub started_at: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::Time>,
 }
 
@@ -2545,19 +2566,19 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ContainerStateTerminatedApply {
-    /// `containerID`.
+    /// [`containerID`](field@k8s_openapi::api::core::v1::ContainerStateTerminated::container_id), owned and replaced as a whole.
     pub container_id: Option<String>,
-    /// `exitCode`.
+    /// [`exitCode`](field@k8s_openapi::api::core::v1::ContainerStateTerminated::exit_code), owned and replaced as a whole.
     pub exit_code: Option<i32>,
-    /// `finishedAt`.
+    /// [`finishedAt`](field@k8s_openapi::api::core::v1::ContainerStateTerminated::finished_at), owned and replaced as a whole.
     pub finished_at: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::Time>,
-    /// `message`.
+    /// [`message`](field@k8s_openapi::api::core::v1::ContainerStateTerminated::message), owned and replaced as a whole.
     pub message: Option<String>,
-    /// `reason`.
+    /// [`reason`](field@k8s_openapi::api::core::v1::ContainerStateTerminated::reason), owned and replaced as a whole.
     pub reason: Option<String>,
-    /// `signal`.
+    /// [`signal`](field@k8s_openapi::api::core::v1::ContainerStateTerminated::signal), owned and replaced as a whole.
     pub signal: Option<i32>,
-    /// `startedAt`.
+    /// [`startedAt`](field@k8s_openapi::api::core::v1::ContainerStateTerminated::started_at), owned and replaced as a whole.
     pub started_at: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::Time>,
 }
 
@@ -2640,9 +2661,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ContainerStateWaitingApply {
-    /// `message`.
+    /// [`message`](field@k8s_openapi::api::core::v1::ContainerStateWaiting::message), owned and replaced as a whole.
     pub message: Option<String>,
-    /// `reason`.
+    /// [`reason`](field@k8s_openapi::api::core::v1::ContainerStateWaiting::reason), owned and replaced as a whole.
     pub reason: Option<String>,
 }
 
@@ -2680,47 +2701,238 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ContainerStatusApply {
-    /// `allocatedResources`.
+    /// [`allocatedResources`](field@k8s_openapi::api::core::v1::ContainerStatus::allocated_resources), a map, merged key by key.
     pub allocated_resources: Option<
         BTreeMap<String, k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
     >,
-    /// `allocatedResourcesStatus`, a list keyed by `name`.
+    /// [`allocatedResourcesStatus`](field@k8s_openapi::api::core::v1::ContainerStatus::allocated_resources_status), a list keyed by `name`, merged item by item.
     pub allocated_resources_status: Option<Vec<ResourceStatusApply>>,
-    /// `containerID`.
+    /// [`containerID`](field@k8s_openapi::api::core::v1::ContainerStatus::container_id), owned and replaced as a whole.
     pub container_id: Option<String>,
-    /// `image`.
+    /// [`image`](field@k8s_openapi::api::core::v1::ContainerStatus::image), owned and replaced as a whole.
     pub image: Option<String>,
-    /// `imageID`.
+    /// [`imageID`](field@k8s_openapi::api::core::v1::ContainerStatus::image_id), owned and replaced as a whole.
     pub image_id: Option<String>,
-    /// `lastState`.
+    /// [`lastState`](field@k8s_openapi::api::core::v1::ContainerStatus::last_state), merged field by field.
     pub last_state: Option<ContainerStateApply>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::ContainerStatus::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `ready`.
+    /// [`ready`](field@k8s_openapi::api::core::v1::ContainerStatus::ready), owned and replaced as a whole.
     pub ready: Option<bool>,
-    /// `resources`.
+    /// [`resources`](field@k8s_openapi::api::core::v1::ContainerStatus::resources), merged field by field.
     pub resources: Option<ResourceRequirementsApply>,
-    /// `restartCount`.
+    /// [`restartCount`](field@k8s_openapi::api::core::v1::ContainerStatus::restart_count), owned and replaced as a whole.
     pub restart_count: Option<i32>,
-    /// `started`.
+    /// [`started`](field@k8s_openapi::api::core::v1::ContainerStatus::started), owned and replaced as a whole.
     pub started: Option<bool>,
-    /// `state`.
+    /// [`state`](field@k8s_openapi::api::core::v1::ContainerStatus::state), merged field by field.
     pub state: Option<ContainerStateApply>,
-    /// `stopSignal`.
+    /// [`stopSignal`](field@k8s_openapi::api::core::v1::ContainerStatus::stop_signal), owned and replaced as a whole.
     ///
     /// Known values: `"SIGABRT"`, `"SIGALRM"`, `"SIGBUS"`, `"SIGCHLD"`, `"SIGCLD"`, `"SIGCONT"`, `"SIGFPE"`, `"SIGHUP"`, `"SIGILL"`, `"SIGINT"`, `"SIGIO"`, `"SIGIOT"`, `"SIGKILL"`, `"SIGPIPE"`, `"SIGPOLL"`, `"SIGPROF"`, `"SIGPWR"`, `"SIGQUIT"`, `"SIGRTMAX"`, `"SIGRTMAX-1"`, `"SIGRTMAX-10"`, `"SIGRTMAX-11"`, `"SIGRTMAX-12"`, `"SIGRTMAX-13"`, `"SIGRTMAX-14"`, `"SIGRTMAX-2"`, `"SIGRTMAX-3"`, `"SIGRTMAX-4"`, `"SIGRTMAX-5"`, `"SIGRTMAX-6"`, `"SIGRTMAX-7"`, `"SIGRTMAX-8"`, `"SIGRTMAX-9"`, `"SIGRTMIN"`, `"SIGRTMIN+1"`, `"SIGRTMIN+10"`, `"SIGRTMIN+11"`, `"SIGRTMIN+12"`, `"SIGRTMIN+13"`, `"SIGRTMIN+14"`, `"SIGRTMIN+15"`, `"SIGRTMIN+2"`, `"SIGRTMIN+3"`, `"SIGRTMIN+4"`, `"SIGRTMIN+5"`, `"SIGRTMIN+6"`, `"SIGRTMIN+7"`, `"SIGRTMIN+8"`, `"SIGRTMIN+9"`, `"SIGSEGV"`, `"SIGSTKFLT"`, `"SIGSTOP"`, `"SIGSYS"`, `"SIGTERM"`, `"SIGTRAP"`, `"SIGTSTP"`, `"SIGTTIN"`, `"SIGTTOU"`, `"SIGURG"`, `"SIGUSR1"`, `"SIGUSR2"`, `"SIGVTALRM"`, `"SIGWINCH"`, `"SIGXCPU"`, `"SIGXFSZ"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub stop_signal: Option<String>,
-    /// `stopSignal`.
-    #[cfg(k8s_since = "1.35")]
-    pub stop_signal: Option<String>,
-    /// `user`.
+    /// [`user`](field@k8s_openapi::api::core::v1::ContainerStatus::user), merged field by field.
     pub user: Option<ContainerUserApply>,
-    /// `volumeMounts`, a list keyed by `mountPath`.
+    /// [`volumeMounts`](field@k8s_openapi::api::core::v1::ContainerStatus::volume_mounts), a list keyed by `mountPath`, merged item by item.
     pub volume_mounts: Option<Vec<VolumeMountStatusApply>>,
 }
 
 impl ContainerStatusApply {
+    /// `"SIGABRT"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGABRT: &'static str = "SIGABRT";
+
+    /// `"SIGALRM"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGALRM: &'static str = "SIGALRM";
+
+    /// `"SIGBUS"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGBUS: &'static str = "SIGBUS";
+
+    /// `"SIGCHLD"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGCHLD: &'static str = "SIGCHLD";
+
+    /// `"SIGCLD"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGCLD: &'static str = "SIGCLD";
+
+    /// `"SIGCONT"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGCONT: &'static str = "SIGCONT";
+
+    /// `"SIGFPE"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGFPE: &'static str = "SIGFPE";
+
+    /// `"SIGHUP"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGHUP: &'static str = "SIGHUP";
+
+    /// `"SIGILL"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGILL: &'static str = "SIGILL";
+
+    /// `"SIGINT"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGINT: &'static str = "SIGINT";
+
+    /// `"SIGIO"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGIO: &'static str = "SIGIO";
+
+    /// `"SIGIOT"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGIOT: &'static str = "SIGIOT";
+
+    /// `"SIGKILL"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGKILL: &'static str = "SIGKILL";
+
+    /// `"SIGPIPE"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGPIPE: &'static str = "SIGPIPE";
+
+    /// `"SIGPOLL"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGPOLL: &'static str = "SIGPOLL";
+
+    /// `"SIGPROF"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGPROF: &'static str = "SIGPROF";
+
+    /// `"SIGPWR"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGPWR: &'static str = "SIGPWR";
+
+    /// `"SIGQUIT"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGQUIT: &'static str = "SIGQUIT";
+
+    /// `"SIGRTMAX"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMAX: &'static str = "SIGRTMAX";
+
+    /// `"SIGRTMAX-1"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMAX_1: &'static str = "SIGRTMAX-1";
+
+    /// `"SIGRTMAX-10"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMAX_10: &'static str = "SIGRTMAX-10";
+
+    /// `"SIGRTMAX-11"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMAX_11: &'static str = "SIGRTMAX-11";
+
+    /// `"SIGRTMAX-12"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMAX_12: &'static str = "SIGRTMAX-12";
+
+    /// `"SIGRTMAX-13"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMAX_13: &'static str = "SIGRTMAX-13";
+
+    /// `"SIGRTMAX-14"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMAX_14: &'static str = "SIGRTMAX-14";
+
+    /// `"SIGRTMAX-2"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMAX_2: &'static str = "SIGRTMAX-2";
+
+    /// `"SIGRTMAX-3"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMAX_3: &'static str = "SIGRTMAX-3";
+
+    /// `"SIGRTMAX-4"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMAX_4: &'static str = "SIGRTMAX-4";
+
+    /// `"SIGRTMAX-5"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMAX_5: &'static str = "SIGRTMAX-5";
+
+    /// `"SIGRTMAX-6"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMAX_6: &'static str = "SIGRTMAX-6";
+
+    /// `"SIGRTMAX-7"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMAX_7: &'static str = "SIGRTMAX-7";
+
+    /// `"SIGRTMAX-8"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMAX_8: &'static str = "SIGRTMAX-8";
+
+    /// `"SIGRTMAX-9"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMAX_9: &'static str = "SIGRTMAX-9";
+
+    /// `"SIGRTMIN"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMIN: &'static str = "SIGRTMIN";
+
+    /// `"SIGRTMIN+1"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMIN_1: &'static str = "SIGRTMIN+1";
+
+    /// `"SIGRTMIN+10"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMIN_10: &'static str = "SIGRTMIN+10";
+
+    /// `"SIGRTMIN+11"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMIN_11: &'static str = "SIGRTMIN+11";
+
+    /// `"SIGRTMIN+12"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMIN_12: &'static str = "SIGRTMIN+12";
+
+    /// `"SIGRTMIN+13"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMIN_13: &'static str = "SIGRTMIN+13";
+
+    /// `"SIGRTMIN+14"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMIN_14: &'static str = "SIGRTMIN+14";
+
+    /// `"SIGRTMIN+15"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMIN_15: &'static str = "SIGRTMIN+15";
+
+    /// `"SIGRTMIN+2"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMIN_2: &'static str = "SIGRTMIN+2";
+
+    /// `"SIGRTMIN+3"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMIN_3: &'static str = "SIGRTMIN+3";
+
+    /// `"SIGRTMIN+4"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMIN_4: &'static str = "SIGRTMIN+4";
+
+    /// `"SIGRTMIN+5"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMIN_5: &'static str = "SIGRTMIN+5";
+
+    /// `"SIGRTMIN+6"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMIN_6: &'static str = "SIGRTMIN+6";
+
+    /// `"SIGRTMIN+7"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMIN_7: &'static str = "SIGRTMIN+7";
+
+    /// `"SIGRTMIN+8"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMIN_8: &'static str = "SIGRTMIN+8";
+
+    /// `"SIGRTMIN+9"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMIN_9: &'static str = "SIGRTMIN+9";
+
+    /// `"SIGSEGV"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGSEGV: &'static str = "SIGSEGV";
+
+    /// `"SIGSTKFLT"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGSTKFLT: &'static str = "SIGSTKFLT";
+
+    /// `"SIGSTOP"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGSTOP: &'static str = "SIGSTOP";
+
+    /// `"SIGSYS"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGSYS: &'static str = "SIGSYS";
+
+    /// `"SIGTERM"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGTERM: &'static str = "SIGTERM";
+
+    /// `"SIGTRAP"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGTRAP: &'static str = "SIGTRAP";
+
+    /// `"SIGTSTP"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGTSTP: &'static str = "SIGTSTP";
+
+    /// `"SIGTTIN"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGTTIN: &'static str = "SIGTTIN";
+
+    /// `"SIGTTOU"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGTTOU: &'static str = "SIGTTOU";
+
+    /// `"SIGURG"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGURG: &'static str = "SIGURG";
+
+    /// `"SIGUSR1"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGUSR1: &'static str = "SIGUSR1";
+
+    /// `"SIGUSR2"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGUSR2: &'static str = "SIGUSR2";
+
+    /// `"SIGVTALRM"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGVTALRM: &'static str = "SIGVTALRM";
+
+    /// `"SIGWINCH"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGWINCH: &'static str = "SIGWINCH";
+
+    /// `"SIGXCPU"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGXCPU: &'static str = "SIGXCPU";
+
+    /// `"SIGXFSZ"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGXFSZ: &'static str = "SIGXFSZ";
+
     /// Inserts each entry into `allocated_resources`.
     pub fn with_allocated_resources(
         mut self,
@@ -2927,7 +3139,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ContainerUserApply {
-    /// `linux`.
+    /// [`linux`](field@k8s_openapi::api::core::v1::ContainerUser::linux), merged field by field.
     pub linux: Option<LinuxContainerUserApply>,
 }
 
@@ -2961,7 +3173,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DaemonEndpointApply {
-    /// `Port`.
+    /// [`Port`](field@k8s_openapi::api::core::v1::DaemonEndpoint::port), owned and replaced as a whole.
     pub port: Option<i32>,
 }
 
@@ -2989,7 +3201,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DownwardAPIProjectionApply {
-    /// `items`, owned and replaced as a whole.
+    /// [`items`](field@k8s_openapi::api::core::v1::DownwardAPIProjection::items), owned and replaced as a whole.
     pub items: Option<Vec<DownwardAPIVolumeFileApply>>,
 }
 
@@ -3025,15 +3237,15 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DownwardAPIVolumeFileApply {
-    /// `fieldRef`, owned and replaced as a whole.
+    /// [`fieldRef`](field@k8s_openapi::api::core::v1::DownwardAPIVolumeFile::field_ref), owned and replaced as a whole.
     pub field_ref: Option<ObjectFieldSelectorApply>,
-    /// `mode`.
+    /// [`mode`](field@k8s_openapi::api::core::v1::DownwardAPIVolumeFile::mode), owned and replaced as a whole.
     pub mode: Option<i32>,
-    /// `path`.
+    /// [`path`](field@k8s_openapi::api::core::v1::DownwardAPIVolumeFile::path), owned and replaced as a whole.
     pub path: Option<String>,
-    /// `resourceFieldRef`, owned and replaced as a whole.
+    /// [`resourceFieldRef`](field@k8s_openapi::api::core::v1::DownwardAPIVolumeFile::resource_field_ref), owned and replaced as a whole.
     pub resource_field_ref: Option<ResourceFieldSelectorApply>,
-    /// `user`.
+    /// [`user`](field@k8s_openapi::api::core::v1::DownwardAPIVolumeFile::user), owned and replaced as a whole.
     #[cfg(k8s_since = "1.37")]
     pub user: Option<i64>,
 }
@@ -3124,12 +3336,12 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DownwardAPIVolumeSourceApply {
-    /// `defaultMode`.
+    /// [`defaultMode`](field@k8s_openapi::api::core::v1::DownwardAPIVolumeSource::default_mode), owned and replaced as a whole.
     pub default_mode: Option<i32>,
-    /// `defaultUser`.
+    /// [`defaultUser`](field@k8s_openapi::api::core::v1::DownwardAPIVolumeSource::default_user), owned and replaced as a whole.
     #[cfg(k8s_since = "1.37")]
     pub default_user: Option<i64>,
-    /// `items`, owned and replaced as a whole.
+    /// [`items`](field@k8s_openapi::api::core::v1::DownwardAPIVolumeSource::items), owned and replaced as a whole.
     pub items: Option<Vec<DownwardAPIVolumeFileApply>>,
 }
 
@@ -3199,12 +3411,12 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct EmptyDirVolumeSourceApply {
-    /// `medium`.
+    /// [`medium`](field@k8s_openapi::api::core::v1::EmptyDirVolumeSource::medium), owned and replaced as a whole.
     pub medium: Option<String>,
-    /// `mode`.
+    /// [`mode`](field@k8s_openapi::api::core::v1::EmptyDirVolumeSource::mode), owned and replaced as a whole.
     #[cfg(k8s_since = "1.37")]
     pub mode: Option<i32>,
-    /// `sizeLimit`.
+    /// [`sizeLimit`](field@k8s_openapi::api::core::v1::EmptyDirVolumeSource::size_limit), owned and replaced as a whole.
     pub size_limit: Option<k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
 }
 
@@ -3266,13 +3478,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct EndpointAddressApply {
-    /// `hostname`.
+    /// [`hostname`](field@k8s_openapi::api::core::v1::EndpointAddress::hostname), owned and replaced as a whole.
     pub hostname: Option<String>,
-    /// `ip`.
+    /// [`ip`](field@k8s_openapi::api::core::v1::EndpointAddress::ip), owned and replaced as a whole.
     pub ip: Option<String>,
-    /// `nodeName`.
+    /// [`nodeName`](field@k8s_openapi::api::core::v1::EndpointAddress::node_name), owned and replaced as a whole.
     pub node_name: Option<String>,
-    /// `targetRef`, owned and replaced as a whole.
+    /// [`targetRef`](field@k8s_openapi::api::core::v1::EndpointAddress::target_ref), owned and replaced as a whole.
     pub target_ref: Option<ObjectReferenceApply>,
 }
 
@@ -3331,23 +3543,28 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct EndpointPortApply {
-    /// `appProtocol`.
+    /// [`appProtocol`](field@k8s_openapi::api::core::v1::EndpointPort::app_protocol), owned and replaced as a whole.
     pub app_protocol: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::EndpointPort::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `port`.
+    /// [`port`](field@k8s_openapi::api::core::v1::EndpointPort::port), owned and replaced as a whole.
     pub port: Option<i32>,
-    /// `protocol`.
+    /// [`protocol`](field@k8s_openapi::api::core::v1::EndpointPort::protocol), owned and replaced as a whole.
     ///
     /// Known values: `"SCTP"`, `"TCP"`, `"UDP"`.
-    #[cfg(not(k8s_since = "1.35"))]
-    pub protocol: Option<String>,
-    /// `protocol`.
-    #[cfg(k8s_since = "1.35")]
     pub protocol: Option<String>,
 }
 
 impl EndpointPortApply {
+    /// `"SCTP"`, for `protocol`.
+    pub const PROTOCOL_SCTP: &'static str = "SCTP";
+
+    /// `"TCP"`, for `protocol`.
+    pub const PROTOCOL_TCP: &'static str = "TCP";
+
+    /// `"UDP"`, for `protocol`.
+    pub const PROTOCOL_UDP: &'static str = "UDP";
+
     /// Sets `app_protocol`.
     pub fn with_app_protocol(mut self, value: impl IntoField<String>) -> Self {
         self.app_protocol = Some(value.into_field());
@@ -3396,11 +3613,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct EndpointSubsetApply {
-    /// `addresses`, owned and replaced as a whole.
+    /// [`addresses`](field@k8s_openapi::api::core::v1::EndpointSubset::addresses), owned and replaced as a whole.
     pub addresses: Option<Vec<EndpointAddressApply>>,
-    /// `notReadyAddresses`, owned and replaced as a whole.
+    /// [`notReadyAddresses`](field@k8s_openapi::api::core::v1::EndpointSubset::not_ready_addresses), owned and replaced as a whole.
     pub not_ready_addresses: Option<Vec<EndpointAddressApply>>,
-    /// `ports`, owned and replaced as a whole.
+    /// [`ports`](field@k8s_openapi::api::core::v1::EndpointSubset::ports), owned and replaced as a whole.
     pub ports: Option<Vec<EndpointPortApply>>,
 }
 
@@ -3474,13 +3691,13 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct EndpointsApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::core::v1::Endpoints::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `subsets`, owned and replaced as a whole.
+    /// [`subsets`](field@k8s_openapi::api::core::v1::Endpoints::subsets), owned and replaced as a whole.
     pub subsets: Option<Vec<EndpointSubsetApply>>,
 }
 
@@ -3563,11 +3780,11 @@ rt::with_metadata!(EndpointsApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct EnvFromSourceApply {
-    /// `configMapRef`.
+    /// [`configMapRef`](field@k8s_openapi::api::core::v1::EnvFromSource::config_map_ref), merged field by field.
     pub config_map_ref: Option<ConfigMapEnvSourceApply>,
-    /// `prefix`.
+    /// [`prefix`](field@k8s_openapi::api::core::v1::EnvFromSource::prefix), owned and replaced as a whole.
     pub prefix: Option<String>,
-    /// `secretRef`.
+    /// [`secretRef`](field@k8s_openapi::api::core::v1::EnvFromSource::secret_ref), merged field by field.
     pub secret_ref: Option<SecretEnvSourceApply>,
 }
 
@@ -3630,11 +3847,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct EnvVarApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::EnvVar::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `value`.
+    /// [`value`](field@k8s_openapi::api::core::v1::EnvVar::value), owned and replaced as a whole.
     pub value: Option<String>,
-    /// `valueFrom`.
+    /// [`valueFrom`](field@k8s_openapi::api::core::v1::EnvVar::value_from), merged field by field.
     pub value_from: Option<EnvVarSourceApply>,
 }
 
@@ -3684,16 +3901,16 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct EnvVarSourceApply {
-    /// `configMapKeyRef`, owned and replaced as a whole.
+    /// [`configMapKeyRef`](field@k8s_openapi::api::core::v1::EnvVarSource::config_map_key_ref), owned and replaced as a whole.
     pub config_map_key_ref: Option<ConfigMapKeySelectorApply>,
-    /// `fieldRef`, owned and replaced as a whole.
+    /// [`fieldRef`](field@k8s_openapi::api::core::v1::EnvVarSource::field_ref), owned and replaced as a whole.
     pub field_ref: Option<ObjectFieldSelectorApply>,
-    /// `fileKeyRef`, owned and replaced as a whole.
+    /// [`fileKeyRef`](field@k8s_openapi::api::core::v1::EnvVarSource::file_key_ref), owned and replaced as a whole.
     #[cfg(k8s_since = "1.34")]
     pub file_key_ref: Option<FileKeySelectorApply>,
-    /// `resourceFieldRef`, owned and replaced as a whole.
+    /// [`resourceFieldRef`](field@k8s_openapi::api::core::v1::EnvVarSource::resource_field_ref), owned and replaced as a whole.
     pub resource_field_ref: Option<ResourceFieldSelectorApply>,
-    /// `secretKeyRef`, owned and replaced as a whole.
+    /// [`secretKeyRef`](field@k8s_openapi::api::core::v1::EnvVarSource::secret_key_ref), owned and replaced as a whole.
     pub secret_key_ref: Option<SecretKeySelectorApply>,
 }
 
@@ -3803,74 +4020,81 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct EphemeralContainerApply {
-    /// `args`, owned and replaced as a whole.
+    /// [`args`](field@k8s_openapi::api::core::v1::EphemeralContainer::args), owned and replaced as a whole.
     pub args: Option<Vec<String>>,
-    /// `command`, owned and replaced as a whole.
+    /// [`command`](field@k8s_openapi::api::core::v1::EphemeralContainer::command), owned and replaced as a whole.
     pub command: Option<Vec<String>>,
-    /// `env`, a list keyed by `name`.
+    /// [`env`](field@k8s_openapi::api::core::v1::EphemeralContainer::env), a list keyed by `name`, merged item by item.
     pub env: Option<Vec<EnvVarApply>>,
-    /// `envFrom`, owned and replaced as a whole.
+    /// [`envFrom`](field@k8s_openapi::api::core::v1::EphemeralContainer::env_from), owned and replaced as a whole.
     pub env_from: Option<Vec<EnvFromSourceApply>>,
-    /// `image`.
+    /// [`image`](field@k8s_openapi::api::core::v1::EphemeralContainer::image), owned and replaced as a whole.
     pub image: Option<String>,
-    /// `imagePullPolicy`.
+    /// [`imagePullPolicy`](field@k8s_openapi::api::core::v1::EphemeralContainer::image_pull_policy), owned and replaced as a whole.
     ///
     /// Known values: `"Always"`, `"IfNotPresent"`, `"Never"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub image_pull_policy: Option<String>,
-    /// `imagePullPolicy`.
-    #[cfg(k8s_since = "1.35")]
-    pub image_pull_policy: Option<String>,
-    /// `lifecycle`.
+    /// [`lifecycle`](field@k8s_openapi::api::core::v1::EphemeralContainer::lifecycle), merged field by field.
     pub lifecycle: Option<LifecycleApply>,
-    /// `livenessProbe`.
+    /// [`livenessProbe`](field@k8s_openapi::api::core::v1::EphemeralContainer::liveness_probe), merged field by field.
     pub liveness_probe: Option<ProbeApply>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::EphemeralContainer::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `ports`, a list keyed by `containerPort` and `protocol`.
+    /// [`ports`](field@k8s_openapi::api::core::v1::EphemeralContainer::ports), a list keyed by `containerPort` and `protocol`, merged item by item.
     pub ports: Option<Vec<ContainerPortApply>>,
-    /// `readinessProbe`.
+    /// [`readinessProbe`](field@k8s_openapi::api::core::v1::EphemeralContainer::readiness_probe), merged field by field.
     pub readiness_probe: Option<ProbeApply>,
-    /// `resizePolicy`, owned and replaced as a whole.
+    /// [`resizePolicy`](field@k8s_openapi::api::core::v1::EphemeralContainer::resize_policy), owned and replaced as a whole.
     pub resize_policy: Option<Vec<ContainerResizePolicyApply>>,
-    /// `resources`.
+    /// [`resources`](field@k8s_openapi::api::core::v1::EphemeralContainer::resources), merged field by field.
     pub resources: Option<ResourceRequirementsApply>,
-    /// `restartPolicy`.
+    /// [`restartPolicy`](field@k8s_openapi::api::core::v1::EphemeralContainer::restart_policy), owned and replaced as a whole.
     pub restart_policy: Option<String>,
-    /// `restartPolicyRules`, owned and replaced as a whole.
+    /// [`restartPolicyRules`](field@k8s_openapi::api::core::v1::EphemeralContainer::restart_policy_rules), owned and replaced as a whole.
     #[cfg(k8s_since = "1.34")]
     pub restart_policy_rules: Option<Vec<ContainerRestartRuleApply>>,
-    /// `securityContext`.
+    /// [`securityContext`](field@k8s_openapi::api::core::v1::EphemeralContainer::security_context), merged field by field.
     pub security_context: Option<SecurityContextApply>,
-    /// `startupProbe`.
+    /// [`startupProbe`](field@k8s_openapi::api::core::v1::EphemeralContainer::startup_probe), merged field by field.
     pub startup_probe: Option<ProbeApply>,
-    /// `stdin`.
+    /// [`stdin`](field@k8s_openapi::api::core::v1::EphemeralContainer::stdin), owned and replaced as a whole.
     pub stdin: Option<bool>,
-    /// `stdinOnce`.
+    /// [`stdinOnce`](field@k8s_openapi::api::core::v1::EphemeralContainer::stdin_once), owned and replaced as a whole.
     pub stdin_once: Option<bool>,
-    /// `targetContainerName`.
+    /// [`targetContainerName`](field@k8s_openapi::api::core::v1::EphemeralContainer::target_container_name), owned and replaced as a whole.
     pub target_container_name: Option<String>,
-    /// `terminationMessagePath`.
+    /// [`terminationMessagePath`](field@k8s_openapi::api::core::v1::EphemeralContainer::termination_message_path), owned and replaced as a whole.
     pub termination_message_path: Option<String>,
-    /// `terminationMessagePolicy`.
+    /// [`terminationMessagePolicy`](field@k8s_openapi::api::core::v1::EphemeralContainer::termination_message_policy), owned and replaced as a whole.
     ///
     /// Known values: `"FallbackToLogsOnError"`, `"File"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub termination_message_policy: Option<String>,
-    /// `terminationMessagePolicy`.
-    #[cfg(k8s_since = "1.35")]
-    pub termination_message_policy: Option<String>,
-    /// `tty`.
+    /// [`tty`](field@k8s_openapi::api::core::v1::EphemeralContainer::tty), owned and replaced as a whole.
     pub tty: Option<bool>,
-    /// `volumeDevices`, a list keyed by `devicePath`.
+    /// [`volumeDevices`](field@k8s_openapi::api::core::v1::EphemeralContainer::volume_devices), a list keyed by `devicePath`, merged item by item.
     pub volume_devices: Option<Vec<VolumeDeviceApply>>,
-    /// `volumeMounts`, a list keyed by `mountPath`.
+    /// [`volumeMounts`](field@k8s_openapi::api::core::v1::EphemeralContainer::volume_mounts), a list keyed by `mountPath`, merged item by item.
     pub volume_mounts: Option<Vec<VolumeMountApply>>,
-    /// `workingDir`.
+    /// [`workingDir`](field@k8s_openapi::api::core::v1::EphemeralContainer::working_dir), owned and replaced as a whole.
     pub working_dir: Option<String>,
 }
 
 impl EphemeralContainerApply {
+    /// `"Always"`, for `imagePullPolicy`.
+    pub const IMAGE_PULL_POLICY_ALWAYS: &'static str = "Always";
+
+    /// `"IfNotPresent"`, for `imagePullPolicy`.
+    pub const IMAGE_PULL_POLICY_IF_NOT_PRESENT: &'static str = "IfNotPresent";
+
+    /// `"Never"`, for `imagePullPolicy`.
+    pub const IMAGE_PULL_POLICY_NEVER: &'static str = "Never";
+
+    /// `"FallbackToLogsOnError"`, for `terminationMessagePolicy`.
+    pub const TERMINATION_MESSAGE_POLICY_FALLBACK_TO_LOGS_ON_ERROR: &'static str = "FallbackToLogsOnError";
+
+    /// `"File"`, for `terminationMessagePolicy`.
+    pub const TERMINATION_MESSAGE_POLICY_FILE: &'static str = "File";
+
     /// Replaces `args`.
     pub fn with_args(
         mut self,
@@ -4257,7 +4481,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct EphemeralVolumeSourceApply {
-    /// `volumeClaimTemplate`.
+    /// [`volumeClaimTemplate`](field@k8s_openapi::api::core::v1::EphemeralVolumeSource::volume_claim_template), merged field by field.
     pub volume_claim_template: Option<PersistentVolumeClaimTemplateApply>,
 }
 
@@ -4306,39 +4530,39 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct EventApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::core::v1::Event::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `action`.
+    /// [`action`](field@k8s_openapi::api::core::v1::Event::action), owned and replaced as a whole.
     pub action: Option<String>,
-    /// `count`.
+    /// [`count`](field@k8s_openapi::api::core::v1::Event::count), owned and replaced as a whole.
     pub count: Option<i32>,
-    /// `eventTime`.
+    /// [`eventTime`](field@k8s_openapi::api::core::v1::Event::event_time), owned and replaced as a whole.
     pub event_time: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime>,
-    /// `firstTimestamp`.
+    /// [`firstTimestamp`](field@k8s_openapi::api::core::v1::Event::first_timestamp), owned and replaced as a whole.
     pub first_timestamp: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::Time>,
-    /// `involvedObject`, owned and replaced as a whole.
+    /// [`involvedObject`](field@k8s_openapi::api::core::v1::Event::involved_object), owned and replaced as a whole.
     pub involved_object: Option<ObjectReferenceApply>,
-    /// `lastTimestamp`.
+    /// [`lastTimestamp`](field@k8s_openapi::api::core::v1::Event::last_timestamp), owned and replaced as a whole.
     pub last_timestamp: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::Time>,
-    /// `message`.
+    /// [`message`](field@k8s_openapi::api::core::v1::Event::message), owned and replaced as a whole.
     pub message: Option<String>,
-    /// `reason`.
+    /// [`reason`](field@k8s_openapi::api::core::v1::Event::reason), owned and replaced as a whole.
     pub reason: Option<String>,
-    /// `related`, owned and replaced as a whole.
+    /// [`related`](field@k8s_openapi::api::core::v1::Event::related), owned and replaced as a whole.
     pub related: Option<ObjectReferenceApply>,
-    /// `reportingComponent`.
+    /// [`reportingComponent`](field@k8s_openapi::api::core::v1::Event::reporting_component), owned and replaced as a whole.
     pub reporting_component: Option<String>,
-    /// `reportingInstance`.
+    /// [`reportingInstance`](field@k8s_openapi::api::core::v1::Event::reporting_instance), owned and replaced as a whole.
     pub reporting_instance: Option<String>,
-    /// `series`.
+    /// [`series`](field@k8s_openapi::api::core::v1::Event::series), merged field by field.
     pub series: Option<EventSeriesApply>,
-    /// `source`.
+    /// [`source`](field@k8s_openapi::api::core::v1::Event::source), merged field by field.
     pub source: Option<EventSourceApply>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::core::v1::Event::type_), owned and replaced as a whole.
     pub type_: Option<String>,
 }
 
@@ -4548,9 +4772,9 @@ rt::with_metadata!(EventApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct EventSeriesApply {
-    /// `count`.
+    /// [`count`](field@k8s_openapi::api::core::v1::EventSeries::count), owned and replaced as a whole.
     pub count: Option<i32>,
-    /// `lastObservedTime`.
+    /// [`lastObservedTime`](field@k8s_openapi::api::core::v1::EventSeries::last_observed_time), owned and replaced as a whole.
     pub last_observed_time: Option<
         k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime,
     >,
@@ -4592,9 +4816,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct EventSourceApply {
-    /// `component`.
+    /// [`component`](field@k8s_openapi::api::core::v1::EventSource::component), owned and replaced as a whole.
     pub component: Option<String>,
-    /// `host`.
+    /// [`host`](field@k8s_openapi::api::core::v1::EventSource::host), owned and replaced as a whole.
     pub host: Option<String>,
 }
 
@@ -4631,9 +4855,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct EvictionResponderApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::EvictionResponder::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `priority`.
+    /// [`priority`](field@k8s_openapi::api::core::v1::EvictionResponder::priority), owned and replaced as a whole.
     pub priority: Option<i32>,
 }
 
@@ -4674,7 +4898,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ExecActionApply {
-    /// `command`, owned and replaced as a whole.
+    /// [`command`](field@k8s_openapi::api::core::v1::ExecAction::command), owned and replaced as a whole.
     pub command: Option<Vec<String>>,
 }
 
@@ -4709,15 +4933,15 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct FCVolumeSourceApply {
-    /// `fsType`.
+    /// [`fsType`](field@k8s_openapi::api::core::v1::FCVolumeSource::fs_type), owned and replaced as a whole.
     pub fs_type: Option<String>,
-    /// `lun`.
+    /// [`lun`](field@k8s_openapi::api::core::v1::FCVolumeSource::lun), owned and replaced as a whole.
     pub lun: Option<i32>,
-    /// `readOnly`.
+    /// [`readOnly`](field@k8s_openapi::api::core::v1::FCVolumeSource::read_only), owned and replaced as a whole.
     pub read_only: Option<bool>,
-    /// `targetWWNs`, owned and replaced as a whole.
+    /// [`targetWWNs`](field@k8s_openapi::api::core::v1::FCVolumeSource::target_wwns), owned and replaced as a whole.
     pub target_wwns: Option<Vec<String>>,
-    /// `wwids`, owned and replaced as a whole.
+    /// [`wwids`](field@k8s_openapi::api::core::v1::FCVolumeSource::wwids), owned and replaced as a whole.
     pub wwids: Option<Vec<String>>,
 }
 
@@ -4798,13 +5022,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct FileKeySelectorApply {
-    /// `key`.
+    /// [`key`](field@k8s_openapi::api::core::v1::FileKeySelector::key), owned and replaced as a whole.
     pub key: Option<String>,
-    /// `optional`.
+    /// [`optional`](field@k8s_openapi::api::core::v1::FileKeySelector::optional), owned and replaced as a whole.
     pub optional: Option<bool>,
-    /// `path`.
+    /// [`path`](field@k8s_openapi::api::core::v1::FileKeySelector::path), owned and replaced as a whole.
     pub path: Option<String>,
-    /// `volumeName`.
+    /// [`volumeName`](field@k8s_openapi::api::core::v1::FileKeySelector::volume_name), owned and replaced as a whole.
     pub volume_name: Option<String>,
 }
 
@@ -4861,15 +5085,15 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct FlexPersistentVolumeSourceApply {
-    /// `driver`.
+    /// [`driver`](field@k8s_openapi::api::core::v1::FlexPersistentVolumeSource::driver), owned and replaced as a whole.
     pub driver: Option<String>,
-    /// `fsType`.
+    /// [`fsType`](field@k8s_openapi::api::core::v1::FlexPersistentVolumeSource::fs_type), owned and replaced as a whole.
     pub fs_type: Option<String>,
-    /// `options`.
+    /// [`options`](field@k8s_openapi::api::core::v1::FlexPersistentVolumeSource::options), a map, merged key by key.
     pub options: Option<BTreeMap<String, String>>,
-    /// `readOnly`.
+    /// [`readOnly`](field@k8s_openapi::api::core::v1::FlexPersistentVolumeSource::read_only), owned and replaced as a whole.
     pub read_only: Option<bool>,
-    /// `secretRef`, owned and replaced as a whole.
+    /// [`secretRef`](field@k8s_openapi::api::core::v1::FlexPersistentVolumeSource::secret_ref), owned and replaced as a whole.
     pub secret_ref: Option<SecretReferenceApply>,
 }
 
@@ -4949,15 +5173,15 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct FlexVolumeSourceApply {
-    /// `driver`.
+    /// [`driver`](field@k8s_openapi::api::core::v1::FlexVolumeSource::driver), owned and replaced as a whole.
     pub driver: Option<String>,
-    /// `fsType`.
+    /// [`fsType`](field@k8s_openapi::api::core::v1::FlexVolumeSource::fs_type), owned and replaced as a whole.
     pub fs_type: Option<String>,
-    /// `options`.
+    /// [`options`](field@k8s_openapi::api::core::v1::FlexVolumeSource::options), a map, merged key by key.
     pub options: Option<BTreeMap<String, String>>,
-    /// `readOnly`.
+    /// [`readOnly`](field@k8s_openapi::api::core::v1::FlexVolumeSource::read_only), owned and replaced as a whole.
     pub read_only: Option<bool>,
-    /// `secretRef`, owned and replaced as a whole.
+    /// [`secretRef`](field@k8s_openapi::api::core::v1::FlexVolumeSource::secret_ref), owned and replaced as a whole.
     pub secret_ref: Option<LocalObjectReferenceApply>,
 }
 
@@ -5036,9 +5260,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct FlockerVolumeSourceApply {
-    /// `datasetName`.
+    /// [`datasetName`](field@k8s_openapi::api::core::v1::FlockerVolumeSource::dataset_name), owned and replaced as a whole.
     pub dataset_name: Option<String>,
-    /// `datasetUUID`.
+    /// [`datasetUUID`](field@k8s_openapi::api::core::v1::FlockerVolumeSource::dataset_uuid), owned and replaced as a whole.
     pub dataset_uuid: Option<String>,
 }
 
@@ -5076,13 +5300,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct GCEPersistentDiskVolumeSourceApply {
-    /// `fsType`.
+    /// [`fsType`](field@k8s_openapi::api::core::v1::GCEPersistentDiskVolumeSource::fs_type), owned and replaced as a whole.
     pub fs_type: Option<String>,
-    /// `partition`.
+    /// [`partition`](field@k8s_openapi::api::core::v1::GCEPersistentDiskVolumeSource::partition), owned and replaced as a whole.
     pub partition: Option<i32>,
-    /// `pdName`.
+    /// [`pdName`](field@k8s_openapi::api::core::v1::GCEPersistentDiskVolumeSource::pd_name), owned and replaced as a whole.
     pub pd_name: Option<String>,
-    /// `readOnly`.
+    /// [`readOnly`](field@k8s_openapi::api::core::v1::GCEPersistentDiskVolumeSource::read_only), owned and replaced as a whole.
     pub read_only: Option<bool>,
 }
 
@@ -5138,12 +5362,12 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct GRPCActionApply {
-    /// `mode`.
+    /// [`mode`](field@k8s_openapi::api::core::v1::GRPCAction::mode), owned and replaced as a whole.
     #[cfg(k8s_since = "1.37")]
     pub mode: Option<String>,
-    /// `port`.
+    /// [`port`](field@k8s_openapi::api::core::v1::GRPCAction::port), owned and replaced as a whole.
     pub port: Option<i32>,
-    /// `service`.
+    /// [`service`](field@k8s_openapi::api::core::v1::GRPCAction::service), owned and replaced as a whole.
     pub service: Option<String>,
 }
 
@@ -5198,11 +5422,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct GitRepoVolumeSourceApply {
-    /// `directory`.
+    /// [`directory`](field@k8s_openapi::api::core::v1::GitRepoVolumeSource::directory), owned and replaced as a whole.
     pub directory: Option<String>,
-    /// `repository`.
+    /// [`repository`](field@k8s_openapi::api::core::v1::GitRepoVolumeSource::repository), owned and replaced as a whole.
     pub repository: Option<String>,
-    /// `revision`.
+    /// [`revision`](field@k8s_openapi::api::core::v1::GitRepoVolumeSource::revision), owned and replaced as a whole.
     pub revision: Option<String>,
 }
 
@@ -5247,13 +5471,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct GlusterfsPersistentVolumeSourceApply {
-    /// `endpoints`.
+    /// [`endpoints`](field@k8s_openapi::api::core::v1::GlusterfsPersistentVolumeSource::endpoints), owned and replaced as a whole.
     pub endpoints: Option<String>,
-    /// `endpointsNamespace`.
+    /// [`endpointsNamespace`](field@k8s_openapi::api::core::v1::GlusterfsPersistentVolumeSource::endpoints_namespace), owned and replaced as a whole.
     pub endpoints_namespace: Option<String>,
-    /// `path`.
+    /// [`path`](field@k8s_openapi::api::core::v1::GlusterfsPersistentVolumeSource::path), owned and replaced as a whole.
     pub path: Option<String>,
-    /// `readOnly`.
+    /// [`readOnly`](field@k8s_openapi::api::core::v1::GlusterfsPersistentVolumeSource::read_only), owned and replaced as a whole.
     pub read_only: Option<bool>,
 }
 
@@ -5308,11 +5532,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct GlusterfsVolumeSourceApply {
-    /// `endpoints`.
+    /// [`endpoints`](field@k8s_openapi::api::core::v1::GlusterfsVolumeSource::endpoints), owned and replaced as a whole.
     pub endpoints: Option<String>,
-    /// `path`.
+    /// [`path`](field@k8s_openapi::api::core::v1::GlusterfsVolumeSource::path), owned and replaced as a whole.
     pub path: Option<String>,
-    /// `readOnly`.
+    /// [`readOnly`](field@k8s_openapi::api::core::v1::GlusterfsVolumeSource::read_only), owned and replaced as a whole.
     pub read_only: Option<bool>,
 }
 
@@ -5358,28 +5582,30 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct HTTPGetActionApply {
-    /// `host`.
+    /// [`host`](field@k8s_openapi::api::core::v1::HTTPGetAction::host), owned and replaced as a whole.
     pub host: Option<String>,
-    /// `httpHeaders`, owned and replaced as a whole.
+    /// [`httpHeaders`](field@k8s_openapi::api::core::v1::HTTPGetAction::http_headers), owned and replaced as a whole.
     pub http_headers: Option<Vec<HTTPHeaderApply>>,
-    /// `path`.
+    /// [`path`](field@k8s_openapi::api::core::v1::HTTPGetAction::path), owned and replaced as a whole.
     pub path: Option<String>,
-    /// `port`.
+    /// [`port`](field@k8s_openapi::api::core::v1::HTTPGetAction::port), owned and replaced as a whole.
     pub port: Option<k8s_openapi::apimachinery::pkg::util::intstr::IntOrString>,
-    /// `protocol`.
+    /// [`protocol`](field@k8s_openapi::api::core::v1::HTTPGetAction::protocol), owned and replaced as a whole.
     #[cfg(k8s_since = "1.37")]
     pub protocol: Option<String>,
-    /// `scheme`.
+    /// [`scheme`](field@k8s_openapi::api::core::v1::HTTPGetAction::scheme), owned and replaced as a whole.
     ///
     /// Known values: `"HTTP"`, `"HTTPS"`.
-    #[cfg(not(k8s_since = "1.35"))]
-    pub scheme: Option<String>,
-    /// `scheme`.
-    #[cfg(k8s_since = "1.35")]
     pub scheme: Option<String>,
 }
 
 impl HTTPGetActionApply {
+    /// `"HTTP"`, for `scheme`.
+    pub const SCHEME_HTTP: &'static str = "HTTP";
+
+    /// `"HTTPS"`, for `scheme`.
+    pub const SCHEME_HTTPS: &'static str = "HTTPS";
+
     /// Sets `host`.
     pub fn with_host(mut self, value: impl IntoField<String>) -> Self {
         self.host = Some(value.into_field());
@@ -5467,9 +5693,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct HTTPHeaderApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::HTTPHeader::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `value`.
+    /// [`value`](field@k8s_openapi::api::core::v1::HTTPHeader::value), owned and replaced as a whole.
     pub value: Option<String>,
 }
 
@@ -5505,9 +5731,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct HostAliasApply {
-    /// `hostnames`, owned and replaced as a whole.
+    /// [`hostnames`](field@k8s_openapi::api::core::v1::HostAlias::hostnames), owned and replaced as a whole.
     pub hostnames: Option<Vec<String>>,
-    /// `ip`.
+    /// [`ip`](field@k8s_openapi::api::core::v1::HostAlias::ip), owned and replaced as a whole.
     pub ip: Option<String>,
 }
 
@@ -5551,7 +5777,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct HostIPApply {
-    /// `ip`.
+    /// [`ip`](field@k8s_openapi::api::core::v1::HostIP::ip), owned and replaced as a whole.
     pub ip: Option<String>,
 }
 
@@ -5575,19 +5801,39 @@ rt::full_struct!(k8s_openapi::api::core::v1::HostIP => HostIPApply, HOST_IP; 0 i
 #[derive(Clone, Default)]
 #[must_use]
 pub struct HostPathVolumeSourceApply {
-    /// `path`.
+    /// [`path`](field@k8s_openapi::api::core::v1::HostPathVolumeSource::path), owned and replaced as a whole.
     pub path: Option<String>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::core::v1::HostPathVolumeSource::type_), owned and replaced as a whole.
     ///
     /// Known values: `""`, `"BlockDevice"`, `"CharDevice"`, `"Directory"`, `"DirectoryOrCreate"`, `"File"`, `"FileOrCreate"`, `"Socket"`.
-    #[cfg(not(k8s_since = "1.35"))]
-    pub type_: Option<String>,
-    /// `type`.
-    #[cfg(k8s_since = "1.35")]
     pub type_: Option<String>,
 }
 
 impl HostPathVolumeSourceApply {
+    /// `""`, for `type`.
+    pub const TYPE_EMPTY: &'static str = "";
+
+    /// `"BlockDevice"`, for `type`.
+    pub const TYPE_BLOCK_DEVICE: &'static str = "BlockDevice";
+
+    /// `"CharDevice"`, for `type`.
+    pub const TYPE_CHAR_DEVICE: &'static str = "CharDevice";
+
+    /// `"Directory"`, for `type`.
+    pub const TYPE_DIRECTORY: &'static str = "Directory";
+
+    /// `"DirectoryOrCreate"`, for `type`.
+    pub const TYPE_DIRECTORY_OR_CREATE: &'static str = "DirectoryOrCreate";
+
+    /// `"File"`, for `type`.
+    pub const TYPE_FILE: &'static str = "File";
+
+    /// `"FileOrCreate"`, for `type`.
+    pub const TYPE_FILE_OR_CREATE: &'static str = "FileOrCreate";
+
+    /// `"Socket"`, for `type`.
+    pub const TYPE_SOCKET: &'static str = "Socket";
+
     /// Sets `path`.
     pub fn with_path(mut self, value: impl IntoField<String>) -> Self {
         self.path = Some(value.into_field());
@@ -5619,29 +5865,29 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ISCSIPersistentVolumeSourceApply {
-    /// `chapAuthDiscovery`.
+    /// [`chapAuthDiscovery`](field@k8s_openapi::api::core::v1::ISCSIPersistentVolumeSource::chap_auth_discovery), owned and replaced as a whole.
     pub chap_auth_discovery: Option<bool>,
-    /// `chapAuthSession`.
+    /// [`chapAuthSession`](field@k8s_openapi::api::core::v1::ISCSIPersistentVolumeSource::chap_auth_session), owned and replaced as a whole.
     pub chap_auth_session: Option<bool>,
-    /// `fsType`.
+    /// [`fsType`](field@k8s_openapi::api::core::v1::ISCSIPersistentVolumeSource::fs_type), owned and replaced as a whole.
     pub fs_type: Option<String>,
-    /// `initiatorName`.
+    /// [`initiatorName`](field@k8s_openapi::api::core::v1::ISCSIPersistentVolumeSource::initiator_name), owned and replaced as a whole.
     pub initiator_name: Option<String>,
-    /// `iqn`.
+    /// [`iqn`](field@k8s_openapi::api::core::v1::ISCSIPersistentVolumeSource::iqn), owned and replaced as a whole.
     pub iqn: Option<String>,
-    /// `iscsiInterface`.
+    /// [`iscsiInterface`](field@k8s_openapi::api::core::v1::ISCSIPersistentVolumeSource::iscsi_interface), owned and replaced as a whole.
     ///
     /// The server defaults it to `"default"`.
     pub iscsi_interface: Option<String>,
-    /// `lun`.
+    /// [`lun`](field@k8s_openapi::api::core::v1::ISCSIPersistentVolumeSource::lun), owned and replaced as a whole.
     pub lun: Option<i32>,
-    /// `portals`, owned and replaced as a whole.
+    /// [`portals`](field@k8s_openapi::api::core::v1::ISCSIPersistentVolumeSource::portals), owned and replaced as a whole.
     pub portals: Option<Vec<String>>,
-    /// `readOnly`.
+    /// [`readOnly`](field@k8s_openapi::api::core::v1::ISCSIPersistentVolumeSource::read_only), owned and replaced as a whole.
     pub read_only: Option<bool>,
-    /// `secretRef`, owned and replaced as a whole.
+    /// [`secretRef`](field@k8s_openapi::api::core::v1::ISCSIPersistentVolumeSource::secret_ref), owned and replaced as a whole.
     pub secret_ref: Option<SecretReferenceApply>,
-    /// `targetPortal`.
+    /// [`targetPortal`](field@k8s_openapi::api::core::v1::ISCSIPersistentVolumeSource::target_portal), owned and replaced as a whole.
     pub target_portal: Option<String>,
 }
 
@@ -5766,29 +6012,29 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ISCSIVolumeSourceApply {
-    /// `chapAuthDiscovery`.
+    /// [`chapAuthDiscovery`](field@k8s_openapi::api::core::v1::ISCSIVolumeSource::chap_auth_discovery), owned and replaced as a whole.
     pub chap_auth_discovery: Option<bool>,
-    /// `chapAuthSession`.
+    /// [`chapAuthSession`](field@k8s_openapi::api::core::v1::ISCSIVolumeSource::chap_auth_session), owned and replaced as a whole.
     pub chap_auth_session: Option<bool>,
-    /// `fsType`.
+    /// [`fsType`](field@k8s_openapi::api::core::v1::ISCSIVolumeSource::fs_type), owned and replaced as a whole.
     pub fs_type: Option<String>,
-    /// `initiatorName`.
+    /// [`initiatorName`](field@k8s_openapi::api::core::v1::ISCSIVolumeSource::initiator_name), owned and replaced as a whole.
     pub initiator_name: Option<String>,
-    /// `iqn`.
+    /// [`iqn`](field@k8s_openapi::api::core::v1::ISCSIVolumeSource::iqn), owned and replaced as a whole.
     pub iqn: Option<String>,
-    /// `iscsiInterface`.
+    /// [`iscsiInterface`](field@k8s_openapi::api::core::v1::ISCSIVolumeSource::iscsi_interface), owned and replaced as a whole.
     ///
     /// The server defaults it to `"default"`.
     pub iscsi_interface: Option<String>,
-    /// `lun`.
+    /// [`lun`](field@k8s_openapi::api::core::v1::ISCSIVolumeSource::lun), owned and replaced as a whole.
     pub lun: Option<i32>,
-    /// `portals`, owned and replaced as a whole.
+    /// [`portals`](field@k8s_openapi::api::core::v1::ISCSIVolumeSource::portals), owned and replaced as a whole.
     pub portals: Option<Vec<String>>,
-    /// `readOnly`.
+    /// [`readOnly`](field@k8s_openapi::api::core::v1::ISCSIVolumeSource::read_only), owned and replaced as a whole.
     pub read_only: Option<bool>,
-    /// `secretRef`, owned and replaced as a whole.
+    /// [`secretRef`](field@k8s_openapi::api::core::v1::ISCSIVolumeSource::secret_ref), owned and replaced as a whole.
     pub secret_ref: Option<LocalObjectReferenceApply>,
-    /// `targetPortal`.
+    /// [`targetPortal`](field@k8s_openapi::api::core::v1::ISCSIVolumeSource::target_portal), owned and replaced as a whole.
     pub target_portal: Option<String>,
 }
 
@@ -5913,19 +6159,24 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ImageVolumeSourceApply {
-    /// `pullPolicy`.
+    /// [`pullPolicy`](field@k8s_openapi::api::core::v1::ImageVolumeSource::pull_policy), owned and replaced as a whole.
     ///
     /// Known values: `"Always"`, `"IfNotPresent"`, `"Never"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub pull_policy: Option<String>,
-    /// `pullPolicy`.
-    #[cfg(k8s_since = "1.35")]
-    pub pull_policy: Option<String>,
-    /// `reference`.
+    /// [`reference`](field@k8s_openapi::api::core::v1::ImageVolumeSource::reference), owned and replaced as a whole.
     pub reference: Option<String>,
 }
 
 impl ImageVolumeSourceApply {
+    /// `"Always"`, for `pullPolicy`.
+    pub const PULL_POLICY_ALWAYS: &'static str = "Always";
+
+    /// `"IfNotPresent"`, for `pullPolicy`.
+    pub const PULL_POLICY_IF_NOT_PRESENT: &'static str = "IfNotPresent";
+
+    /// `"Never"`, for `pullPolicy`.
+    pub const PULL_POLICY_NEVER: &'static str = "Never";
+
     /// Sets `pull_policy`.
     pub fn with_pull_policy(mut self, value: impl IntoField<String>) -> Self {
         self.pull_policy = Some(value.into_field());
@@ -5960,7 +6211,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ImageVolumeStatusApply {
-    /// `imageRef`.
+    /// [`imageRef`](field@k8s_openapi::api::core::v1::ImageVolumeStatus::image_ref), owned and replaced as a whole.
     pub image_ref: Option<String>,
 }
 
@@ -5991,13 +6242,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct KeyToPathApply {
-    /// `key`.
+    /// [`key`](field@k8s_openapi::api::core::v1::KeyToPath::key), owned and replaced as a whole.
     pub key: Option<String>,
-    /// `mode`.
+    /// [`mode`](field@k8s_openapi::api::core::v1::KeyToPath::mode), owned and replaced as a whole.
     pub mode: Option<i32>,
-    /// `path`.
+    /// [`path`](field@k8s_openapi::api::core::v1::KeyToPath::path), owned and replaced as a whole.
     pub path: Option<String>,
-    /// `user`.
+    /// [`user`](field@k8s_openapi::api::core::v1::KeyToPath::user), owned and replaced as a whole.
     #[cfg(k8s_since = "1.37")]
     pub user: Option<i64>,
 }
@@ -6061,21 +6312,212 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct LifecycleApply {
-    /// `postStart`.
+    /// [`postStart`](field@k8s_openapi::api::core::v1::Lifecycle::post_start), merged field by field.
     pub post_start: Option<LifecycleHandlerApply>,
-    /// `preStop`.
+    /// [`preStop`](field@k8s_openapi::api::core::v1::Lifecycle::pre_stop), merged field by field.
     pub pre_stop: Option<LifecycleHandlerApply>,
-    /// `stopSignal`.
+    /// [`stopSignal`](field@k8s_openapi::api::core::v1::Lifecycle::stop_signal), owned and replaced as a whole.
     ///
     /// Known values: `"SIGABRT"`, `"SIGALRM"`, `"SIGBUS"`, `"SIGCHLD"`, `"SIGCLD"`, `"SIGCONT"`, `"SIGFPE"`, `"SIGHUP"`, `"SIGILL"`, `"SIGINT"`, `"SIGIO"`, `"SIGIOT"`, `"SIGKILL"`, `"SIGPIPE"`, `"SIGPOLL"`, `"SIGPROF"`, `"SIGPWR"`, `"SIGQUIT"`, `"SIGRTMAX"`, `"SIGRTMAX-1"`, `"SIGRTMAX-10"`, `"SIGRTMAX-11"`, `"SIGRTMAX-12"`, `"SIGRTMAX-13"`, `"SIGRTMAX-14"`, `"SIGRTMAX-2"`, `"SIGRTMAX-3"`, `"SIGRTMAX-4"`, `"SIGRTMAX-5"`, `"SIGRTMAX-6"`, `"SIGRTMAX-7"`, `"SIGRTMAX-8"`, `"SIGRTMAX-9"`, `"SIGRTMIN"`, `"SIGRTMIN+1"`, `"SIGRTMIN+10"`, `"SIGRTMIN+11"`, `"SIGRTMIN+12"`, `"SIGRTMIN+13"`, `"SIGRTMIN+14"`, `"SIGRTMIN+15"`, `"SIGRTMIN+2"`, `"SIGRTMIN+3"`, `"SIGRTMIN+4"`, `"SIGRTMIN+5"`, `"SIGRTMIN+6"`, `"SIGRTMIN+7"`, `"SIGRTMIN+8"`, `"SIGRTMIN+9"`, `"SIGSEGV"`, `"SIGSTKFLT"`, `"SIGSTOP"`, `"SIGSYS"`, `"SIGTERM"`, `"SIGTRAP"`, `"SIGTSTP"`, `"SIGTTIN"`, `"SIGTTOU"`, `"SIGURG"`, `"SIGUSR1"`, `"SIGUSR2"`, `"SIGVTALRM"`, `"SIGWINCH"`, `"SIGXCPU"`, `"SIGXFSZ"`.
-    #[cfg(not(k8s_since = "1.35"))]
-    pub stop_signal: Option<String>,
-    /// `stopSignal`.
-    #[cfg(k8s_since = "1.35")]
     pub stop_signal: Option<String>,
 }
 
 impl LifecycleApply {
+    /// `"SIGABRT"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGABRT: &'static str = "SIGABRT";
+
+    /// `"SIGALRM"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGALRM: &'static str = "SIGALRM";
+
+    /// `"SIGBUS"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGBUS: &'static str = "SIGBUS";
+
+    /// `"SIGCHLD"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGCHLD: &'static str = "SIGCHLD";
+
+    /// `"SIGCLD"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGCLD: &'static str = "SIGCLD";
+
+    /// `"SIGCONT"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGCONT: &'static str = "SIGCONT";
+
+    /// `"SIGFPE"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGFPE: &'static str = "SIGFPE";
+
+    /// `"SIGHUP"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGHUP: &'static str = "SIGHUP";
+
+    /// `"SIGILL"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGILL: &'static str = "SIGILL";
+
+    /// `"SIGINT"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGINT: &'static str = "SIGINT";
+
+    /// `"SIGIO"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGIO: &'static str = "SIGIO";
+
+    /// `"SIGIOT"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGIOT: &'static str = "SIGIOT";
+
+    /// `"SIGKILL"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGKILL: &'static str = "SIGKILL";
+
+    /// `"SIGPIPE"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGPIPE: &'static str = "SIGPIPE";
+
+    /// `"SIGPOLL"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGPOLL: &'static str = "SIGPOLL";
+
+    /// `"SIGPROF"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGPROF: &'static str = "SIGPROF";
+
+    /// `"SIGPWR"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGPWR: &'static str = "SIGPWR";
+
+    /// `"SIGQUIT"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGQUIT: &'static str = "SIGQUIT";
+
+    /// `"SIGRTMAX"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMAX: &'static str = "SIGRTMAX";
+
+    /// `"SIGRTMAX-1"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMAX_1: &'static str = "SIGRTMAX-1";
+
+    /// `"SIGRTMAX-10"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMAX_10: &'static str = "SIGRTMAX-10";
+
+    /// `"SIGRTMAX-11"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMAX_11: &'static str = "SIGRTMAX-11";
+
+    /// `"SIGRTMAX-12"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMAX_12: &'static str = "SIGRTMAX-12";
+
+    /// `"SIGRTMAX-13"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMAX_13: &'static str = "SIGRTMAX-13";
+
+    /// `"SIGRTMAX-14"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMAX_14: &'static str = "SIGRTMAX-14";
+
+    /// `"SIGRTMAX-2"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMAX_2: &'static str = "SIGRTMAX-2";
+
+    /// `"SIGRTMAX-3"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMAX_3: &'static str = "SIGRTMAX-3";
+
+    /// `"SIGRTMAX-4"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMAX_4: &'static str = "SIGRTMAX-4";
+
+    /// `"SIGRTMAX-5"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMAX_5: &'static str = "SIGRTMAX-5";
+
+    /// `"SIGRTMAX-6"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMAX_6: &'static str = "SIGRTMAX-6";
+
+    /// `"SIGRTMAX-7"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMAX_7: &'static str = "SIGRTMAX-7";
+
+    /// `"SIGRTMAX-8"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMAX_8: &'static str = "SIGRTMAX-8";
+
+    /// `"SIGRTMAX-9"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMAX_9: &'static str = "SIGRTMAX-9";
+
+    /// `"SIGRTMIN"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMIN: &'static str = "SIGRTMIN";
+
+    /// `"SIGRTMIN+1"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMIN_1: &'static str = "SIGRTMIN+1";
+
+    /// `"SIGRTMIN+10"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMIN_10: &'static str = "SIGRTMIN+10";
+
+    /// `"SIGRTMIN+11"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMIN_11: &'static str = "SIGRTMIN+11";
+
+    /// `"SIGRTMIN+12"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMIN_12: &'static str = "SIGRTMIN+12";
+
+    /// `"SIGRTMIN+13"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMIN_13: &'static str = "SIGRTMIN+13";
+
+    /// `"SIGRTMIN+14"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMIN_14: &'static str = "SIGRTMIN+14";
+
+    /// `"SIGRTMIN+15"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMIN_15: &'static str = "SIGRTMIN+15";
+
+    /// `"SIGRTMIN+2"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMIN_2: &'static str = "SIGRTMIN+2";
+
+    /// `"SIGRTMIN+3"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMIN_3: &'static str = "SIGRTMIN+3";
+
+    /// `"SIGRTMIN+4"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMIN_4: &'static str = "SIGRTMIN+4";
+
+    /// `"SIGRTMIN+5"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMIN_5: &'static str = "SIGRTMIN+5";
+
+    /// `"SIGRTMIN+6"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMIN_6: &'static str = "SIGRTMIN+6";
+
+    /// `"SIGRTMIN+7"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMIN_7: &'static str = "SIGRTMIN+7";
+
+    /// `"SIGRTMIN+8"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMIN_8: &'static str = "SIGRTMIN+8";
+
+    /// `"SIGRTMIN+9"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGRTMIN_9: &'static str = "SIGRTMIN+9";
+
+    /// `"SIGSEGV"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGSEGV: &'static str = "SIGSEGV";
+
+    /// `"SIGSTKFLT"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGSTKFLT: &'static str = "SIGSTKFLT";
+
+    /// `"SIGSTOP"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGSTOP: &'static str = "SIGSTOP";
+
+    /// `"SIGSYS"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGSYS: &'static str = "SIGSYS";
+
+    /// `"SIGTERM"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGTERM: &'static str = "SIGTERM";
+
+    /// `"SIGTRAP"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGTRAP: &'static str = "SIGTRAP";
+
+    /// `"SIGTSTP"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGTSTP: &'static str = "SIGTSTP";
+
+    /// `"SIGTTIN"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGTTIN: &'static str = "SIGTTIN";
+
+    /// `"SIGTTOU"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGTTOU: &'static str = "SIGTTOU";
+
+    /// `"SIGURG"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGURG: &'static str = "SIGURG";
+
+    /// `"SIGUSR1"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGUSR1: &'static str = "SIGUSR1";
+
+    /// `"SIGUSR2"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGUSR2: &'static str = "SIGUSR2";
+
+    /// `"SIGVTALRM"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGVTALRM: &'static str = "SIGVTALRM";
+
+    /// `"SIGWINCH"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGWINCH: &'static str = "SIGWINCH";
+
+    /// `"SIGXCPU"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGXCPU: &'static str = "SIGXCPU";
+
+    /// `"SIGXFSZ"`, for `stopSignal`.
+    pub const STOP_SIGNAL_SIGXFSZ: &'static str = "SIGXFSZ";
+
     /// Sets `post_start`.
     #[inline]
     pub fn with_post_start(mut self, value: LifecycleHandlerApply) -> Self {
@@ -6128,13 +6570,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct LifecycleHandlerApply {
-    /// `exec`.
+    /// [`exec`](field@k8s_openapi::api::core::v1::LifecycleHandler::exec), merged field by field.
     pub exec: Option<ExecActionApply>,
-    /// `httpGet`.
+    /// [`httpGet`](field@k8s_openapi::api::core::v1::LifecycleHandler::http_get), merged field by field.
     pub http_get: Option<HTTPGetActionApply>,
-    /// `sleep`.
+    /// [`sleep`](field@k8s_openapi::api::core::v1::LifecycleHandler::sleep), merged field by field.
     pub sleep: Option<SleepActionApply>,
-    /// `tcpSocket`.
+    /// [`tcpSocket`](field@k8s_openapi::api::core::v1::LifecycleHandler::tcp_socket), merged field by field.
     pub tcp_socket: Option<TCPSocketActionApply>,
 }
 
@@ -6216,13 +6658,13 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct LimitRangeApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::core::v1::LimitRange::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::core::v1::LimitRange::spec), merged field by field.
     pub spec: Option<LimitRangeSpecApply>,
 }
 
@@ -6303,27 +6745,27 @@ rt::with_metadata!(LimitRangeApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct LimitRangeItemApply {
-    /// `default`.
+    /// [`default`](field@k8s_openapi::api::core::v1::LimitRangeItem::default), a map, merged key by key.
     pub default: Option<
         BTreeMap<String, k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
     >,
-    /// `defaultRequest`.
+    /// [`defaultRequest`](field@k8s_openapi::api::core::v1::LimitRangeItem::default_request), a map, merged key by key.
     pub default_request: Option<
         BTreeMap<String, k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
     >,
-    /// `max`.
+    /// [`max`](field@k8s_openapi::api::core::v1::LimitRangeItem::max), a map, merged key by key.
     pub max: Option<
         BTreeMap<String, k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
     >,
-    /// `maxLimitRequestRatio`.
+    /// [`maxLimitRequestRatio`](field@k8s_openapi::api::core::v1::LimitRangeItem::max_limit_request_ratio), a map, merged key by key.
     pub max_limit_request_ratio: Option<
         BTreeMap<String, k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
     >,
-    /// `min`.
+    /// [`min`](field@k8s_openapi::api::core::v1::LimitRangeItem::min), a map, merged key by key.
     pub min: Option<
         BTreeMap<String, k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
     >,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::core::v1::LimitRangeItem::type_), owned and replaced as a whole.
     pub type_: Option<String>,
 }
 
@@ -6474,7 +6916,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct LimitRangeSpecApply {
-    /// `limits`, owned and replaced as a whole.
+    /// [`limits`](field@k8s_openapi::api::core::v1::LimitRangeSpec::limits), owned and replaced as a whole.
     pub limits: Option<Vec<LimitRangeItemApply>>,
 }
 
@@ -6510,11 +6952,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct LinuxContainerUserApply {
-    /// `gid`.
+    /// [`gid`](field@k8s_openapi::api::core::v1::LinuxContainerUser::gid), owned and replaced as a whole.
     pub gid: Option<i64>,
-    /// `supplementalGroups`, owned and replaced as a whole.
+    /// [`supplementalGroups`](field@k8s_openapi::api::core::v1::LinuxContainerUser::supplemental_groups), owned and replaced as a whole.
     pub supplemental_groups: Option<Vec<i64>>,
-    /// `uid`.
+    /// [`uid`](field@k8s_openapi::api::core::v1::LinuxContainerUser::uid), owned and replaced as a whole.
     pub uid: Option<i64>,
 }
 
@@ -6570,13 +7012,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct LoadBalancerIngressApply {
-    /// `hostname`.
+    /// [`hostname`](field@k8s_openapi::api::core::v1::LoadBalancerIngress::hostname), owned and replaced as a whole.
     pub hostname: Option<String>,
-    /// `ip`.
+    /// [`ip`](field@k8s_openapi::api::core::v1::LoadBalancerIngress::ip), owned and replaced as a whole.
     pub ip: Option<String>,
-    /// `ipMode`.
+    /// [`ipMode`](field@k8s_openapi::api::core::v1::LoadBalancerIngress::ip_mode), owned and replaced as a whole.
     pub ip_mode: Option<String>,
-    /// `ports`, owned and replaced as a whole.
+    /// [`ports`](field@k8s_openapi::api::core::v1::LoadBalancerIngress::ports), owned and replaced as a whole.
     pub ports: Option<Vec<PortStatusApply>>,
 }
 
@@ -6637,7 +7079,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct LoadBalancerStatusApply {
-    /// `ingress`, owned and replaced as a whole.
+    /// [`ingress`](field@k8s_openapi::api::core::v1::LoadBalancerStatus::ingress), owned and replaced as a whole.
     pub ingress: Option<Vec<LoadBalancerIngressApply>>,
 }
 
@@ -6673,7 +7115,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct LocalObjectReferenceApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::LocalObjectReference::name), owned and replaced as a whole.
     pub name: Option<String>,
 }
 
@@ -6700,9 +7142,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct LocalVolumeSourceApply {
-    /// `fsType`.
+    /// [`fsType`](field@k8s_openapi::api::core::v1::LocalVolumeSource::fs_type), owned and replaced as a whole.
     pub fs_type: Option<String>,
-    /// `path`.
+    /// [`path`](field@k8s_openapi::api::core::v1::LocalVolumeSource::path), owned and replaced as a whole.
     pub path: Option<String>,
 }
 
@@ -6738,19 +7180,24 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ModifyVolumeStatusApply {
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::core::v1::ModifyVolumeStatus::status), owned and replaced as a whole.
     ///
     /// Known values: `"InProgress"`, `"Infeasible"`, `"Pending"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub status: Option<String>,
-    /// `status`.
-    #[cfg(k8s_since = "1.35")]
-    pub status: Option<String>,
-    /// `targetVolumeAttributesClassName`.
+    /// [`targetVolumeAttributesClassName`](field@k8s_openapi::api::core::v1::ModifyVolumeStatus::target_volume_attributes_class_name), owned and replaced as a whole.
     pub target_volume_attributes_class_name: Option<String>,
 }
 
 impl ModifyVolumeStatusApply {
+    /// `"InProgress"`, for `status`.
+    pub const STATUS_IN_PROGRESS: &'static str = "InProgress";
+
+    /// `"Infeasible"`, for `status`.
+    pub const STATUS_INFEASIBLE: &'static str = "Infeasible";
+
+    /// `"Pending"`, for `status`.
+    pub const STATUS_PENDING: &'static str = "Pending";
+
     /// Sets `status`.
     pub fn with_status(mut self, value: impl IntoField<String>) -> Self {
         self.status = Some(value.into_field());
@@ -6792,11 +7239,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NFSVolumeSourceApply {
-    /// `path`.
+    /// [`path`](field@k8s_openapi::api::core::v1::NFSVolumeSource::path), owned and replaced as a whole.
     pub path: Option<String>,
-    /// `readOnly`.
+    /// [`readOnly`](field@k8s_openapi::api::core::v1::NFSVolumeSource::read_only), owned and replaced as a whole.
     pub read_only: Option<bool>,
-    /// `server`.
+    /// [`server`](field@k8s_openapi::api::core::v1::NFSVolumeSource::server), owned and replaced as a whole.
     pub server: Option<String>,
 }
 
@@ -6843,15 +7290,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct NamespaceApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::core::v1::Namespace::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::core::v1::Namespace::spec), merged field by field.
     pub spec: Option<NamespaceSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::core::v1::Namespace::status), merged field by field.
     pub status: Option<NamespaceStatusApply>,
 }
 
@@ -6944,17 +7391,17 @@ rt::with_metadata!(NamespaceApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NamespaceConditionApply {
-    /// `lastTransitionTime`.
+    /// [`lastTransitionTime`](field@k8s_openapi::api::core::v1::NamespaceCondition::last_transition_time), owned and replaced as a whole.
     pub last_transition_time: Option<
         k8s_openapi::apimachinery::pkg::apis::meta::v1::Time,
     >,
-    /// `message`.
+    /// [`message`](field@k8s_openapi::api::core::v1::NamespaceCondition::message), owned and replaced as a whole.
     pub message: Option<String>,
-    /// `reason`.
+    /// [`reason`](field@k8s_openapi::api::core::v1::NamespaceCondition::reason), owned and replaced as a whole.
     pub reason: Option<String>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::core::v1::NamespaceCondition::status), owned and replaced as a whole.
     pub status: Option<String>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::core::v1::NamespaceCondition::type_), owned and replaced as a whole.
     pub type_: Option<String>,
 }
 
@@ -7017,7 +7464,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NamespaceSpecApply {
-    /// `finalizers`, owned and replaced as a whole.
+    /// [`finalizers`](field@k8s_openapi::api::core::v1::NamespaceSpec::finalizers), owned and replaced as a whole.
     pub finalizers: Option<Vec<String>>,
 }
 
@@ -7053,19 +7500,21 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NamespaceStatusApply {
-    /// `conditions`, a list keyed by `type`.
+    /// [`conditions`](field@k8s_openapi::api::core::v1::NamespaceStatus::conditions), a list keyed by `type`, merged item by item.
     pub conditions: Option<Vec<NamespaceConditionApply>>,
-    /// `phase`.
+    /// [`phase`](field@k8s_openapi::api::core::v1::NamespaceStatus::phase), owned and replaced as a whole.
     ///
     /// Known values: `"Active"`, `"Terminating"`.
-    #[cfg(not(k8s_since = "1.35"))]
-    pub phase: Option<String>,
-    /// `phase`.
-    #[cfg(k8s_since = "1.35")]
     pub phase: Option<String>,
 }
 
 impl NamespaceStatusApply {
+    /// `"Active"`, for `phase`.
+    pub const PHASE_ACTIVE: &'static str = "Active";
+
+    /// `"Terminating"`, for `phase`.
+    pub const PHASE_TERMINATING: &'static str = "Terminating";
+
     /// Replaces the items of `conditions` that have the same `type`, and appends the others.
     pub fn with_conditions(
         mut self,
@@ -7113,15 +7562,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct NodeApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::core::v1::Node::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::core::v1::Node::spec), merged field by field.
     pub spec: Option<NodeSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::core::v1::Node::status), merged field by field.
     pub status: Option<NodeStatusApply>,
 }
 
@@ -7210,9 +7659,9 @@ rt::with_metadata!(NodeApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NodeAddressApply {
-    /// `address`.
+    /// [`address`](field@k8s_openapi::api::core::v1::NodeAddress::address), owned and replaced as a whole.
     pub address: Option<String>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::core::v1::NodeAddress::type_), owned and replaced as a whole.
     pub type_: Option<String>,
 }
 
@@ -7248,11 +7697,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NodeAffinityApply {
-    /// `preferredDuringSchedulingIgnoredDuringExecution`, owned and replaced as a whole.
+    /// [`preferredDuringSchedulingIgnoredDuringExecution`](field@k8s_openapi::api::core::v1::NodeAffinity::preferred_during_scheduling_ignored_during_execution), owned and replaced as a whole.
     pub preferred_during_scheduling_ignored_during_execution: Option<
         Vec<PreferredSchedulingTermApply>,
     >,
-    /// `requiredDuringSchedulingIgnoredDuringExecution`, owned and replaced as a whole.
+    /// [`requiredDuringSchedulingIgnoredDuringExecution`](field@k8s_openapi::api::core::v1::NodeAffinity::required_during_scheduling_ignored_during_execution), owned and replaced as a whole.
     pub required_during_scheduling_ignored_during_execution: Option<NodeSelectorApply>,
 }
 
@@ -7328,9 +7777,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NodeAllocatableMappedResourcesApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::NodeAllocatableMappedResources::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `quantity`.
+    /// [`quantity`](field@k8s_openapi::api::core::v1::NodeAllocatableMappedResources::quantity), owned and replaced as a whole.
     pub quantity: Option<k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
 }
 
@@ -7378,11 +7827,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NodeAllocatableOverheadResourcesApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::NodeAllocatableOverheadResources::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `perContainer`.
+    /// [`perContainer`](field@k8s_openapi::api::core::v1::NodeAllocatableOverheadResources::per_container), owned and replaced as a whole.
     pub per_container: Option<k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
-    /// `perPod`.
+    /// [`perPod`](field@k8s_openapi::api::core::v1::NodeAllocatableOverheadResources::per_pod), owned and replaced as a whole.
     pub per_pod: Option<k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
 }
 
@@ -7440,21 +7889,21 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NodeAllocatableResourceClaimStatusApply {
-    /// `containers`, a set.
+    /// [`containers`](field@k8s_openapi::api::core::v1::NodeAllocatableResourceClaimStatus::containers), a set, merged item by item.
     pub containers: Option<Vec<String>>,
-    /// `mapping`, a list keyed by `name`.
+    /// [`mapping`](field@k8s_openapi::api::core::v1::NodeAllocatableResourceClaimStatus::mapping), a list keyed by `name`, merged item by item.
     #[cfg(k8s_since = "1.37")]
     pub mapping: Option<Vec<NodeAllocatableMappedResourcesApply>>,
-    /// `overhead`, a list keyed by `name`.
+    /// [`overhead`](field@k8s_openapi::api::core::v1::NodeAllocatableResourceClaimStatus::overhead), a list keyed by `name`, merged item by item.
     #[cfg(k8s_since = "1.37")]
     pub overhead: Option<Vec<NodeAllocatableOverheadResourcesApply>>,
-    /// `resourceClaimName`.
+    /// [`resourceClaimName`](field@k8s_openapi::api::core::v1::NodeAllocatableResourceClaimStatus::resource_claim_name), owned and replaced as a whole.
     #[cfg(all(k8s_since = "1.36", not(k8s_since = "1.37")))]
     pub resource_claim_name: Option<String>,
-    /// `resourceClaimName`.
+    /// [`resourceClaimName`](field@k8s_openapi::api::core::v1::NodeAllocatableResourceClaimStatus::resource_claim_name), owned and replaced as a whole.
     #[cfg(k8s_since = "1.37")]
     pub resource_claim_name: Option<String>,
-    /// `resources`.
+    /// [`resources`](field@k8s_openapi::api::core::v1::NodeAllocatableResourceClaimStatus::resources), a map, merged key by key.
     #[cfg(all(k8s_since = "1.36", not(k8s_since = "1.37")))]
     pub resources: Option<
         BTreeMap<String, k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
@@ -7607,21 +8056,21 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NodeConditionApply {
-    /// `lastHeartbeatTime`.
+    /// [`lastHeartbeatTime`](field@k8s_openapi::api::core::v1::NodeCondition::last_heartbeat_time), owned and replaced as a whole.
     pub last_heartbeat_time: Option<
         k8s_openapi::apimachinery::pkg::apis::meta::v1::Time,
     >,
-    /// `lastTransitionTime`.
+    /// [`lastTransitionTime`](field@k8s_openapi::api::core::v1::NodeCondition::last_transition_time), owned and replaced as a whole.
     pub last_transition_time: Option<
         k8s_openapi::apimachinery::pkg::apis::meta::v1::Time,
     >,
-    /// `message`.
+    /// [`message`](field@k8s_openapi::api::core::v1::NodeCondition::message), owned and replaced as a whole.
     pub message: Option<String>,
-    /// `reason`.
+    /// [`reason`](field@k8s_openapi::api::core::v1::NodeCondition::reason), owned and replaced as a whole.
     pub reason: Option<String>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::core::v1::NodeCondition::status), owned and replaced as a whole.
     pub status: Option<String>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::core::v1::NodeCondition::type_), owned and replaced as a whole.
     pub type_: Option<String>,
 }
 
@@ -7694,7 +8143,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NodeConfigSourceApply {
-    /// `configMap`.
+    /// [`configMap`](field@k8s_openapi::api::core::v1::NodeConfigSource::config_map), merged field by field.
     pub config_map: Option<ConfigMapNodeConfigSourceApply>,
 }
 
@@ -7734,13 +8183,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NodeConfigStatusApply {
-    /// `active`.
+    /// [`active`](field@k8s_openapi::api::core::v1::NodeConfigStatus::active), merged field by field.
     pub active: Option<NodeConfigSourceApply>,
-    /// `assigned`.
+    /// [`assigned`](field@k8s_openapi::api::core::v1::NodeConfigStatus::assigned), merged field by field.
     pub assigned: Option<NodeConfigSourceApply>,
-    /// `error`.
+    /// [`error`](field@k8s_openapi::api::core::v1::NodeConfigStatus::error), owned and replaced as a whole.
     pub error: Option<String>,
-    /// `lastKnownGood`.
+    /// [`lastKnownGood`](field@k8s_openapi::api::core::v1::NodeConfigStatus::last_known_good), merged field by field.
     pub last_known_good: Option<NodeConfigSourceApply>,
 }
 
@@ -7818,7 +8267,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NodeDaemonEndpointsApply {
-    /// `kubeletEndpoint`.
+    /// [`kubeletEndpoint`](field@k8s_openapi::api::core::v1::NodeDaemonEndpoints::kubelet_endpoint), merged field by field.
     pub kubelet_endpoint: Option<DaemonEndpointApply>,
 }
 
@@ -7858,7 +8307,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NodeFeaturesApply {
-    /// `supplementalGroupsPolicy`.
+    /// [`supplementalGroupsPolicy`](field@k8s_openapi::api::core::v1::NodeFeatures::supplemental_groups_policy), owned and replaced as a whole.
     pub supplemental_groups_policy: Option<bool>,
 }
 
@@ -7893,7 +8342,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NodePodPreemptionPolicyApply {
-    /// `disableResizePreemption`, a set.
+    /// [`disableResizePreemption`](field@k8s_openapi::api::core::v1::NodePodPreemptionPolicy::disable_resize_preemption), a set, merged item by item.
     pub disable_resize_preemption: Option<Vec<String>>,
 }
 
@@ -7935,9 +8384,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NodeRuntimeHandlerApply {
-    /// `features`.
+    /// [`features`](field@k8s_openapi::api::core::v1::NodeRuntimeHandler::features), merged field by field.
     pub features: Option<NodeRuntimeHandlerFeaturesApply>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::NodeRuntimeHandler::name), owned and replaced as a whole.
     pub name: Option<String>,
 }
 
@@ -7984,9 +8433,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NodeRuntimeHandlerFeaturesApply {
-    /// `recursiveReadOnlyMounts`.
+    /// [`recursiveReadOnlyMounts`](field@k8s_openapi::api::core::v1::NodeRuntimeHandlerFeatures::recursive_read_only_mounts), owned and replaced as a whole.
     pub recursive_read_only_mounts: Option<bool>,
-    /// `userNamespaces`.
+    /// [`userNamespaces`](field@k8s_openapi::api::core::v1::NodeRuntimeHandlerFeatures::user_namespaces), owned and replaced as a whole.
     pub user_namespaces: Option<bool>,
 }
 
@@ -8032,7 +8481,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NodeSelectorApply {
-    /// `nodeSelectorTerms`, owned and replaced as a whole.
+    /// [`nodeSelectorTerms`](field@k8s_openapi::api::core::v1::NodeSelector::node_selector_terms), owned and replaced as a whole.
     pub node_selector_terms: Option<Vec<NodeSelectorTermApply>>,
 }
 
@@ -8068,21 +8517,35 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NodeSelectorRequirementApply {
-    /// `key`.
+    /// [`key`](field@k8s_openapi::api::core::v1::NodeSelectorRequirement::key), owned and replaced as a whole.
     pub key: Option<String>,
-    /// `operator`.
+    /// [`operator`](field@k8s_openapi::api::core::v1::NodeSelectorRequirement::operator), owned and replaced as a whole.
     ///
     /// Known values: `"DoesNotExist"`, `"Exists"`, `"Gt"`, `"In"`, `"Lt"`, `"NotIn"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub operator: Option<String>,
-    /// `operator`.
-    #[cfg(k8s_since = "1.35")]
-    pub operator: Option<String>,
-    /// `values`, owned and replaced as a whole.
+    /// [`values`](field@k8s_openapi::api::core::v1::NodeSelectorRequirement::values), owned and replaced as a whole.
     pub values: Option<Vec<String>>,
 }
 
 impl NodeSelectorRequirementApply {
+    /// `"DoesNotExist"`, for `operator`.
+    pub const OPERATOR_DOES_NOT_EXIST: &'static str = "DoesNotExist";
+
+    /// `"Exists"`, for `operator`.
+    pub const OPERATOR_EXISTS: &'static str = "Exists";
+
+    /// `"Gt"`, for `operator`.
+    pub const OPERATOR_GT: &'static str = "Gt";
+
+    /// `"In"`, for `operator`.
+    pub const OPERATOR_IN: &'static str = "In";
+
+    /// `"Lt"`, for `operator`.
+    pub const OPERATOR_LT: &'static str = "Lt";
+
+    /// `"NotIn"`, for `operator`.
+    pub const OPERATOR_NOT_IN: &'static str = "NotIn";
+
     /// Sets `key`.
     pub fn with_key(mut self, value: impl IntoField<String>) -> Self {
         self.key = Some(value.into_field());
@@ -8132,9 +8595,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NodeSelectorTermApply {
-    /// `matchExpressions`, owned and replaced as a whole.
+    /// [`matchExpressions`](field@k8s_openapi::api::core::v1::NodeSelectorTerm::match_expressions), owned and replaced as a whole.
     pub match_expressions: Option<Vec<NodeSelectorRequirementApply>>,
-    /// `matchFields`, owned and replaced as a whole.
+    /// [`matchFields`](field@k8s_openapi::api::core::v1::NodeSelectorTerm::match_fields), owned and replaced as a whole.
     pub match_fields: Option<Vec<NodeSelectorRequirementApply>>,
 }
 
@@ -8190,22 +8653,22 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NodeSpecApply {
-    /// `configSource`.
+    /// [`configSource`](field@k8s_openapi::api::core::v1::NodeSpec::config_source), merged field by field.
     pub config_source: Option<NodeConfigSourceApply>,
-    /// `externalID`.
+    /// [`externalID`](field@k8s_openapi::api::core::v1::NodeSpec::external_id), owned and replaced as a whole.
     pub external_id: Option<String>,
-    /// `podCIDR`.
+    /// [`podCIDR`](field@k8s_openapi::api::core::v1::NodeSpec::pod_cidr), owned and replaced as a whole.
     pub pod_cidr: Option<String>,
-    /// `podCIDRs`, a set.
+    /// [`podCIDRs`](field@k8s_openapi::api::core::v1::NodeSpec::pod_cidrs), a set, merged item by item.
     pub pod_cidrs: Option<Vec<String>>,
-    /// `podPreemptionPolicy`.
+    /// [`podPreemptionPolicy`](field@k8s_openapi::api::core::v1::NodeSpec::pod_preemption_policy), merged field by field.
     #[cfg(k8s_since = "1.37")]
     pub pod_preemption_policy: Option<NodePodPreemptionPolicyApply>,
-    /// `providerID`.
+    /// [`providerID`](field@k8s_openapi::api::core::v1::NodeSpec::provider_id), owned and replaced as a whole.
     pub provider_id: Option<String>,
-    /// `taints`, owned and replaced as a whole.
+    /// [`taints`](field@k8s_openapi::api::core::v1::NodeSpec::taints), owned and replaced as a whole.
     pub taints: Option<Vec<TaintApply>>,
-    /// `unschedulable`.
+    /// [`unschedulable`](field@k8s_openapi::api::core::v1::NodeSpec::unschedulable), owned and replaced as a whole.
     pub unschedulable: Option<bool>,
 }
 
@@ -8339,48 +8802,53 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NodeStatusApply {
-    /// `addresses`, a list keyed by `type`.
+    /// [`addresses`](field@k8s_openapi::api::core::v1::NodeStatus::addresses), a list keyed by `type`, merged item by item.
     pub addresses: Option<Vec<NodeAddressApply>>,
-    /// `allocatable`.
+    /// [`allocatable`](field@k8s_openapi::api::core::v1::NodeStatus::allocatable), a map, merged key by key.
     pub allocatable: Option<
         BTreeMap<String, k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
     >,
-    /// `capacity`.
+    /// [`capacity`](field@k8s_openapi::api::core::v1::NodeStatus::capacity), a map, merged key by key.
     pub capacity: Option<
         BTreeMap<String, k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
     >,
-    /// `conditions`, a list keyed by `type`.
+    /// [`conditions`](field@k8s_openapi::api::core::v1::NodeStatus::conditions), a list keyed by `type`, merged item by item.
     pub conditions: Option<Vec<NodeConditionApply>>,
-    /// `config`.
+    /// [`config`](field@k8s_openapi::api::core::v1::NodeStatus::config), merged field by field.
     pub config: Option<NodeConfigStatusApply>,
-    /// `daemonEndpoints`.
+    /// [`daemonEndpoints`](field@k8s_openapi::api::core::v1::NodeStatus::daemon_endpoints), merged field by field.
     pub daemon_endpoints: Option<NodeDaemonEndpointsApply>,
-    /// `declaredFeatures`, owned and replaced as a whole.
+    /// [`declaredFeatures`](field@k8s_openapi::api::core::v1::NodeStatus::declared_features), owned and replaced as a whole.
     #[cfg(k8s_since = "1.35")]
     pub declared_features: Option<Vec<String>>,
-    /// `features`.
+    /// [`features`](field@k8s_openapi::api::core::v1::NodeStatus::features), merged field by field.
     pub features: Option<NodeFeaturesApply>,
-    /// `images`, owned and replaced as a whole.
+    /// [`images`](field@k8s_openapi::api::core::v1::NodeStatus::images), owned and replaced as a whole.
     pub images: Option<Vec<ContainerImageApply>>,
-    /// `nodeInfo`.
+    /// [`nodeInfo`](field@k8s_openapi::api::core::v1::NodeStatus::node_info), merged field by field.
     pub node_info: Option<NodeSystemInfoApply>,
-    /// `phase`.
+    /// [`phase`](field@k8s_openapi::api::core::v1::NodeStatus::phase), owned and replaced as a whole.
     ///
     /// Known values: `"Pending"`, `"Running"`, `"Terminated"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub phase: Option<String>,
-    /// `phase`.
-    #[cfg(k8s_since = "1.35")]
-    pub phase: Option<String>,
-    /// `runtimeHandlers`, owned and replaced as a whole.
+    /// [`runtimeHandlers`](field@k8s_openapi::api::core::v1::NodeStatus::runtime_handlers), owned and replaced as a whole.
     pub runtime_handlers: Option<Vec<NodeRuntimeHandlerApply>>,
-    /// `volumesAttached`, owned and replaced as a whole.
+    /// [`volumesAttached`](field@k8s_openapi::api::core::v1::NodeStatus::volumes_attached), owned and replaced as a whole.
     pub volumes_attached: Option<Vec<AttachedVolumeApply>>,
-    /// `volumesInUse`, owned and replaced as a whole.
+    /// [`volumesInUse`](field@k8s_openapi::api::core::v1::NodeStatus::volumes_in_use), owned and replaced as a whole.
     pub volumes_in_use: Option<Vec<String>>,
 }
 
 impl NodeStatusApply {
+    /// `"Pending"`, for `phase`.
+    pub const PHASE_PENDING: &'static str = "Pending";
+
+    /// `"Running"`, for `phase`.
+    pub const PHASE_RUNNING: &'static str = "Running";
+
+    /// `"Terminated"`, for `phase`.
+    pub const PHASE_TERMINATED: &'static str = "Terminated";
+
     /// Replaces the items of `addresses` that have the same `type`, and appends the others.
     pub fn with_addresses(
         mut self,
@@ -8654,7 +9122,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NodeSwapStatusApply {
-    /// `capacity`.
+    /// [`capacity`](field@k8s_openapi::api::core::v1::NodeSwapStatus::capacity), owned and replaced as a whole.
     pub capacity: Option<i64>,
 }
 
@@ -8682,30 +9150,30 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NodeSystemInfoApply {
-    /// `architecture`.
+    /// [`architecture`](field@k8s_openapi::api::core::v1::NodeSystemInfo::architecture), owned and replaced as a whole.
     pub architecture: Option<String>,
-    /// `bootID`.
+    /// [`bootID`](field@k8s_openapi::api::core::v1::NodeSystemInfo::boot_id), owned and replaced as a whole.
     pub boot_id: Option<String>,
-    /// `containerRuntimeVersion`.
+    /// [`containerRuntimeVersion`](field@k8s_openapi::api::core::v1::NodeSystemInfo::container_runtime_version), owned and replaced as a whole.
     pub container_runtime_version: Option<String>,
-    /// `kernelVersion`.
+    /// [`kernelVersion`](field@k8s_openapi::api::core::v1::NodeSystemInfo::kernel_version), owned and replaced as a whole.
     pub kernel_version: Option<String>,
-    /// `kubeProxyVersion`.
+    /// [`kubeProxyVersion`](field@k8s_openapi::api::core::v1::NodeSystemInfo::kube_proxy_version), owned and replaced as a whole.
     pub kube_proxy_version: Option<String>,
-    /// `kubeletVersion`.
+    /// [`kubeletVersion`](field@k8s_openapi::api::core::v1::NodeSystemInfo::kubelet_version), owned and replaced as a whole.
     pub kubelet_version: Option<String>,
-    /// `machineID`.
+    /// [`machineID`](field@k8s_openapi::api::core::v1::NodeSystemInfo::machine_id), owned and replaced as a whole.
     pub machine_id: Option<String>,
-    /// `operatingSystem`.
+    /// [`operatingSystem`](field@k8s_openapi::api::core::v1::NodeSystemInfo::operating_system), owned and replaced as a whole.
     pub operating_system: Option<String>,
-    /// `osImage`.
+    /// [`osImage`](field@k8s_openapi::api::core::v1::NodeSystemInfo::os_image), owned and replaced as a whole.
     pub os_image: Option<String>,
-    /// `runningInUserNamespace`.
+    /// [`runningInUserNamespace`](field@k8s_openapi::api::core::v1::NodeSystemInfo::running_in_user_namespace), owned and replaced as a whole.
     #[cfg(k8s_since = "1.37")]
     pub running_in_user_namespace: Option<bool>,
-    /// `swap`.
+    /// [`swap`](field@k8s_openapi::api::core::v1::NodeSystemInfo::swap), merged field by field.
     pub swap: Option<NodeSwapStatusApply>,
-    /// `systemUUID`.
+    /// [`systemUUID`](field@k8s_openapi::api::core::v1::NodeSystemInfo::system_uuid), owned and replaced as a whole.
     pub system_uuid: Option<String>,
 }
 
@@ -8854,9 +9322,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ObjectFieldSelectorApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](field@k8s_openapi::api::core::v1::ObjectFieldSelector::api_version), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `fieldPath`.
+    /// [`fieldPath`](field@k8s_openapi::api::core::v1::ObjectFieldSelector::field_path), owned and replaced as a whole.
     pub field_path: Option<String>,
 }
 
@@ -8894,19 +9362,19 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ObjectReferenceApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](field@k8s_openapi::api::core::v1::ObjectReference::api_version), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](field@k8s_openapi::api::core::v1::ObjectReference::kind), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `fieldPath`.
+    /// [`fieldPath`](field@k8s_openapi::api::core::v1::ObjectReference::field_path), owned and replaced as a whole.
     pub field_path: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::ObjectReference::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `namespace`.
+    /// [`namespace`](field@k8s_openapi::api::core::v1::ObjectReference::namespace), owned and replaced as a whole.
     pub namespace: Option<String>,
-    /// `resourceVersion`.
+    /// [`resourceVersion`](field@k8s_openapi::api::core::v1::ObjectReference::resource_version), owned and replaced as a whole.
     pub resource_version: Option<String>,
-    /// `uid`.
+    /// [`uid`](field@k8s_openapi::api::core::v1::ObjectReference::uid), owned and replaced as a whole.
     pub uid: Option<String>,
 }
 
@@ -8984,15 +9452,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct PersistentVolumeApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::core::v1::PersistentVolume::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::core::v1::PersistentVolume::spec), merged field by field.
     pub spec: Option<PersistentVolumeSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::core::v1::PersistentVolume::status), merged field by field.
     pub status: Option<PersistentVolumeStatusApply>,
 }
 
@@ -9089,15 +9557,15 @@ rt::with_metadata!(PersistentVolumeApply);
 #[derive(Clone)]
 #[must_use]
 pub struct PersistentVolumeClaimApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::core::v1::PersistentVolumeClaim::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::core::v1::PersistentVolumeClaim::spec), merged field by field.
     pub spec: Option<PersistentVolumeClaimSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::core::v1::PersistentVolumeClaim::status), merged field by field.
     pub status: Option<PersistentVolumeClaimStatusApply>,
 }
 
@@ -9201,19 +9669,19 @@ rt::with_metadata!(PersistentVolumeClaimApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PersistentVolumeClaimConditionApply {
-    /// `lastProbeTime`.
+    /// [`lastProbeTime`](field@k8s_openapi::api::core::v1::PersistentVolumeClaimCondition::last_probe_time), owned and replaced as a whole.
     pub last_probe_time: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::Time>,
-    /// `lastTransitionTime`.
+    /// [`lastTransitionTime`](field@k8s_openapi::api::core::v1::PersistentVolumeClaimCondition::last_transition_time), owned and replaced as a whole.
     pub last_transition_time: Option<
         k8s_openapi::apimachinery::pkg::apis::meta::v1::Time,
     >,
-    /// `message`.
+    /// [`message`](field@k8s_openapi::api::core::v1::PersistentVolumeClaimCondition::message), owned and replaced as a whole.
     pub message: Option<String>,
-    /// `reason`.
+    /// [`reason`](field@k8s_openapi::api::core::v1::PersistentVolumeClaimCondition::reason), owned and replaced as a whole.
     pub reason: Option<String>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::core::v1::PersistentVolumeClaimCondition::status), owned and replaced as a whole.
     pub status: Option<String>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::core::v1::PersistentVolumeClaimCondition::type_), owned and replaced as a whole.
     pub type_: Option<String>,
 }
 
@@ -9287,33 +9755,49 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PersistentVolumeClaimSpecApply {
-    /// `accessModes`, owned and replaced as a whole.
+    /// [`accessModes`](field@k8s_openapi::api::core::v1::PersistentVolumeClaimSpec::access_modes), owned and replaced as a whole.
+    ///
+    /// Known values: `"ReadOnlyMany"`, `"ReadWriteMany"`, `"ReadWriteOnce"`, `"ReadWriteOncePod"`.
     pub access_modes: Option<Vec<String>>,
-    /// `dataSource`, owned and replaced as a whole.
+    /// [`dataSource`](field@k8s_openapi::api::core::v1::PersistentVolumeClaimSpec::data_source), owned and replaced as a whole.
     pub data_source: Option<TypedLocalObjectReferenceApply>,
-    /// `dataSourceRef`.
+    /// [`dataSourceRef`](field@k8s_openapi::api::core::v1::PersistentVolumeClaimSpec::data_source_ref), merged field by field.
     pub data_source_ref: Option<TypedObjectReferenceApply>,
-    /// `resources`.
+    /// [`resources`](field@k8s_openapi::api::core::v1::PersistentVolumeClaimSpec::resources), merged field by field.
     pub resources: Option<VolumeResourceRequirementsApply>,
-    /// `selector`, owned and replaced as a whole.
+    /// [`selector`](field@k8s_openapi::api::core::v1::PersistentVolumeClaimSpec::selector), owned and replaced as a whole.
     pub selector: Option<crate::apimachinery::pkg::apis::meta::v1::LabelSelectorApply>,
-    /// `storageClassName`.
+    /// [`storageClassName`](field@k8s_openapi::api::core::v1::PersistentVolumeClaimSpec::storage_class_name), owned and replaced as a whole.
     pub storage_class_name: Option<String>,
-    /// `volumeAttributesClassName`.
+    /// [`volumeAttributesClassName`](field@k8s_openapi::api::core::v1::PersistentVolumeClaimSpec::volume_attributes_class_name), owned and replaced as a whole.
     pub volume_attributes_class_name: Option<String>,
-    /// `volumeMode`.
+    /// [`volumeMode`](field@k8s_openapi::api::core::v1::PersistentVolumeClaimSpec::volume_mode), owned and replaced as a whole.
     ///
     /// Known values: `"Block"`, `"Filesystem"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub volume_mode: Option<String>,
-    /// `volumeMode`.
-    #[cfg(k8s_since = "1.35")]
-    pub volume_mode: Option<String>,
-    /// `volumeName`.
+    /// [`volumeName`](field@k8s_openapi::api::core::v1::PersistentVolumeClaimSpec::volume_name), owned and replaced as a whole.
     pub volume_name: Option<String>,
 }
 
 impl PersistentVolumeClaimSpecApply {
+    /// `"ReadOnlyMany"`, for `accessModes`.
+    pub const ACCESS_MODES_READ_ONLY_MANY: &'static str = "ReadOnlyMany";
+
+    /// `"ReadWriteMany"`, for `accessModes`.
+    pub const ACCESS_MODES_READ_WRITE_MANY: &'static str = "ReadWriteMany";
+
+    /// `"ReadWriteOnce"`, for `accessModes`.
+    pub const ACCESS_MODES_READ_WRITE_ONCE: &'static str = "ReadWriteOnce";
+
+    /// `"ReadWriteOncePod"`, for `accessModes`.
+    pub const ACCESS_MODES_READ_WRITE_ONCE_POD: &'static str = "ReadWriteOncePod";
+
+    /// `"Block"`, for `volumeMode`.
+    pub const VOLUME_MODE_BLOCK: &'static str = "Block";
+
+    /// `"Filesystem"`, for `volumeMode`.
+    pub const VOLUME_MODE_FILESYSTEM: &'static str = "Filesystem";
+
     /// Replaces `access_modes`.
     pub fn with_access_modes(
         mut self,
@@ -9457,38 +9941,74 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PersistentVolumeClaimStatusApply {
-    /// `accessModes`, owned and replaced as a whole.
+    /// [`accessModes`](field@k8s_openapi::api::core::v1::PersistentVolumeClaimStatus::access_modes), owned and replaced as a whole.
+    ///
+    /// Known values: `"ReadOnlyMany"`, `"ReadWriteMany"`, `"ReadWriteOnce"`, `"ReadWriteOncePod"`.
     pub access_modes: Option<Vec<String>>,
-    /// `allocatedResourceStatuses`.
+    /// [`allocatedResourceStatuses`](field@k8s_openapi::api::core::v1::PersistentVolumeClaimStatus::allocated_resource_statuses), a map, merged key by key.
+    ///
+    /// Known values: `"ControllerResizeInProgress"`, `"ControllerResizeInfeasible"`, `"NodeResizeInProgress"`, `"NodeResizeInfeasible"`, `"NodeResizePending"`.
     pub allocated_resource_statuses: Option<BTreeMap<String, String>>,
-    /// `allocatedResources`.
+    /// [`allocatedResources`](field@k8s_openapi::api::core::v1::PersistentVolumeClaimStatus::allocated_resources), a map, merged key by key.
     pub allocated_resources: Option<
         BTreeMap<String, k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
     >,
-    /// `capacity`.
+    /// [`capacity`](field@k8s_openapi::api::core::v1::PersistentVolumeClaimStatus::capacity), a map, merged key by key.
     pub capacity: Option<
         BTreeMap<String, k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
     >,
-    /// `conditions`, a list keyed by `type`.
+    /// [`conditions`](field@k8s_openapi::api::core::v1::PersistentVolumeClaimStatus::conditions), a list keyed by `type`, merged item by item.
     pub conditions: Option<Vec<PersistentVolumeClaimConditionApply>>,
-    /// `currentVolumeAttributesClassName`.
+    /// [`currentVolumeAttributesClassName`](field@k8s_openapi::api::core::v1::PersistentVolumeClaimStatus::current_volume_attributes_class_name), owned and replaced as a whole.
     pub current_volume_attributes_class_name: Option<String>,
-    /// `healthStatus`.
+    /// [`healthStatus`](field@k8s_openapi::api::core::v1::PersistentVolumeClaimStatus::health_status), merged field by field.
     #[cfg(k8s_since = "1.37")]
     pub health_status: Option<VolumeHealthStatusApply>,
-    /// `modifyVolumeStatus`.
+    /// [`modifyVolumeStatus`](field@k8s_openapi::api::core::v1::PersistentVolumeClaimStatus::modify_volume_status), merged field by field.
     pub modify_volume_status: Option<ModifyVolumeStatusApply>,
-    /// `phase`.
+    /// [`phase`](field@k8s_openapi::api::core::v1::PersistentVolumeClaimStatus::phase), owned and replaced as a whole.
     ///
     /// Known values: `"Bound"`, `"Lost"`, `"Pending"`.
-    #[cfg(not(k8s_since = "1.35"))]
-    pub phase: Option<String>,
-    /// `phase`.
-    #[cfg(k8s_since = "1.35")]
     pub phase: Option<String>,
 }
 
 impl PersistentVolumeClaimStatusApply {
+    /// `"ReadOnlyMany"`, for `accessModes`.
+    pub const ACCESS_MODES_READ_ONLY_MANY: &'static str = "ReadOnlyMany";
+
+    /// `"ReadWriteMany"`, for `accessModes`.
+    pub const ACCESS_MODES_READ_WRITE_MANY: &'static str = "ReadWriteMany";
+
+    /// `"ReadWriteOnce"`, for `accessModes`.
+    pub const ACCESS_MODES_READ_WRITE_ONCE: &'static str = "ReadWriteOnce";
+
+    /// `"ReadWriteOncePod"`, for `accessModes`.
+    pub const ACCESS_MODES_READ_WRITE_ONCE_POD: &'static str = "ReadWriteOncePod";
+
+    /// `"ControllerResizeInProgress"`, for `allocatedResourceStatuses`.
+    pub const ALLOCATED_RESOURCE_STATUSES_CONTROLLER_RESIZE_IN_PROGRESS: &'static str = "ControllerResizeInProgress";
+
+    /// `"ControllerResizeInfeasible"`, for `allocatedResourceStatuses`.
+    pub const ALLOCATED_RESOURCE_STATUSES_CONTROLLER_RESIZE_INFEASIBLE: &'static str = "ControllerResizeInfeasible";
+
+    /// `"NodeResizeInProgress"`, for `allocatedResourceStatuses`.
+    pub const ALLOCATED_RESOURCE_STATUSES_NODE_RESIZE_IN_PROGRESS: &'static str = "NodeResizeInProgress";
+
+    /// `"NodeResizeInfeasible"`, for `allocatedResourceStatuses`.
+    pub const ALLOCATED_RESOURCE_STATUSES_NODE_RESIZE_INFEASIBLE: &'static str = "NodeResizeInfeasible";
+
+    /// `"NodeResizePending"`, for `allocatedResourceStatuses`.
+    pub const ALLOCATED_RESOURCE_STATUSES_NODE_RESIZE_PENDING: &'static str = "NodeResizePending";
+
+    /// `"Bound"`, for `phase`.
+    pub const PHASE_BOUND: &'static str = "Bound";
+
+    /// `"Lost"`, for `phase`.
+    pub const PHASE_LOST: &'static str = "Lost";
+
+    /// `"Pending"`, for `phase`.
+    pub const PHASE_PENDING: &'static str = "Pending";
+
     /// Replaces `access_modes`.
     pub fn with_access_modes(
         mut self,
@@ -9695,9 +10215,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PersistentVolumeClaimTemplateApply {
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::core::v1::PersistentVolumeClaimTemplate::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::core::v1::PersistentVolumeClaimTemplate::spec), merged field by field.
     pub spec: Option<PersistentVolumeClaimSpecApply>,
 }
 
@@ -9752,9 +10272,9 @@ rt::with_metadata!(PersistentVolumeClaimTemplateApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PersistentVolumeClaimVolumeSourceApply {
-    /// `claimName`.
+    /// [`claimName`](field@k8s_openapi::api::core::v1::PersistentVolumeClaimVolumeSource::claim_name), owned and replaced as a whole.
     pub claim_name: Option<String>,
-    /// `readOnly`.
+    /// [`readOnly`](field@k8s_openapi::api::core::v1::PersistentVolumeClaimVolumeSource::read_only), owned and replaced as a whole.
     pub read_only: Option<bool>,
 }
 
@@ -9795,85 +10315,106 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PersistentVolumeSpecApply {
-    /// `accessModes`, owned and replaced as a whole.
+    /// [`accessModes`](field@k8s_openapi::api::core::v1::PersistentVolumeSpec::access_modes), owned and replaced as a whole.
+    ///
+    /// Known values: `"ReadOnlyMany"`, `"ReadWriteMany"`, `"ReadWriteOnce"`, `"ReadWriteOncePod"`.
     pub access_modes: Option<Vec<String>>,
-    /// `awsElasticBlockStore`.
+    /// [`awsElasticBlockStore`](field@k8s_openapi::api::core::v1::PersistentVolumeSpec::aws_elastic_block_store), merged field by field.
     pub aws_elastic_block_store: Option<AWSElasticBlockStoreVolumeSourceApply>,
-    /// `azureDisk`.
+    /// [`azureDisk`](field@k8s_openapi::api::core::v1::PersistentVolumeSpec::azure_disk), merged field by field.
     pub azure_disk: Option<AzureDiskVolumeSourceApply>,
-    /// `azureFile`.
+    /// [`azureFile`](field@k8s_openapi::api::core::v1::PersistentVolumeSpec::azure_file), merged field by field.
     pub azure_file: Option<AzureFilePersistentVolumeSourceApply>,
-    /// `capacity`.
+    /// [`capacity`](field@k8s_openapi::api::core::v1::PersistentVolumeSpec::capacity), a map, merged key by key.
     pub capacity: Option<
         BTreeMap<String, k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
     >,
-    /// `cephfs`.
+    /// [`cephfs`](field@k8s_openapi::api::core::v1::PersistentVolumeSpec::cephfs), merged field by field.
     pub cephfs: Option<CephFSPersistentVolumeSourceApply>,
-    /// `cinder`.
+    /// [`cinder`](field@k8s_openapi::api::core::v1::PersistentVolumeSpec::cinder), merged field by field.
     pub cinder: Option<CinderPersistentVolumeSourceApply>,
-    /// `claimRef`.
+    /// [`claimRef`](field@k8s_openapi::api::core::v1::PersistentVolumeSpec::claim_ref), merged field by field.
     pub claim_ref: Option<ObjectReferenceApply>,
-    /// `csi`.
+    /// [`csi`](field@k8s_openapi::api::core::v1::PersistentVolumeSpec::csi), merged field by field.
     pub csi: Option<CSIPersistentVolumeSourceApply>,
-    /// `fc`.
+    /// [`fc`](field@k8s_openapi::api::core::v1::PersistentVolumeSpec::fc), merged field by field.
     pub fc: Option<FCVolumeSourceApply>,
-    /// `flexVolume`.
+    /// [`flexVolume`](field@k8s_openapi::api::core::v1::PersistentVolumeSpec::flex_volume), merged field by field.
     pub flex_volume: Option<FlexPersistentVolumeSourceApply>,
-    /// `flocker`.
+    /// [`flocker`](field@k8s_openapi::api::core::v1::PersistentVolumeSpec::flocker), merged field by field.
     pub flocker: Option<FlockerVolumeSourceApply>,
-    /// `gcePersistentDisk`.
+    /// [`gcePersistentDisk`](field@k8s_openapi::api::core::v1::PersistentVolumeSpec::gce_persistent_disk), merged field by field.
     pub gce_persistent_disk: Option<GCEPersistentDiskVolumeSourceApply>,
-    /// `glusterfs`.
+    /// [`glusterfs`](field@k8s_openapi::api::core::v1::PersistentVolumeSpec::glusterfs), merged field by field.
     pub glusterfs: Option<GlusterfsPersistentVolumeSourceApply>,
-    /// `hostPath`.
+    /// [`hostPath`](field@k8s_openapi::api::core::v1::PersistentVolumeSpec::host_path), merged field by field.
     pub host_path: Option<HostPathVolumeSourceApply>,
-    /// `iscsi`.
+    /// [`iscsi`](field@k8s_openapi::api::core::v1::PersistentVolumeSpec::iscsi), merged field by field.
     pub iscsi: Option<ISCSIPersistentVolumeSourceApply>,
-    /// `local`.
+    /// [`local`](field@k8s_openapi::api::core::v1::PersistentVolumeSpec::local), merged field by field.
     pub local: Option<LocalVolumeSourceApply>,
-    /// `mountOptions`, owned and replaced as a whole.
+    /// [`mountOptions`](field@k8s_openapi::api::core::v1::PersistentVolumeSpec::mount_options), owned and replaced as a whole.
     pub mount_options: Option<Vec<String>>,
-    /// `nfs`.
+    /// [`nfs`](field@k8s_openapi::api::core::v1::PersistentVolumeSpec::nfs), merged field by field.
     pub nfs: Option<NFSVolumeSourceApply>,
-    /// `nodeAffinity`.
+    /// [`nodeAffinity`](field@k8s_openapi::api::core::v1::PersistentVolumeSpec::node_affinity), merged field by field.
     pub node_affinity: Option<VolumeNodeAffinityApply>,
-    /// `persistentVolumeReclaimPolicy`.
+    /// [`persistentVolumeReclaimPolicy`](field@k8s_openapi::api::core::v1::PersistentVolumeSpec::persistent_volume_reclaim_policy), owned and replaced as a whole.
     ///
     /// Known values: `"Delete"`, `"Recycle"`, `"Retain"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub persistent_volume_reclaim_policy: Option<String>,
-    /// `persistentVolumeReclaimPolicy`.
-    #[cfg(k8s_since = "1.35")]
-    pub persistent_volume_reclaim_policy: Option<String>,
-    /// `photonPersistentDisk`.
+    /// [`photonPersistentDisk`](field@k8s_openapi::api::core::v1::PersistentVolumeSpec::photon_persistent_disk), merged field by field.
     pub photon_persistent_disk: Option<PhotonPersistentDiskVolumeSourceApply>,
-    /// `portworxVolume`.
+    /// [`portworxVolume`](field@k8s_openapi::api::core::v1::PersistentVolumeSpec::portworx_volume), merged field by field.
     pub portworx_volume: Option<PortworxVolumeSourceApply>,
-    /// `quobyte`.
+    /// [`quobyte`](field@k8s_openapi::api::core::v1::PersistentVolumeSpec::quobyte), merged field by field.
     pub quobyte: Option<QuobyteVolumeSourceApply>,
-    /// `rbd`.
+    /// [`rbd`](field@k8s_openapi::api::core::v1::PersistentVolumeSpec::rbd), merged field by field.
     pub rbd: Option<RBDPersistentVolumeSourceApply>,
-    /// `scaleIO`.
+    /// [`scaleIO`](field@k8s_openapi::api::core::v1::PersistentVolumeSpec::scale_io), merged field by field.
     pub scale_io: Option<ScaleIOPersistentVolumeSourceApply>,
-    /// `storageClassName`.
+    /// [`storageClassName`](field@k8s_openapi::api::core::v1::PersistentVolumeSpec::storage_class_name), owned and replaced as a whole.
     pub storage_class_name: Option<String>,
-    /// `storageos`.
+    /// [`storageos`](field@k8s_openapi::api::core::v1::PersistentVolumeSpec::storageos), merged field by field.
     pub storageos: Option<StorageOSPersistentVolumeSourceApply>,
-    /// `volumeAttributesClassName`.
+    /// [`volumeAttributesClassName`](field@k8s_openapi::api::core::v1::PersistentVolumeSpec::volume_attributes_class_name), owned and replaced as a whole.
     pub volume_attributes_class_name: Option<String>,
-    /// `volumeMode`.
+    /// [`volumeMode`](field@k8s_openapi::api::core::v1::PersistentVolumeSpec::volume_mode), owned and replaced as a whole.
     ///
     /// Known values: `"Block"`, `"Filesystem"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub volume_mode: Option<String>,
-    /// `volumeMode`.
-    #[cfg(k8s_since = "1.35")]
-    pub volume_mode: Option<String>,
-    /// `vsphereVolume`.
+    /// [`vsphereVolume`](field@k8s_openapi::api::core::v1::PersistentVolumeSpec::vsphere_volume), merged field by field.
     pub vsphere_volume: Option<VsphereVirtualDiskVolumeSourceApply>,
 }
 
 impl PersistentVolumeSpecApply {
+    /// `"ReadOnlyMany"`, for `accessModes`.
+    pub const ACCESS_MODES_READ_ONLY_MANY: &'static str = "ReadOnlyMany";
+
+    /// `"ReadWriteMany"`, for `accessModes`.
+    pub const ACCESS_MODES_READ_WRITE_MANY: &'static str = "ReadWriteMany";
+
+    /// `"ReadWriteOnce"`, for `accessModes`.
+    pub const ACCESS_MODES_READ_WRITE_ONCE: &'static str = "ReadWriteOnce";
+
+    /// `"ReadWriteOncePod"`, for `accessModes`.
+    pub const ACCESS_MODES_READ_WRITE_ONCE_POD: &'static str = "ReadWriteOncePod";
+
+    /// `"Delete"`, for `persistentVolumeReclaimPolicy`.
+    pub const PERSISTENT_VOLUME_RECLAIM_POLICY_DELETE: &'static str = "Delete";
+
+    /// `"Recycle"`, for `persistentVolumeReclaimPolicy`.
+    pub const PERSISTENT_VOLUME_RECLAIM_POLICY_RECYCLE: &'static str = "Recycle";
+
+    /// `"Retain"`, for `persistentVolumeReclaimPolicy`.
+    pub const PERSISTENT_VOLUME_RECLAIM_POLICY_RETAIN: &'static str = "Retain";
+
+    /// `"Block"`, for `volumeMode`.
+    pub const VOLUME_MODE_BLOCK: &'static str = "Block";
+
+    /// `"Filesystem"`, for `volumeMode`.
+    pub const VOLUME_MODE_FILESYSTEM: &'static str = "Filesystem";
+
     /// Replaces `access_modes`.
     pub fn with_access_modes(
         mut self,
@@ -10413,25 +10954,36 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PersistentVolumeStatusApply {
-    /// `lastPhaseTransitionTime`.
+    /// [`lastPhaseTransitionTime`](field@k8s_openapi::api::core::v1::PersistentVolumeStatus::last_phase_transition_time), owned and replaced as a whole.
     pub last_phase_transition_time: Option<
         k8s_openapi::apimachinery::pkg::apis::meta::v1::Time,
     >,
-    /// `message`.
+    /// [`message`](field@k8s_openapi::api::core::v1::PersistentVolumeStatus::message), owned and replaced as a whole.
     pub message: Option<String>,
-    /// `phase`.
+    /// [`phase`](field@k8s_openapi::api::core::v1::PersistentVolumeStatus::phase), owned and replaced as a whole.
     ///
     /// Known values: `"Available"`, `"Bound"`, `"Failed"`, `"Pending"`, `"Released"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub phase: Option<String>,
-    /// `phase`.
-    #[cfg(k8s_since = "1.35")]
-    pub phase: Option<String>,
-    /// `reason`.
+    /// [`reason`](field@k8s_openapi::api::core::v1::PersistentVolumeStatus::reason), owned and replaced as a whole.
     pub reason: Option<String>,
 }
 
 impl PersistentVolumeStatusApply {
+    /// `"Available"`, for `phase`.
+    pub const PHASE_AVAILABLE: &'static str = "Available";
+
+    /// `"Bound"`, for `phase`.
+    pub const PHASE_BOUND: &'static str = "Bound";
+
+    /// `"Failed"`, for `phase`.
+    pub const PHASE_FAILED: &'static str = "Failed";
+
+    /// `"Pending"`, for `phase`.
+    pub const PHASE_PENDING: &'static str = "Pending";
+
+    /// `"Released"`, for `phase`.
+    pub const PHASE_RELEASED: &'static str = "Released";
+
     /// Sets `last_phase_transition_time`.
     pub fn with_last_phase_transition_time(
         mut self,
@@ -10487,9 +11039,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PhotonPersistentDiskVolumeSourceApply {
-    /// `fsType`.
+    /// [`fsType`](field@k8s_openapi::api::core::v1::PhotonPersistentDiskVolumeSource::fs_type), owned and replaced as a whole.
     pub fs_type: Option<String>,
-    /// `pdID`.
+    /// [`pdID`](field@k8s_openapi::api::core::v1::PhotonPersistentDiskVolumeSource::pd_id), owned and replaced as a whole.
     pub pd_id: Option<String>,
 }
 
@@ -10532,15 +11084,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct PodApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::core::v1::Pod::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::core::v1::Pod::spec), merged field by field.
     pub spec: Option<PodSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::core::v1::Pod::status), merged field by field.
     pub status: Option<PodStatusApply>,
 }
 
@@ -10632,11 +11184,11 @@ rt::with_metadata!(PodApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodAffinityApply {
-    /// `preferredDuringSchedulingIgnoredDuringExecution`, owned and replaced as a whole.
+    /// [`preferredDuringSchedulingIgnoredDuringExecution`](field@k8s_openapi::api::core::v1::PodAffinity::preferred_during_scheduling_ignored_during_execution), owned and replaced as a whole.
     pub preferred_during_scheduling_ignored_during_execution: Option<
         Vec<WeightedPodAffinityTermApply>,
     >,
-    /// `requiredDuringSchedulingIgnoredDuringExecution`, owned and replaced as a whole.
+    /// [`requiredDuringSchedulingIgnoredDuringExecution`](field@k8s_openapi::api::core::v1::PodAffinity::required_during_scheduling_ignored_during_execution), owned and replaced as a whole.
     pub required_during_scheduling_ignored_during_execution: Option<
         Vec<PodAffinityTermApply>,
     >,
@@ -10715,21 +11267,21 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodAffinityTermApply {
-    /// `labelSelector`, owned and replaced as a whole.
+    /// [`labelSelector`](field@k8s_openapi::api::core::v1::PodAffinityTerm::label_selector), owned and replaced as a whole.
     pub label_selector: Option<
         crate::apimachinery::pkg::apis::meta::v1::LabelSelectorApply,
     >,
-    /// `matchLabelKeys`, owned and replaced as a whole.
+    /// [`matchLabelKeys`](field@k8s_openapi::api::core::v1::PodAffinityTerm::match_label_keys), owned and replaced as a whole.
     pub match_label_keys: Option<Vec<String>>,
-    /// `mismatchLabelKeys`, owned and replaced as a whole.
+    /// [`mismatchLabelKeys`](field@k8s_openapi::api::core::v1::PodAffinityTerm::mismatch_label_keys), owned and replaced as a whole.
     pub mismatch_label_keys: Option<Vec<String>>,
-    /// `namespaceSelector`, owned and replaced as a whole.
+    /// [`namespaceSelector`](field@k8s_openapi::api::core::v1::PodAffinityTerm::namespace_selector), owned and replaced as a whole.
     pub namespace_selector: Option<
         crate::apimachinery::pkg::apis::meta::v1::LabelSelectorApply,
     >,
-    /// `namespaces`, owned and replaced as a whole.
+    /// [`namespaces`](field@k8s_openapi::api::core::v1::PodAffinityTerm::namespaces), owned and replaced as a whole.
     pub namespaces: Option<Vec<String>>,
-    /// `topologyKey`.
+    /// [`topologyKey`](field@k8s_openapi::api::core::v1::PodAffinityTerm::topology_key), owned and replaced as a whole.
     pub topology_key: Option<String>,
 }
 
@@ -10848,11 +11400,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodAntiAffinityApply {
-    /// `preferredDuringSchedulingIgnoredDuringExecution`, owned and replaced as a whole.
+    /// [`preferredDuringSchedulingIgnoredDuringExecution`](field@k8s_openapi::api::core::v1::PodAntiAffinity::preferred_during_scheduling_ignored_during_execution), owned and replaced as a whole.
     pub preferred_during_scheduling_ignored_during_execution: Option<
         Vec<WeightedPodAffinityTermApply>,
     >,
-    /// `requiredDuringSchedulingIgnoredDuringExecution`, owned and replaced as a whole.
+    /// [`requiredDuringSchedulingIgnoredDuringExecution`](field@k8s_openapi::api::core::v1::PodAntiAffinity::required_during_scheduling_ignored_during_execution), owned and replaced as a whole.
     pub required_during_scheduling_ignored_during_execution: Option<
         Vec<PodAffinityTermApply>,
     >,
@@ -10932,22 +11484,22 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodCertificateProjectionApply {
-    /// `certificateChainPath`.
+    /// [`certificateChainPath`](field@k8s_openapi::api::core::v1::PodCertificateProjection::certificate_chain_path), owned and replaced as a whole.
     pub certificate_chain_path: Option<String>,
-    /// `credentialBundlePath`.
+    /// [`credentialBundlePath`](field@k8s_openapi::api::core::v1::PodCertificateProjection::credential_bundle_path), owned and replaced as a whole.
     pub credential_bundle_path: Option<String>,
-    /// `keyPath`.
+    /// [`keyPath`](field@k8s_openapi::api::core::v1::PodCertificateProjection::key_path), owned and replaced as a whole.
     pub key_path: Option<String>,
-    /// `keyType`.
+    /// [`keyType`](field@k8s_openapi::api::core::v1::PodCertificateProjection::key_type), owned and replaced as a whole.
     pub key_type: Option<String>,
-    /// `maxExpirationSeconds`.
+    /// [`maxExpirationSeconds`](field@k8s_openapi::api::core::v1::PodCertificateProjection::max_expiration_seconds), owned and replaced as a whole.
     pub max_expiration_seconds: Option<i32>,
-    /// `signerName`.
+    /// [`signerName`](field@k8s_openapi::api::core::v1::PodCertificateProjection::signer_name), owned and replaced as a whole.
     pub signer_name: Option<String>,
-    /// `user`.
+    /// [`user`](field@k8s_openapi::api::core::v1::PodCertificateProjection::user), owned and replaced as a whole.
     #[cfg(k8s_since = "1.37")]
     pub user: Option<i64>,
-    /// `userAnnotations`.
+    /// [`userAnnotations`](field@k8s_openapi::api::core::v1::PodCertificateProjection::user_annotations), a map, merged key by key.
     #[cfg(k8s_since = "1.35")]
     pub user_annotations: Option<BTreeMap<String, String>>,
 }
@@ -11078,21 +11630,21 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodConditionApply {
-    /// `lastProbeTime`.
+    /// [`lastProbeTime`](field@k8s_openapi::api::core::v1::PodCondition::last_probe_time), owned and replaced as a whole.
     pub last_probe_time: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::Time>,
-    /// `lastTransitionTime`.
+    /// [`lastTransitionTime`](field@k8s_openapi::api::core::v1::PodCondition::last_transition_time), owned and replaced as a whole.
     pub last_transition_time: Option<
         k8s_openapi::apimachinery::pkg::apis::meta::v1::Time,
     >,
-    /// `message`.
+    /// [`message`](field@k8s_openapi::api::core::v1::PodCondition::message), owned and replaced as a whole.
     pub message: Option<String>,
-    /// `observedGeneration`.
+    /// [`observedGeneration`](field@k8s_openapi::api::core::v1::PodCondition::observed_generation), owned and replaced as a whole.
     pub observed_generation: Option<i64>,
-    /// `reason`.
+    /// [`reason`](field@k8s_openapi::api::core::v1::PodCondition::reason), owned and replaced as a whole.
     pub reason: Option<String>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::core::v1::PodCondition::status), owned and replaced as a whole.
     pub status: Option<String>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::core::v1::PodCondition::type_), owned and replaced as a whole.
     pub type_: Option<String>,
 }
 
@@ -11174,11 +11726,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodDNSConfigApply {
-    /// `nameservers`, owned and replaced as a whole.
+    /// [`nameservers`](field@k8s_openapi::api::core::v1::PodDNSConfig::nameservers), owned and replaced as a whole.
     pub nameservers: Option<Vec<String>>,
-    /// `options`, owned and replaced as a whole.
+    /// [`options`](field@k8s_openapi::api::core::v1::PodDNSConfig::options), owned and replaced as a whole.
     pub options: Option<Vec<PodDNSConfigOptionApply>>,
-    /// `searches`, owned and replaced as a whole.
+    /// [`searches`](field@k8s_openapi::api::core::v1::PodDNSConfig::searches), owned and replaced as a whole.
     pub searches: Option<Vec<String>>,
 }
 
@@ -11248,9 +11800,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodDNSConfigOptionApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::PodDNSConfigOption::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `value`.
+    /// [`value`](field@k8s_openapi::api::core::v1::PodDNSConfigOption::value), owned and replaced as a whole.
     pub value: Option<String>,
 }
 
@@ -11287,9 +11839,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodExtendedResourceClaimStatusApply {
-    /// `requestMappings`, owned and replaced as a whole.
+    /// [`requestMappings`](field@k8s_openapi::api::core::v1::PodExtendedResourceClaimStatus::request_mappings), owned and replaced as a whole.
     pub request_mappings: Option<Vec<ContainerExtendedResourceRequestApply>>,
-    /// `resourceClaimName`.
+    /// [`resourceClaimName`](field@k8s_openapi::api::core::v1::PodExtendedResourceClaimStatus::resource_claim_name), owned and replaced as a whole.
     pub resource_claim_name: Option<String>,
 }
 
@@ -11344,7 +11896,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodIPApply {
-    /// `ip`.
+    /// [`ip`](field@k8s_openapi::api::core::v1::PodIP::ip), owned and replaced as a whole.
     pub ip: Option<String>,
 }
 
@@ -11368,7 +11920,7 @@ rt::full_struct!(k8s_openapi::api::core::v1::PodIP => PodIPApply, POD_IP; 0 ip);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodOSApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::PodOS::name), owned and replaced as a whole.
     pub name: Option<String>,
 }
 
@@ -11392,7 +11944,7 @@ rt::full_struct!(k8s_openapi::api::core::v1::PodOS => PodOSApply, POD_OS; 0 name
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodReadinessGateApply {
-    /// `conditionType`.
+    /// [`conditionType`](field@k8s_openapi::api::core::v1::PodReadinessGate::condition_type), owned and replaced as a whole.
     pub condition_type: Option<String>,
 }
 
@@ -11419,11 +11971,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodResourceClaimApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::PodResourceClaim::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `resourceClaimName`.
+    /// [`resourceClaimName`](field@k8s_openapi::api::core::v1::PodResourceClaim::resource_claim_name), owned and replaced as a whole.
     pub resource_claim_name: Option<String>,
-    /// `resourceClaimTemplateName`.
+    /// [`resourceClaimTemplateName`](field@k8s_openapi::api::core::v1::PodResourceClaim::resource_claim_template_name), owned and replaced as a whole.
     pub resource_claim_template_name: Option<String>,
 }
 
@@ -11476,9 +12028,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodResourceClaimStatusApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::PodResourceClaimStatus::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `resourceClaimName`.
+    /// [`resourceClaimName`](field@k8s_openapi::api::core::v1::PodResourceClaimStatus::resource_claim_name), owned and replaced as a whole.
     pub resource_claim_name: Option<String>,
 }
 
@@ -11516,7 +12068,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodSchedulingGateApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::PodSchedulingGate::name), owned and replaced as a whole.
     pub name: Option<String>,
 }
 
@@ -11544,7 +12096,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodSchedulingGroupApply {
-    /// `podGroupName`.
+    /// [`podGroupName`](field@k8s_openapi::api::core::v1::PodSchedulingGroup::pod_group_name), owned and replaced as a whole.
     pub pod_group_name: Option<String>,
 }
 
@@ -11575,47 +12127,51 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodSecurityContextApply {
-    /// `appArmorProfile`.
+    /// [`appArmorProfile`](field@k8s_openapi::api::core::v1::PodSecurityContext::app_armor_profile), merged field by field.
     pub app_armor_profile: Option<AppArmorProfileApply>,
-    /// `fsGroup`.
+    /// [`fsGroup`](field@k8s_openapi::api::core::v1::PodSecurityContext::fs_group), owned and replaced as a whole.
     pub fs_group: Option<i64>,
-    /// `fsGroupChangePolicy`.
+    /// [`fsGroupChangePolicy`](field@k8s_openapi::api::core::v1::PodSecurityContext::fs_group_change_policy), owned and replaced as a whole.
     ///
     /// Known values: `"Always"`, `"OnRootMismatch"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub fs_group_change_policy: Option<String>,
-    /// `fsGroupChangePolicy`.
-    #[cfg(k8s_since = "1.35")]
-    pub fs_group_change_policy: Option<String>,
-    /// `runAsGroup`.
+    /// [`runAsGroup`](field@k8s_openapi::api::core::v1::PodSecurityContext::run_as_group), owned and replaced as a whole.
     pub run_as_group: Option<i64>,
-    /// `runAsNonRoot`.
+    /// [`runAsNonRoot`](field@k8s_openapi::api::core::v1::PodSecurityContext::run_as_non_root), owned and replaced as a whole.
     pub run_as_non_root: Option<bool>,
-    /// `runAsUser`.
+    /// [`runAsUser`](field@k8s_openapi::api::core::v1::PodSecurityContext::run_as_user), owned and replaced as a whole.
     pub run_as_user: Option<i64>,
-    /// `seLinuxChangePolicy`.
+    /// [`seLinuxChangePolicy`](field@k8s_openapi::api::core::v1::PodSecurityContext::se_linux_change_policy), owned and replaced as a whole.
     pub se_linux_change_policy: Option<String>,
-    /// `seLinuxOptions`.
+    /// [`seLinuxOptions`](field@k8s_openapi::api::core::v1::PodSecurityContext::se_linux_options), merged field by field.
     pub se_linux_options: Option<SELinuxOptionsApply>,
-    /// `seccompProfile`.
+    /// [`seccompProfile`](field@k8s_openapi::api::core::v1::PodSecurityContext::seccomp_profile), merged field by field.
     pub seccomp_profile: Option<SeccompProfileApply>,
-    /// `supplementalGroups`, owned and replaced as a whole.
+    /// [`supplementalGroups`](field@k8s_openapi::api::core::v1::PodSecurityContext::supplemental_groups), owned and replaced as a whole.
     pub supplemental_groups: Option<Vec<i64>>,
-    /// `supplementalGroupsPolicy`.
+    /// [`supplementalGroupsPolicy`](field@k8s_openapi::api::core::v1::PodSecurityContext::supplemental_groups_policy), owned and replaced as a whole.
     ///
     /// Known values: `"Merge"`, `"Strict"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub supplemental_groups_policy: Option<String>,
-    /// `supplementalGroupsPolicy`.
-    #[cfg(k8s_since = "1.35")]
-    pub supplemental_groups_policy: Option<String>,
-    /// `sysctls`, owned and replaced as a whole.
+    /// [`sysctls`](field@k8s_openapi::api::core::v1::PodSecurityContext::sysctls), owned and replaced as a whole.
     pub sysctls: Option<Vec<SysctlApply>>,
-    /// `windowsOptions`.
+    /// [`windowsOptions`](field@k8s_openapi::api::core::v1::PodSecurityContext::windows_options), merged field by field.
     pub windows_options: Option<WindowsSecurityContextOptionsApply>,
 }
 
 impl PodSecurityContextApply {
+    /// `"Always"`, for `fsGroupChangePolicy`.
+    pub const FS_GROUP_CHANGE_POLICY_ALWAYS: &'static str = "Always";
+
+    /// `"OnRootMismatch"`, for `fsGroupChangePolicy`.
+    pub const FS_GROUP_CHANGE_POLICY_ON_ROOT_MISMATCH: &'static str = "OnRootMismatch";
+
+    /// `"Merge"`, for `supplementalGroupsPolicy`.
+    pub const SUPPLEMENTAL_GROUPS_POLICY_MERGE: &'static str = "Merge";
+
+    /// `"Strict"`, for `supplementalGroupsPolicy`.
+    pub const SUPPLEMENTAL_GROUPS_POLICY_STRICT: &'static str = "Strict";
+
     /// Sets `app_armor_profile`.
     #[inline]
     pub fn with_app_armor_profile(mut self, value: AppArmorProfileApply) -> Self {
@@ -11805,121 +12361,136 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodSpecApply {
-    /// `activeDeadlineSeconds`.
+    /// [`activeDeadlineSeconds`](field@k8s_openapi::api::core::v1::PodSpec::active_deadline_seconds), owned and replaced as a whole.
     pub active_deadline_seconds: Option<i64>,
-    /// `affinity`.
+    /// [`affinity`](field@k8s_openapi::api::core::v1::PodSpec::affinity), merged field by field.
     pub affinity: Option<AffinityApply>,
-    /// `automountServiceAccountToken`.
+    /// [`automountServiceAccountToken`](field@k8s_openapi::api::core::v1::PodSpec::automount_service_account_token), owned and replaced as a whole.
     pub automount_service_account_token: Option<bool>,
-    /// `containers`, a list keyed by `name`.
+    /// [`containers`](field@k8s_openapi::api::core::v1::PodSpec::containers), a list keyed by `name`, merged item by item.
     pub containers: Option<Vec<ContainerApply>>,
-    /// `dnsConfig`.
+    /// [`dnsConfig`](field@k8s_openapi::api::core::v1::PodSpec::dns_config), merged field by field.
     pub dns_config: Option<PodDNSConfigApply>,
-    /// `dnsPolicy`.
+    /// [`dnsPolicy`](field@k8s_openapi::api::core::v1::PodSpec::dns_policy), owned and replaced as a whole.
     ///
     /// Known values: `"ClusterFirst"`, `"ClusterFirstWithHostNet"`, `"Default"`, `"None"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub dns_policy: Option<String>,
-    /// `dnsPolicy`.
-    #[cfg(k8s_since = "1.35")]
-    pub dns_policy: Option<String>,
-    /// `enableServiceLinks`.
+    /// [`enableServiceLinks`](field@k8s_openapi::api::core::v1::PodSpec::enable_service_links), owned and replaced as a whole.
     pub enable_service_links: Option<bool>,
-    /// `ephemeralContainers`, a list keyed by `name`.
+    /// [`ephemeralContainers`](field@k8s_openapi::api::core::v1::PodSpec::ephemeral_containers), a list keyed by `name`, merged item by item.
     pub ephemeral_containers: Option<Vec<EphemeralContainerApply>>,
-    /// `evictionResponders`, a list keyed by `name`.
+    /// [`evictionResponders`](field@k8s_openapi::api::core::v1::PodSpec::eviction_responders), a list keyed by `name`, merged item by item.
     #[cfg(k8s_since = "1.37")]
     pub eviction_responders: Option<Vec<EvictionResponderApply>>,
-    /// `hostAliases`, a list keyed by `ip`.
+    /// [`hostAliases`](field@k8s_openapi::api::core::v1::PodSpec::host_aliases), a list keyed by `ip`, merged item by item.
     pub host_aliases: Option<Vec<HostAliasApply>>,
-    /// `hostIPC`.
+    /// [`hostIPC`](field@k8s_openapi::api::core::v1::PodSpec::host_ipc), owned and replaced as a whole.
     pub host_ipc: Option<bool>,
-    /// `hostNetwork`.
+    /// [`hostNetwork`](field@k8s_openapi::api::core::v1::PodSpec::host_network), owned and replaced as a whole.
     pub host_network: Option<bool>,
-    /// `hostPID`.
+    /// [`hostPID`](field@k8s_openapi::api::core::v1::PodSpec::host_pid), owned and replaced as a whole.
     pub host_pid: Option<bool>,
-    /// `hostUsers`.
+    /// [`hostUsers`](field@k8s_openapi::api::core::v1::PodSpec::host_users), owned and replaced as a whole.
     pub host_users: Option<bool>,
-    /// `hostname`.
+    /// [`hostname`](field@k8s_openapi::api::core::v1::PodSpec::hostname), owned and replaced as a whole.
     pub hostname: Option<String>,
-    /// `hostnameOverride`.
+    /// [`hostnameOverride`](field@k8s_openapi::api::core::v1::PodSpec::hostname_override), owned and replaced as a whole.
     #[cfg(k8s_since = "1.34")]
     pub hostname_override: Option<String>,
-    /// `imagePullSecrets`, a list keyed by `name`.
+    /// [`imagePullSecrets`](field@k8s_openapi::api::core::v1::PodSpec::image_pull_secrets), a list keyed by `name`, merged item by item.
     pub image_pull_secrets: Option<Vec<LocalObjectReferenceApply>>,
-    /// `initContainers`, a list keyed by `name`.
+    /// [`initContainers`](field@k8s_openapi::api::core::v1::PodSpec::init_containers), a list keyed by `name`, merged item by item.
     pub init_containers: Option<Vec<ContainerApply>>,
-    /// `nodeName`.
+    /// [`nodeName`](field@k8s_openapi::api::core::v1::PodSpec::node_name), owned and replaced as a whole.
     pub node_name: Option<String>,
-    /// `nodeSelector`, owned and replaced as a whole.
+    /// [`nodeSelector`](field@k8s_openapi::api::core::v1::PodSpec::node_selector), owned and replaced as a whole.
     pub node_selector: Option<BTreeMap<String, String>>,
-    /// `os`.
+    /// [`os`](field@k8s_openapi::api::core::v1::PodSpec::os), merged field by field.
     pub os: Option<PodOSApply>,
-    /// `overhead`.
+    /// [`overhead`](field@k8s_openapi::api::core::v1::PodSpec::overhead), a map, merged key by key.
     pub overhead: Option<
         BTreeMap<String, k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
     >,
-    /// `preemptionPolicy`.
+    /// [`preemptionPolicy`](field@k8s_openapi::api::core::v1::PodSpec::preemption_policy), owned and replaced as a whole.
     ///
     /// Known values: `"Never"`, `"PreemptLowerPriority"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub preemption_policy: Option<String>,
-    /// `preemptionPolicy`.
-    #[cfg(k8s_since = "1.35")]
-    pub preemption_policy: Option<String>,
-    /// `priority`.
+    /// [`priority`](field@k8s_openapi::api::core::v1::PodSpec::priority), owned and replaced as a whole.
     pub priority: Option<i32>,
-    /// `priorityClassName`.
+    /// [`priorityClassName`](field@k8s_openapi::api::core::v1::PodSpec::priority_class_name), owned and replaced as a whole.
     pub priority_class_name: Option<String>,
-    /// `readinessGates`, owned and replaced as a whole.
+    /// [`readinessGates`](field@k8s_openapi::api::core::v1::PodSpec::readiness_gates), owned and replaced as a whole.
     pub readiness_gates: Option<Vec<PodReadinessGateApply>>,
-    /// `resourceClaims`, a list keyed by `name`.
+    /// [`resourceClaims`](field@k8s_openapi::api::core::v1::PodSpec::resource_claims), a list keyed by `name`, merged item by item.
     pub resource_claims: Option<Vec<PodResourceClaimApply>>,
-    /// `resources`.
+    /// [`resources`](field@k8s_openapi::api::core::v1::PodSpec::resources), merged field by field.
     pub resources: Option<ResourceRequirementsApply>,
-    /// `restartPolicy`.
+    /// [`restartPolicy`](field@k8s_openapi::api::core::v1::PodSpec::restart_policy), owned and replaced as a whole.
     ///
     /// Known values: `"Always"`, `"Never"`, `"OnFailure"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub restart_policy: Option<String>,
-    /// `restartPolicy`.
-    #[cfg(k8s_since = "1.35")]
-    pub restart_policy: Option<String>,
-    /// `runtimeClassName`.
+    /// [`runtimeClassName`](field@k8s_openapi::api::core::v1::PodSpec::runtime_class_name), owned and replaced as a whole.
     pub runtime_class_name: Option<String>,
-    /// `schedulerName`.
+    /// [`schedulerName`](field@k8s_openapi::api::core::v1::PodSpec::scheduler_name), owned and replaced as a whole.
     pub scheduler_name: Option<String>,
-    /// `schedulingGates`, a list keyed by `name`.
+    /// [`schedulingGates`](field@k8s_openapi::api::core::v1::PodSpec::scheduling_gates), a list keyed by `name`, merged item by item.
     pub scheduling_gates: Option<Vec<PodSchedulingGateApply>>,
-    /// `schedulingGroup`.
+    /// [`schedulingGroup`](field@k8s_openapi::api::core::v1::PodSpec::scheduling_group), merged field by field.
     #[cfg(k8s_since = "1.36")]
     pub scheduling_group: Option<PodSchedulingGroupApply>,
-    /// `securityContext`.
+    /// [`securityContext`](field@k8s_openapi::api::core::v1::PodSpec::security_context), merged field by field.
     pub security_context: Option<PodSecurityContextApply>,
-    /// `serviceAccount`.
+    /// [`serviceAccount`](field@k8s_openapi::api::core::v1::PodSpec::service_account), owned and replaced as a whole.
     pub service_account: Option<String>,
-    /// `serviceAccountName`.
+    /// [`serviceAccountName`](field@k8s_openapi::api::core::v1::PodSpec::service_account_name), owned and replaced as a whole.
     pub service_account_name: Option<String>,
-    /// `setHostnameAsFQDN`.
+    /// [`setHostnameAsFQDN`](field@k8s_openapi::api::core::v1::PodSpec::set_hostname_as_fqdn), owned and replaced as a whole.
     pub set_hostname_as_fqdn: Option<bool>,
-    /// `shareProcessNamespace`.
+    /// [`shareProcessNamespace`](field@k8s_openapi::api::core::v1::PodSpec::share_process_namespace), owned and replaced as a whole.
     pub share_process_namespace: Option<bool>,
-    /// `subdomain`.
+    /// [`subdomain`](field@k8s_openapi::api::core::v1::PodSpec::subdomain), owned and replaced as a whole.
     pub subdomain: Option<String>,
-    /// `terminationGracePeriodSeconds`.
+    /// [`terminationGracePeriodSeconds`](field@k8s_openapi::api::core::v1::PodSpec::termination_grace_period_seconds), owned and replaced as a whole.
     pub termination_grace_period_seconds: Option<i64>,
-    /// `tolerations`, owned and replaced as a whole.
+    /// [`tolerations`](field@k8s_openapi::api::core::v1::PodSpec::tolerations), owned and replaced as a whole.
     pub tolerations: Option<Vec<TolerationApply>>,
-    /// `topologySpreadConstraints`, a list keyed by `topologyKey` and `whenUnsatisfiable`.
+    /// [`topologySpreadConstraints`](field@k8s_openapi::api::core::v1::PodSpec::topology_spread_constraints), a list keyed by `topologyKey` and `whenUnsatisfiable`, merged item by item.
     pub topology_spread_constraints: Option<Vec<TopologySpreadConstraintApply>>,
-    /// `volumes`, a list keyed by `name`.
+    /// [`volumes`](field@k8s_openapi::api::core::v1::PodSpec::volumes), a list keyed by `name`, merged item by item.
     pub volumes: Option<Vec<VolumeApply>>,
-    /// `workloadRef`.
+    /// [`workloadRef`](field@k8s_openapi::api::core::v1::PodSpec::workload_ref), merged field by field.
     #[cfg(all(k8s_since = "1.35", not(k8s_since = "1.36")))]
     pub workload_ref: Option<WorkloadReferenceApply>,
 }
 
 impl PodSpecApply {
+    /// `"ClusterFirst"`, for `dnsPolicy`.
+    pub const DNS_POLICY_CLUSTER_FIRST: &'static str = "ClusterFirst";
+
+    /// `"ClusterFirstWithHostNet"`, for `dnsPolicy`.
+    pub const DNS_POLICY_CLUSTER_FIRST_WITH_HOST_NET: &'static str = "ClusterFirstWithHostNet";
+
+    /// `"Default"`, for `dnsPolicy`.
+    pub const DNS_POLICY_DEFAULT: &'static str = "Default";
+
+    /// `"None"`, for `dnsPolicy`.
+    pub const DNS_POLICY_NONE: &'static str = "None";
+
+    /// `"Never"`, for `preemptionPolicy`.
+    pub const PREEMPTION_POLICY_NEVER: &'static str = "Never";
+
+    /// `"PreemptLowerPriority"`, for `preemptionPolicy`.
+    pub const PREEMPTION_POLICY_PREEMPT_LOWER_PRIORITY: &'static str = "PreemptLowerPriority";
+
+    /// `"Always"`, for `restartPolicy`.
+    pub const RESTART_POLICY_ALWAYS: &'static str = "Always";
+
+    /// `"Never"`, for `restartPolicy`.
+    pub const RESTART_POLICY_NEVER: &'static str = "Never";
+
+    /// `"OnFailure"`, for `restartPolicy`.
+    pub const RESTART_POLICY_ON_FAILURE: &'static str = "OnFailure";
+
     /// Sets `active_deadline_seconds`.
     #[inline]
     pub fn with_active_deadline_seconds(mut self, value: i64) -> Self {
@@ -12646,79 +13217,95 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodStatusApply {
-    /// `allocatedResources`.
+    /// [`allocatedResources`](field@k8s_openapi::api::core::v1::PodStatus::allocated_resources), a map, merged key by key.
     #[cfg(k8s_since = "1.35")]
     pub allocated_resources: Option<
         BTreeMap<String, k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
     >,
-    /// `conditions`, a list keyed by `type`.
+    /// [`conditions`](field@k8s_openapi::api::core::v1::PodStatus::conditions), a list keyed by `type`, merged item by item.
     pub conditions: Option<Vec<PodConditionApply>>,
-    /// `containerStatuses`, owned and replaced as a whole.
+    /// [`containerStatuses`](field@k8s_openapi::api::core::v1::PodStatus::container_statuses), owned and replaced as a whole.
     pub container_statuses: Option<Vec<ContainerStatusApply>>,
-    /// `ephemeralContainerStatuses`, owned and replaced as a whole.
+    /// [`ephemeralContainerStatuses`](field@k8s_openapi::api::core::v1::PodStatus::ephemeral_container_statuses), owned and replaced as a whole.
     pub ephemeral_container_statuses: Option<Vec<ContainerStatusApply>>,
-    /// `extendedResourceClaimStatus`.
+    /// [`extendedResourceClaimStatus`](field@k8s_openapi::api::core::v1::PodStatus::extended_resource_claim_status), merged field by field.
     #[cfg(k8s_since = "1.34")]
     pub extended_resource_claim_status: Option<PodExtendedResourceClaimStatusApply>,
-    /// `hostIP`.
+    /// [`hostIP`](field@k8s_openapi::api::core::v1::PodStatus::host_ip), owned and replaced as a whole.
     pub host_ip: Option<String>,
-    /// `hostIPs`, owned and replaced as a whole.
+    /// [`hostIPs`](field@k8s_openapi::api::core::v1::PodStatus::host_ips), owned and replaced as a whole.
     pub host_ips: Option<Vec<HostIPApply>>,
-    /// `initContainerStatuses`, owned and replaced as a whole.
+    /// [`initContainerStatuses`](field@k8s_openapi::api::core::v1::PodStatus::init_container_statuses), owned and replaced as a whole.
     pub init_container_statuses: Option<Vec<ContainerStatusApply>>,
-    /// `message`.
+    /// [`message`](field@k8s_openapi::api::core::v1::PodStatus::message), owned and replaced as a whole.
     pub message: Option<String>,
-    /// `nodeAllocatableResourceClaimStatuses`, owned and replaced as a whole.
+    /// [`nodeAllocatableResourceClaimStatuses`](field@k8s_openapi::api::core::v1::PodStatus::node_allocatable_resource_claim_statuses), owned and replaced as a whole.
     #[cfg(all(k8s_since = "1.36", not(k8s_since = "1.37")))]
     pub node_allocatable_resource_claim_statuses: Option<
         Vec<NodeAllocatableResourceClaimStatusApply>,
     >,
-    /// `nodeAllocatableResourceClaimStatuses`, a list keyed by `resourceClaimName`.
+    /// [`nodeAllocatableResourceClaimStatuses`](field@k8s_openapi::api::core::v1::PodStatus::node_allocatable_resource_claim_statuses), a list keyed by `resourceClaimName`, merged item by item.
     #[cfg(k8s_since = "1.37")]
     pub node_allocatable_resource_claim_statuses: Option<
         Vec<NodeAllocatableResourceClaimStatusApply>,
     >,
-    /// `nominatedNodeName`.
+    /// [`nominatedNodeName`](field@k8s_openapi::api::core::v1::PodStatus::nominated_node_name), owned and replaced as a whole.
     pub nominated_node_name: Option<String>,
-    /// `observedGeneration`.
+    /// [`observedGeneration`](field@k8s_openapi::api::core::v1::PodStatus::observed_generation), owned and replaced as a whole.
     pub observed_generation: Option<i64>,
-    /// `phase`.
+    /// [`phase`](field@k8s_openapi::api::core::v1::PodStatus::phase), owned and replaced as a whole.
     ///
     /// Known values: `"Failed"`, `"Pending"`, `"Running"`, `"Succeeded"`, `"Unknown"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub phase: Option<String>,
-    /// `phase`.
-    #[cfg(k8s_since = "1.35")]
-    pub phase: Option<String>,
-    /// `podIP`.
+    /// [`podIP`](field@k8s_openapi::api::core::v1::PodStatus::pod_ip), owned and replaced as a whole.
     pub pod_ip: Option<String>,
-    /// `podIPs`, a list keyed by `ip`.
+    /// [`podIPs`](field@k8s_openapi::api::core::v1::PodStatus::pod_ips), a list keyed by `ip`, merged item by item.
     pub pod_ips: Option<Vec<PodIPApply>>,
-    /// `qosClass`.
+    /// [`qosClass`](field@k8s_openapi::api::core::v1::PodStatus::qos_class), owned and replaced as a whole.
     ///
     /// Known values: `"BestEffort"`, `"Burstable"`, `"Guaranteed"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub qos_class: Option<String>,
-    /// `qosClass`.
-    #[cfg(k8s_since = "1.35")]
-    pub qos_class: Option<String>,
-    /// `reason`.
+    /// [`reason`](field@k8s_openapi::api::core::v1::PodStatus::reason), owned and replaced as a whole.
     pub reason: Option<String>,
-    /// `resize`.
+    /// [`resize`](field@k8s_openapi::api::core::v1::PodStatus::resize), owned and replaced as a whole.
     pub resize: Option<String>,
-    /// `resourceClaimStatuses`, a list keyed by `name`.
+    /// [`resourceClaimStatuses`](field@k8s_openapi::api::core::v1::PodStatus::resource_claim_statuses), a list keyed by `name`, merged item by item.
     pub resource_claim_statuses: Option<Vec<PodResourceClaimStatusApply>>,
-    /// `resources`.
+    /// [`resources`](field@k8s_openapi::api::core::v1::PodStatus::resources), merged field by field.
     #[cfg(k8s_since = "1.35")]
     pub resources: Option<ResourceRequirementsApply>,
-    /// `startTime`.
+    /// [`startTime`](field@k8s_openapi::api::core::v1::PodStatus::start_time), owned and replaced as a whole.
     pub start_time: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::Time>,
-    /// `volumeHealth`, a list keyed by `name`.
+    /// [`volumeHealth`](field@k8s_openapi::api::core::v1::PodStatus::volume_health), a list keyed by `name`, merged item by item.
     #[cfg(k8s_since = "1.37")]
     pub volume_health: Option<Vec<PodVolumeHealthApply>>,
 }
 
 impl PodStatusApply {
+    /// `"Failed"`, for `phase`.
+    pub const PHASE_FAILED: &'static str = "Failed";
+
+    /// `"Pending"`, for `phase`.
+    pub const PHASE_PENDING: &'static str = "Pending";
+
+    /// `"Running"`, for `phase`.
+    pub const PHASE_RUNNING: &'static str = "Running";
+
+    /// `"Succeeded"`, for `phase`.
+    pub const PHASE_SUCCEEDED: &'static str = "Succeeded";
+
+    /// `"Unknown"`, for `phase`.
+    pub const PHASE_UNKNOWN: &'static str = "Unknown";
+
+    /// `"BestEffort"`, for `qosClass`.
+    pub const QOS_CLASS_BEST_EFFORT: &'static str = "BestEffort";
+
+    /// `"Burstable"`, for `qosClass`.
+    pub const QOS_CLASS_BURSTABLE: &'static str = "Burstable";
+
+    /// `"Guaranteed"`, for `qosClass`.
+    pub const QOS_CLASS_GUARANTEED: &'static str = "Guaranteed";
+
     /// Inserts each entry into `allocated_resources`.
     #[cfg(k8s_since = "1.35")]
     pub fn with_allocated_resources(
@@ -13171,13 +13758,13 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct PodTemplateApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::core::v1::PodTemplate::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `template`.
+    /// [`template`](field@k8s_openapi::api::core::v1::PodTemplate::template), merged field by field.
     pub template: Option<PodTemplateSpecApply>,
 }
 
@@ -13258,9 +13845,9 @@ rt::with_metadata!(PodTemplateApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodTemplateSpecApply {
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::core::v1::PodTemplateSpec::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::core::v1::PodTemplateSpec::spec), merged field by field.
     pub spec: Option<PodSpecApply>,
 }
 
@@ -13312,13 +13899,13 @@ rt::with_metadata!(PodTemplateSpecApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodVolumeHealthApply {
-    /// `healthConditions`, a list keyed by `status` and `reason`.
+    /// [`healthConditions`](field@k8s_openapi::api::core::v1::PodVolumeHealth::health_conditions), a list keyed by `status` and `reason`, merged item by item.
     pub health_conditions: Option<Vec<VolumeHealthConditionApply>>,
-    /// `lastTransitionTime`.
+    /// [`lastTransitionTime`](field@k8s_openapi::api::core::v1::PodVolumeHealth::last_transition_time), owned and replaced as a whole.
     pub last_transition_time: Option<
         k8s_openapi::apimachinery::pkg::apis::meta::v1::Time,
     >,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::PodVolumeHealth::name), owned and replaced as a whole.
     pub name: Option<String>,
 }
 
@@ -13387,21 +13974,26 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PortStatusApply {
-    /// `error`.
+    /// [`error`](field@k8s_openapi::api::core::v1::PortStatus::error), owned and replaced as a whole.
     pub error: Option<String>,
-    /// `port`.
+    /// [`port`](field@k8s_openapi::api::core::v1::PortStatus::port), owned and replaced as a whole.
     pub port: Option<i32>,
-    /// `protocol`.
+    /// [`protocol`](field@k8s_openapi::api::core::v1::PortStatus::protocol), owned and replaced as a whole.
     ///
     /// Known values: `"SCTP"`, `"TCP"`, `"UDP"`.
-    #[cfg(not(k8s_since = "1.35"))]
-    pub protocol: Option<String>,
-    /// `protocol`.
-    #[cfg(k8s_since = "1.35")]
     pub protocol: Option<String>,
 }
 
 impl PortStatusApply {
+    /// `"SCTP"`, for `protocol`.
+    pub const PROTOCOL_SCTP: &'static str = "SCTP";
+
+    /// `"TCP"`, for `protocol`.
+    pub const PROTOCOL_TCP: &'static str = "TCP";
+
+    /// `"UDP"`, for `protocol`.
+    pub const PROTOCOL_UDP: &'static str = "UDP";
+
     /// Sets `error`.
     pub fn with_error(mut self, value: impl IntoField<String>) -> Self {
         self.error = Some(value.into_field());
@@ -13441,11 +14033,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PortworxVolumeSourceApply {
-    /// `fsType`.
+    /// [`fsType`](field@k8s_openapi::api::core::v1::PortworxVolumeSource::fs_type), owned and replaced as a whole.
     pub fs_type: Option<String>,
-    /// `readOnly`.
+    /// [`readOnly`](field@k8s_openapi::api::core::v1::PortworxVolumeSource::read_only), owned and replaced as a whole.
     pub read_only: Option<bool>,
-    /// `volumeID`.
+    /// [`volumeID`](field@k8s_openapi::api::core::v1::PortworxVolumeSource::volume_id), owned and replaced as a whole.
     pub volume_id: Option<String>,
 }
 
@@ -13491,9 +14083,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PreferredSchedulingTermApply {
-    /// `preference`, owned and replaced as a whole.
+    /// [`preference`](field@k8s_openapi::api::core::v1::PreferredSchedulingTerm::preference), owned and replaced as a whole.
     pub preference: Option<NodeSelectorTermApply>,
-    /// `weight`.
+    /// [`weight`](field@k8s_openapi::api::core::v1::PreferredSchedulingTerm::weight), owned and replaced as a whole.
     pub weight: Option<i32>,
 }
 
@@ -13539,25 +14131,25 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ProbeApply {
-    /// `exec`.
+    /// [`exec`](field@k8s_openapi::api::core::v1::Probe::exec), merged field by field.
     pub exec: Option<ExecActionApply>,
-    /// `failureThreshold`.
+    /// [`failureThreshold`](field@k8s_openapi::api::core::v1::Probe::failure_threshold), owned and replaced as a whole.
     pub failure_threshold: Option<i32>,
-    /// `grpc`.
+    /// [`grpc`](field@k8s_openapi::api::core::v1::Probe::grpc), merged field by field.
     pub grpc: Option<GRPCActionApply>,
-    /// `httpGet`.
+    /// [`httpGet`](field@k8s_openapi::api::core::v1::Probe::http_get), merged field by field.
     pub http_get: Option<HTTPGetActionApply>,
-    /// `initialDelaySeconds`.
+    /// [`initialDelaySeconds`](field@k8s_openapi::api::core::v1::Probe::initial_delay_seconds), owned and replaced as a whole.
     pub initial_delay_seconds: Option<i32>,
-    /// `periodSeconds`.
+    /// [`periodSeconds`](field@k8s_openapi::api::core::v1::Probe::period_seconds), owned and replaced as a whole.
     pub period_seconds: Option<i32>,
-    /// `successThreshold`.
+    /// [`successThreshold`](field@k8s_openapi::api::core::v1::Probe::success_threshold), owned and replaced as a whole.
     pub success_threshold: Option<i32>,
-    /// `tcpSocket`.
+    /// [`tcpSocket`](field@k8s_openapi::api::core::v1::Probe::tcp_socket), merged field by field.
     pub tcp_socket: Option<TCPSocketActionApply>,
-    /// `terminationGracePeriodSeconds`.
+    /// [`terminationGracePeriodSeconds`](field@k8s_openapi::api::core::v1::Probe::termination_grace_period_seconds), owned and replaced as a whole.
     pub termination_grace_period_seconds: Option<i64>,
-    /// `timeoutSeconds`.
+    /// [`timeoutSeconds`](field@k8s_openapi::api::core::v1::Probe::timeout_seconds), owned and replaced as a whole.
     pub timeout_seconds: Option<i32>,
 }
 
@@ -13692,12 +14284,12 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ProjectedVolumeSourceApply {
-    /// `defaultMode`.
+    /// [`defaultMode`](field@k8s_openapi::api::core::v1::ProjectedVolumeSource::default_mode), owned and replaced as a whole.
     pub default_mode: Option<i32>,
-    /// `defaultUser`.
+    /// [`defaultUser`](field@k8s_openapi::api::core::v1::ProjectedVolumeSource::default_user), owned and replaced as a whole.
     #[cfg(k8s_since = "1.37")]
     pub default_user: Option<i64>,
-    /// `sources`, owned and replaced as a whole.
+    /// [`sources`](field@k8s_openapi::api::core::v1::ProjectedVolumeSource::sources), owned and replaced as a whole.
     pub sources: Option<Vec<VolumeProjectionApply>>,
 }
 
@@ -13767,17 +14359,17 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct QuobyteVolumeSourceApply {
-    /// `group`.
+    /// [`group`](field@k8s_openapi::api::core::v1::QuobyteVolumeSource::group), owned and replaced as a whole.
     pub group: Option<String>,
-    /// `readOnly`.
+    /// [`readOnly`](field@k8s_openapi::api::core::v1::QuobyteVolumeSource::read_only), owned and replaced as a whole.
     pub read_only: Option<bool>,
-    /// `registry`.
+    /// [`registry`](field@k8s_openapi::api::core::v1::QuobyteVolumeSource::registry), owned and replaced as a whole.
     pub registry: Option<String>,
-    /// `tenant`.
+    /// [`tenant`](field@k8s_openapi::api::core::v1::QuobyteVolumeSource::tenant), owned and replaced as a whole.
     pub tenant: Option<String>,
-    /// `user`.
+    /// [`user`](field@k8s_openapi::api::core::v1::QuobyteVolumeSource::user), owned and replaced as a whole.
     pub user: Option<String>,
-    /// `volume`.
+    /// [`volume`](field@k8s_openapi::api::core::v1::QuobyteVolumeSource::volume), owned and replaced as a whole.
     pub volume: Option<String>,
 }
 
@@ -13845,25 +14437,25 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct RBDPersistentVolumeSourceApply {
-    /// `fsType`.
+    /// [`fsType`](field@k8s_openapi::api::core::v1::RBDPersistentVolumeSource::fs_type), owned and replaced as a whole.
     pub fs_type: Option<String>,
-    /// `image`.
+    /// [`image`](field@k8s_openapi::api::core::v1::RBDPersistentVolumeSource::image), owned and replaced as a whole.
     pub image: Option<String>,
-    /// `keyring`.
+    /// [`keyring`](field@k8s_openapi::api::core::v1::RBDPersistentVolumeSource::keyring), owned and replaced as a whole.
     ///
     /// The server defaults it to `"/etc/ceph/keyring"`.
     pub keyring: Option<String>,
-    /// `monitors`, owned and replaced as a whole.
+    /// [`monitors`](field@k8s_openapi::api::core::v1::RBDPersistentVolumeSource::monitors), owned and replaced as a whole.
     pub monitors: Option<Vec<String>>,
-    /// `pool`.
+    /// [`pool`](field@k8s_openapi::api::core::v1::RBDPersistentVolumeSource::pool), owned and replaced as a whole.
     ///
     /// The server defaults it to `"rbd"`.
     pub pool: Option<String>,
-    /// `readOnly`.
+    /// [`readOnly`](field@k8s_openapi::api::core::v1::RBDPersistentVolumeSource::read_only), owned and replaced as a whole.
     pub read_only: Option<bool>,
-    /// `secretRef`, owned and replaced as a whole.
+    /// [`secretRef`](field@k8s_openapi::api::core::v1::RBDPersistentVolumeSource::secret_ref), owned and replaced as a whole.
     pub secret_ref: Option<SecretReferenceApply>,
-    /// `user`.
+    /// [`user`](field@k8s_openapi::api::core::v1::RBDPersistentVolumeSource::user), owned and replaced as a whole.
     ///
     /// The server defaults it to `"admin"`.
     pub user: Option<String>,
@@ -13964,25 +14556,25 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct RBDVolumeSourceApply {
-    /// `fsType`.
+    /// [`fsType`](field@k8s_openapi::api::core::v1::RBDVolumeSource::fs_type), owned and replaced as a whole.
     pub fs_type: Option<String>,
-    /// `image`.
+    /// [`image`](field@k8s_openapi::api::core::v1::RBDVolumeSource::image), owned and replaced as a whole.
     pub image: Option<String>,
-    /// `keyring`.
+    /// [`keyring`](field@k8s_openapi::api::core::v1::RBDVolumeSource::keyring), owned and replaced as a whole.
     ///
     /// The server defaults it to `"/etc/ceph/keyring"`.
     pub keyring: Option<String>,
-    /// `monitors`, owned and replaced as a whole.
+    /// [`monitors`](field@k8s_openapi::api::core::v1::RBDVolumeSource::monitors), owned and replaced as a whole.
     pub monitors: Option<Vec<String>>,
-    /// `pool`.
+    /// [`pool`](field@k8s_openapi::api::core::v1::RBDVolumeSource::pool), owned and replaced as a whole.
     ///
     /// The server defaults it to `"rbd"`.
     pub pool: Option<String>,
-    /// `readOnly`.
+    /// [`readOnly`](field@k8s_openapi::api::core::v1::RBDVolumeSource::read_only), owned and replaced as a whole.
     pub read_only: Option<bool>,
-    /// `secretRef`, owned and replaced as a whole.
+    /// [`secretRef`](field@k8s_openapi::api::core::v1::RBDVolumeSource::secret_ref), owned and replaced as a whole.
     pub secret_ref: Option<LocalObjectReferenceApply>,
-    /// `user`.
+    /// [`user`](field@k8s_openapi::api::core::v1::RBDVolumeSource::user), owned and replaced as a whole.
     ///
     /// The server defaults it to `"admin"`.
     pub user: Option<String>,
@@ -14086,15 +14678,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct ReplicationControllerApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::core::v1::ReplicationController::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::core::v1::ReplicationController::spec), merged field by field.
     pub spec: Option<ReplicationControllerSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::core::v1::ReplicationController::status), merged field by field.
     pub status: Option<ReplicationControllerStatusApply>,
 }
 
@@ -14197,17 +14789,17 @@ rt::with_metadata!(ReplicationControllerApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ReplicationControllerConditionApply {
-    /// `lastTransitionTime`.
+    /// [`lastTransitionTime`](field@k8s_openapi::api::core::v1::ReplicationControllerCondition::last_transition_time), owned and replaced as a whole.
     pub last_transition_time: Option<
         k8s_openapi::apimachinery::pkg::apis::meta::v1::Time,
     >,
-    /// `message`.
+    /// [`message`](field@k8s_openapi::api::core::v1::ReplicationControllerCondition::message), owned and replaced as a whole.
     pub message: Option<String>,
-    /// `reason`.
+    /// [`reason`](field@k8s_openapi::api::core::v1::ReplicationControllerCondition::reason), owned and replaced as a whole.
     pub reason: Option<String>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::core::v1::ReplicationControllerCondition::status), owned and replaced as a whole.
     pub status: Option<String>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::core::v1::ReplicationControllerCondition::type_), owned and replaced as a whole.
     pub type_: Option<String>,
 }
 
@@ -14271,15 +14863,15 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ReplicationControllerSpecApply {
-    /// `minReadySeconds`.
+    /// [`minReadySeconds`](field@k8s_openapi::api::core::v1::ReplicationControllerSpec::min_ready_seconds), owned and replaced as a whole.
     pub min_ready_seconds: Option<i32>,
-    /// `replicas`.
+    /// [`replicas`](field@k8s_openapi::api::core::v1::ReplicationControllerSpec::replicas), owned and replaced as a whole.
     ///
     /// The server defaults it to `1`.
     pub replicas: Option<i32>,
-    /// `selector`, owned and replaced as a whole.
+    /// [`selector`](field@k8s_openapi::api::core::v1::ReplicationControllerSpec::selector), owned and replaced as a whole.
     pub selector: Option<BTreeMap<String, String>>,
-    /// `template`.
+    /// [`template`](field@k8s_openapi::api::core::v1::ReplicationControllerSpec::template), merged field by field.
     pub template: Option<PodTemplateSpecApply>,
 }
 
@@ -14353,17 +14945,17 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ReplicationControllerStatusApply {
-    /// `availableReplicas`.
+    /// [`availableReplicas`](field@k8s_openapi::api::core::v1::ReplicationControllerStatus::available_replicas), owned and replaced as a whole.
     pub available_replicas: Option<i32>,
-    /// `conditions`, a list keyed by `type`.
+    /// [`conditions`](field@k8s_openapi::api::core::v1::ReplicationControllerStatus::conditions), a list keyed by `type`, merged item by item.
     pub conditions: Option<Vec<ReplicationControllerConditionApply>>,
-    /// `fullyLabeledReplicas`.
+    /// [`fullyLabeledReplicas`](field@k8s_openapi::api::core::v1::ReplicationControllerStatus::fully_labeled_replicas), owned and replaced as a whole.
     pub fully_labeled_replicas: Option<i32>,
-    /// `observedGeneration`.
+    /// [`observedGeneration`](field@k8s_openapi::api::core::v1::ReplicationControllerStatus::observed_generation), owned and replaced as a whole.
     pub observed_generation: Option<i64>,
-    /// `readyReplicas`.
+    /// [`readyReplicas`](field@k8s_openapi::api::core::v1::ReplicationControllerStatus::ready_replicas), owned and replaced as a whole.
     pub ready_replicas: Option<i32>,
-    /// `replicas`.
+    /// [`replicas`](field@k8s_openapi::api::core::v1::ReplicationControllerStatus::replicas), owned and replaced as a whole.
     pub replicas: Option<i32>,
 }
 
@@ -14451,9 +15043,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ResourceClaimApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::ResourceClaim::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `request`.
+    /// [`request`](field@k8s_openapi::api::core::v1::ResourceClaim::request), owned and replaced as a whole.
     pub request: Option<String>,
 }
 
@@ -14489,11 +15081,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ResourceFieldSelectorApply {
-    /// `containerName`.
+    /// [`containerName`](field@k8s_openapi::api::core::v1::ResourceFieldSelector::container_name), owned and replaced as a whole.
     pub container_name: Option<String>,
-    /// `divisor`.
+    /// [`divisor`](field@k8s_openapi::api::core::v1::ResourceFieldSelector::divisor), owned and replaced as a whole.
     pub divisor: Option<k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
-    /// `resource`.
+    /// [`resource`](field@k8s_openapi::api::core::v1::ResourceFieldSelector::resource), owned and replaced as a whole.
     pub resource: Option<String>,
 }
 
@@ -14542,12 +15134,12 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ResourceHealthApply {
-    /// `health`.
+    /// [`health`](field@k8s_openapi::api::core::v1::ResourceHealth::health), owned and replaced as a whole.
     pub health: Option<String>,
-    /// `message`.
+    /// [`message`](field@k8s_openapi::api::core::v1::ResourceHealth::message), owned and replaced as a whole.
     #[cfg(k8s_since = "1.36")]
     pub message: Option<String>,
-    /// `resourceID`.
+    /// [`resourceID`](field@k8s_openapi::api::core::v1::ResourceHealth::resource_id), owned and replaced as a whole.
     pub resource_id: Option<String>,
 }
 
@@ -14606,15 +15198,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct ResourceQuotaApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::core::v1::ResourceQuota::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::core::v1::ResourceQuota::spec), merged field by field.
     pub spec: Option<ResourceQuotaSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::core::v1::ResourceQuota::status), merged field by field.
     pub status: Option<ResourceQuotaStatusApply>,
 }
 
@@ -14711,17 +15303,40 @@ rt::with_metadata!(ResourceQuotaApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ResourceQuotaSpecApply {
-    /// `hard`.
+    /// [`hard`](field@k8s_openapi::api::core::v1::ResourceQuotaSpec::hard), a map, merged key by key.
     pub hard: Option<
         BTreeMap<String, k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
     >,
-    /// `scopeSelector`, owned and replaced as a whole.
+    /// [`scopeSelector`](field@k8s_openapi::api::core::v1::ResourceQuotaSpec::scope_selector), owned and replaced as a whole.
     pub scope_selector: Option<ScopeSelectorApply>,
-    /// `scopes`, owned and replaced as a whole.
+    /// [`scopes`](field@k8s_openapi::api::core::v1::ResourceQuotaSpec::scopes), owned and replaced as a whole.
+    ///
+    /// Known values: `"BestEffort"`, `"CrossNamespacePodAffinity"`, `"NotBestEffort"`, `"NotTerminating"`, `"PriorityClass"`, `"Terminating"`, `"VolumeAttributesClass"`.
     pub scopes: Option<Vec<String>>,
 }
 
 impl ResourceQuotaSpecApply {
+    /// `"BestEffort"`, for `scopes`.
+    pub const SCOPES_BEST_EFFORT: &'static str = "BestEffort";
+
+    /// `"CrossNamespacePodAffinity"`, for `scopes`.
+    pub const SCOPES_CROSS_NAMESPACE_POD_AFFINITY: &'static str = "CrossNamespacePodAffinity";
+
+    /// `"NotBestEffort"`, for `scopes`.
+    pub const SCOPES_NOT_BEST_EFFORT: &'static str = "NotBestEffort";
+
+    /// `"NotTerminating"`, for `scopes`.
+    pub const SCOPES_NOT_TERMINATING: &'static str = "NotTerminating";
+
+    /// `"PriorityClass"`, for `scopes`.
+    pub const SCOPES_PRIORITY_CLASS: &'static str = "PriorityClass";
+
+    /// `"Terminating"`, for `scopes`.
+    pub const SCOPES_TERMINATING: &'static str = "Terminating";
+
+    /// `"VolumeAttributesClass"`, for `scopes`.
+    pub const SCOPES_VOLUME_ATTRIBUTES_CLASS: &'static str = "VolumeAttributesClass";
+
     /// Inserts each entry into `hard`.
     pub fn with_hard(
         mut self,
@@ -14794,11 +15409,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ResourceQuotaStatusApply {
-    /// `hard`.
+    /// [`hard`](field@k8s_openapi::api::core::v1::ResourceQuotaStatus::hard), a map, merged key by key.
     pub hard: Option<
         BTreeMap<String, k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
     >,
-    /// `used`.
+    /// [`used`](field@k8s_openapi::api::core::v1::ResourceQuotaStatus::used), a map, merged key by key.
     pub used: Option<
         BTreeMap<String, k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
     >,
@@ -14868,13 +15483,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ResourceRequirementsApply {
-    /// `claims`, a list keyed by `name`.
+    /// [`claims`](field@k8s_openapi::api::core::v1::ResourceRequirements::claims), a list keyed by `name`, merged item by item.
     pub claims: Option<Vec<ResourceClaimApply>>,
-    /// `limits`.
+    /// [`limits`](field@k8s_openapi::api::core::v1::ResourceRequirements::limits), a map, merged key by key.
     pub limits: Option<
         BTreeMap<String, k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
     >,
-    /// `requests`.
+    /// [`requests`](field@k8s_openapi::api::core::v1::ResourceRequirements::requests), a map, merged key by key.
     pub requests: Option<
         BTreeMap<String, k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
     >,
@@ -14966,9 +15581,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ResourceStatusApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::ResourceStatus::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `resources`, a list keyed by `resourceID`.
+    /// [`resources`](field@k8s_openapi::api::core::v1::ResourceStatus::resources), a list keyed by `resourceID`, merged item by item.
     pub resources: Option<Vec<ResourceHealthApply>>,
 }
 
@@ -15017,13 +15632,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct SELinuxOptionsApply {
-    /// `level`.
+    /// [`level`](field@k8s_openapi::api::core::v1::SELinuxOptions::level), owned and replaced as a whole.
     pub level: Option<String>,
-    /// `role`.
+    /// [`role`](field@k8s_openapi::api::core::v1::SELinuxOptions::role), owned and replaced as a whole.
     pub role: Option<String>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::core::v1::SELinuxOptions::type_), owned and replaced as a whole.
     pub type_: Option<String>,
-    /// `user`.
+    /// [`user`](field@k8s_openapi::api::core::v1::SELinuxOptions::user), owned and replaced as a whole.
     pub user: Option<String>,
 }
 
@@ -15073,29 +15688,29 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ScaleIOPersistentVolumeSourceApply {
-    /// `fsType`.
+    /// [`fsType`](field@k8s_openapi::api::core::v1::ScaleIOPersistentVolumeSource::fs_type), owned and replaced as a whole.
     ///
     /// The server defaults it to `"xfs"`.
     pub fs_type: Option<String>,
-    /// `gateway`.
+    /// [`gateway`](field@k8s_openapi::api::core::v1::ScaleIOPersistentVolumeSource::gateway), owned and replaced as a whole.
     pub gateway: Option<String>,
-    /// `protectionDomain`.
+    /// [`protectionDomain`](field@k8s_openapi::api::core::v1::ScaleIOPersistentVolumeSource::protection_domain), owned and replaced as a whole.
     pub protection_domain: Option<String>,
-    /// `readOnly`.
+    /// [`readOnly`](field@k8s_openapi::api::core::v1::ScaleIOPersistentVolumeSource::read_only), owned and replaced as a whole.
     pub read_only: Option<bool>,
-    /// `secretRef`, owned and replaced as a whole.
+    /// [`secretRef`](field@k8s_openapi::api::core::v1::ScaleIOPersistentVolumeSource::secret_ref), owned and replaced as a whole.
     pub secret_ref: Option<SecretReferenceApply>,
-    /// `sslEnabled`.
+    /// [`sslEnabled`](field@k8s_openapi::api::core::v1::ScaleIOPersistentVolumeSource::ssl_enabled), owned and replaced as a whole.
     pub ssl_enabled: Option<bool>,
-    /// `storageMode`.
+    /// [`storageMode`](field@k8s_openapi::api::core::v1::ScaleIOPersistentVolumeSource::storage_mode), owned and replaced as a whole.
     ///
     /// The server defaults it to `"ThinProvisioned"`.
     pub storage_mode: Option<String>,
-    /// `storagePool`.
+    /// [`storagePool`](field@k8s_openapi::api::core::v1::ScaleIOPersistentVolumeSource::storage_pool), owned and replaced as a whole.
     pub storage_pool: Option<String>,
-    /// `system`.
+    /// [`system`](field@k8s_openapi::api::core::v1::ScaleIOPersistentVolumeSource::system), owned and replaced as a whole.
     pub system: Option<String>,
-    /// `volumeName`.
+    /// [`volumeName`](field@k8s_openapi::api::core::v1::ScaleIOPersistentVolumeSource::volume_name), owned and replaced as a whole.
     pub volume_name: Option<String>,
 }
 
@@ -15202,29 +15817,29 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ScaleIOVolumeSourceApply {
-    /// `fsType`.
+    /// [`fsType`](field@k8s_openapi::api::core::v1::ScaleIOVolumeSource::fs_type), owned and replaced as a whole.
     ///
     /// The server defaults it to `"xfs"`.
     pub fs_type: Option<String>,
-    /// `gateway`.
+    /// [`gateway`](field@k8s_openapi::api::core::v1::ScaleIOVolumeSource::gateway), owned and replaced as a whole.
     pub gateway: Option<String>,
-    /// `protectionDomain`.
+    /// [`protectionDomain`](field@k8s_openapi::api::core::v1::ScaleIOVolumeSource::protection_domain), owned and replaced as a whole.
     pub protection_domain: Option<String>,
-    /// `readOnly`.
+    /// [`readOnly`](field@k8s_openapi::api::core::v1::ScaleIOVolumeSource::read_only), owned and replaced as a whole.
     pub read_only: Option<bool>,
-    /// `secretRef`, owned and replaced as a whole.
+    /// [`secretRef`](field@k8s_openapi::api::core::v1::ScaleIOVolumeSource::secret_ref), owned and replaced as a whole.
     pub secret_ref: Option<LocalObjectReferenceApply>,
-    /// `sslEnabled`.
+    /// [`sslEnabled`](field@k8s_openapi::api::core::v1::ScaleIOVolumeSource::ssl_enabled), owned and replaced as a whole.
     pub ssl_enabled: Option<bool>,
-    /// `storageMode`.
+    /// [`storageMode`](field@k8s_openapi::api::core::v1::ScaleIOVolumeSource::storage_mode), owned and replaced as a whole.
     ///
     /// The server defaults it to `"ThinProvisioned"`.
     pub storage_mode: Option<String>,
-    /// `storagePool`.
+    /// [`storagePool`](field@k8s_openapi::api::core::v1::ScaleIOVolumeSource::storage_pool), owned and replaced as a whole.
     pub storage_pool: Option<String>,
-    /// `system`.
+    /// [`system`](field@k8s_openapi::api::core::v1::ScaleIOVolumeSource::system), owned and replaced as a whole.
     pub system: Option<String>,
-    /// `volumeName`.
+    /// [`volumeName`](field@k8s_openapi::api::core::v1::ScaleIOVolumeSource::volume_name), owned and replaced as a whole.
     pub volume_name: Option<String>,
 }
 
@@ -15330,7 +15945,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ScopeSelectorApply {
-    /// `matchExpressions`, owned and replaced as a whole.
+    /// [`matchExpressions`](field@k8s_openapi::api::core::v1::ScopeSelector::match_expressions), owned and replaced as a whole.
     pub match_expressions: Option<Vec<ScopedResourceSelectorRequirementApply>>,
 }
 
@@ -15368,27 +15983,52 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ScopedResourceSelectorRequirementApply {
-    /// `operator`.
+    /// [`operator`](field@k8s_openapi::api::core::v1::ScopedResourceSelectorRequirement::operator), owned and replaced as a whole.
     ///
     /// Known values: `"DoesNotExist"`, `"Exists"`, `"In"`, `"NotIn"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub operator: Option<String>,
-    /// `operator`.
-    #[cfg(k8s_since = "1.35")]
-    pub operator: Option<String>,
-    /// `scopeName`.
+    /// [`scopeName`](field@k8s_openapi::api::core::v1::ScopedResourceSelectorRequirement::scope_name), owned and replaced as a whole.
     ///
     /// Known values: `"BestEffort"`, `"CrossNamespacePodAffinity"`, `"NotBestEffort"`, `"NotTerminating"`, `"PriorityClass"`, `"Terminating"`, `"VolumeAttributesClass"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub scope_name: Option<String>,
-    /// `scopeName`.
-    #[cfg(k8s_since = "1.35")]
-    pub scope_name: Option<String>,
-    /// `values`, owned and replaced as a whole.
+    /// [`values`](field@k8s_openapi::api::core::v1::ScopedResourceSelectorRequirement::values), owned and replaced as a whole.
     pub values: Option<Vec<String>>,
 }
 
 impl ScopedResourceSelectorRequirementApply {
+    /// `"DoesNotExist"`, for `operator`.
+    pub const OPERATOR_DOES_NOT_EXIST: &'static str = "DoesNotExist";
+
+    /// `"Exists"`, for `operator`.
+    pub const OPERATOR_EXISTS: &'static str = "Exists";
+
+    /// `"In"`, for `operator`.
+    pub const OPERATOR_IN: &'static str = "In";
+
+    /// `"NotIn"`, for `operator`.
+    pub const OPERATOR_NOT_IN: &'static str = "NotIn";
+
+    /// `"BestEffort"`, for `scopeName`.
+    pub const SCOPE_NAME_BEST_EFFORT: &'static str = "BestEffort";
+
+    /// `"CrossNamespacePodAffinity"`, for `scopeName`.
+    pub const SCOPE_NAME_CROSS_NAMESPACE_POD_AFFINITY: &'static str = "CrossNamespacePodAffinity";
+
+    /// `"NotBestEffort"`, for `scopeName`.
+    pub const SCOPE_NAME_NOT_BEST_EFFORT: &'static str = "NotBestEffort";
+
+    /// `"NotTerminating"`, for `scopeName`.
+    pub const SCOPE_NAME_NOT_TERMINATING: &'static str = "NotTerminating";
+
+    /// `"PriorityClass"`, for `scopeName`.
+    pub const SCOPE_NAME_PRIORITY_CLASS: &'static str = "PriorityClass";
+
+    /// `"Terminating"`, for `scopeName`.
+    pub const SCOPE_NAME_TERMINATING: &'static str = "Terminating";
+
+    /// `"VolumeAttributesClass"`, for `scopeName`.
+    pub const SCOPE_NAME_VOLUME_ATTRIBUTES_CLASS: &'static str = "VolumeAttributesClass";
+
     /// Sets `operator`.
     pub fn with_operator(mut self, value: impl IntoField<String>) -> Self {
         self.operator = Some(value.into_field());
@@ -15440,19 +16080,24 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct SeccompProfileApply {
-    /// `localhostProfile`.
+    /// [`localhostProfile`](field@k8s_openapi::api::core::v1::SeccompProfile::localhost_profile), owned and replaced as a whole.
     pub localhost_profile: Option<String>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::core::v1::SeccompProfile::type_), owned and replaced as a whole.
     ///
     /// Known values: `"Localhost"`, `"RuntimeDefault"`, `"Unconfined"`.
-    #[cfg(not(k8s_since = "1.35"))]
-    pub type_: Option<String>,
-    /// `type`.
-    #[cfg(k8s_since = "1.35")]
     pub type_: Option<String>,
 }
 
 impl SeccompProfileApply {
+    /// `"Localhost"`, for `type`.
+    pub const TYPE_LOCALHOST: &'static str = "Localhost";
+
+    /// `"RuntimeDefault"`, for `type`.
+    pub const TYPE_RUNTIME_DEFAULT: &'static str = "RuntimeDefault";
+
+    /// `"Unconfined"`, for `type`.
+    pub const TYPE_UNCONFINED: &'static str = "Unconfined";
+
     /// Sets `localhost_profile`.
     pub fn with_localhost_profile(mut self, value: impl IntoField<String>) -> Self {
         self.localhost_profile = Some(value.into_field());
@@ -15486,19 +16131,19 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct SecretApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::core::v1::Secret::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `data`.
+    /// [`data`](field@k8s_openapi::api::core::v1::Secret::data), a map, merged key by key.
     pub data: Option<BTreeMap<String, k8s_openapi::ByteString>>,
-    /// `immutable`.
+    /// [`immutable`](field@k8s_openapi::api::core::v1::Secret::immutable), owned and replaced as a whole.
     pub immutable: Option<bool>,
-    /// `stringData`.
+    /// [`stringData`](field@k8s_openapi::api::core::v1::Secret::string_data), a map, merged key by key.
     pub string_data: Option<BTreeMap<String, String>>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::core::v1::Secret::type_), owned and replaced as a whole.
     pub type_: Option<String>,
 }
 
@@ -15617,9 +16262,9 @@ rt::with_metadata!(SecretApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct SecretEnvSourceApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::SecretEnvSource::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `optional`.
+    /// [`optional`](field@k8s_openapi::api::core::v1::SecretEnvSource::optional), owned and replaced as a whole.
     pub optional: Option<bool>,
 }
 
@@ -15656,11 +16301,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct SecretKeySelectorApply {
-    /// `key`.
+    /// [`key`](field@k8s_openapi::api::core::v1::SecretKeySelector::key), owned and replaced as a whole.
     pub key: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::SecretKeySelector::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `optional`.
+    /// [`optional`](field@k8s_openapi::api::core::v1::SecretKeySelector::optional), owned and replaced as a whole.
     pub optional: Option<bool>,
 }
 
@@ -15704,11 +16349,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct SecretProjectionApply {
-    /// `items`, owned and replaced as a whole.
+    /// [`items`](field@k8s_openapi::api::core::v1::SecretProjection::items), owned and replaced as a whole.
     pub items: Option<Vec<KeyToPathApply>>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::SecretProjection::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `optional`.
+    /// [`optional`](field@k8s_openapi::api::core::v1::SecretProjection::optional), owned and replaced as a whole.
     pub optional: Option<bool>,
 }
 
@@ -15761,9 +16406,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct SecretReferenceApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::SecretReference::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `namespace`.
+    /// [`namespace`](field@k8s_openapi::api::core::v1::SecretReference::namespace), owned and replaced as a whole.
     pub namespace: Option<String>,
 }
 
@@ -15799,16 +16444,16 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct SecretVolumeSourceApply {
-    /// `defaultMode`.
+    /// [`defaultMode`](field@k8s_openapi::api::core::v1::SecretVolumeSource::default_mode), owned and replaced as a whole.
     pub default_mode: Option<i32>,
-    /// `defaultUser`.
+    /// [`defaultUser`](field@k8s_openapi::api::core::v1::SecretVolumeSource::default_user), owned and replaced as a whole.
     #[cfg(k8s_since = "1.37")]
     pub default_user: Option<i64>,
-    /// `items`, owned and replaced as a whole.
+    /// [`items`](field@k8s_openapi::api::core::v1::SecretVolumeSource::items), owned and replaced as a whole.
     pub items: Option<Vec<KeyToPathApply>>,
-    /// `optional`.
+    /// [`optional`](field@k8s_openapi::api::core::v1::SecretVolumeSource::optional), owned and replaced as a whole.
     pub optional: Option<bool>,
-    /// `secretName`.
+    /// [`secretName`](field@k8s_openapi::api::core::v1::SecretVolumeSource::secret_name), owned and replaced as a whole.
     pub secret_name: Option<String>,
 }
 
@@ -15894,39 +16539,41 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct SecurityContextApply {
-    /// `allowPrivilegeEscalation`.
+    /// [`allowPrivilegeEscalation`](field@k8s_openapi::api::core::v1::SecurityContext::allow_privilege_escalation), owned and replaced as a whole.
     pub allow_privilege_escalation: Option<bool>,
-    /// `appArmorProfile`.
+    /// [`appArmorProfile`](field@k8s_openapi::api::core::v1::SecurityContext::app_armor_profile), merged field by field.
     pub app_armor_profile: Option<AppArmorProfileApply>,
-    /// `capabilities`.
+    /// [`capabilities`](field@k8s_openapi::api::core::v1::SecurityContext::capabilities), merged field by field.
     pub capabilities: Option<CapabilitiesApply>,
-    /// `privileged`.
+    /// [`privileged`](field@k8s_openapi::api::core::v1::SecurityContext::privileged), owned and replaced as a whole.
     pub privileged: Option<bool>,
-    /// `procMount`.
+    /// [`procMount`](field@k8s_openapi::api::core::v1::SecurityContext::proc_mount), owned and replaced as a whole.
     ///
     /// Known values: `"Default"`, `"Unmasked"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub proc_mount: Option<String>,
-    /// `procMount`.
-    #[cfg(k8s_since = "1.35")]
-    pub proc_mount: Option<String>,
-    /// `readOnlyRootFilesystem`.
+    /// [`readOnlyRootFilesystem`](field@k8s_openapi::api::core::v1::SecurityContext::read_only_root_filesystem), owned and replaced as a whole.
     pub read_only_root_filesystem: Option<bool>,
-    /// `runAsGroup`.
+    /// [`runAsGroup`](field@k8s_openapi::api::core::v1::SecurityContext::run_as_group), owned and replaced as a whole.
     pub run_as_group: Option<i64>,
-    /// `runAsNonRoot`.
+    /// [`runAsNonRoot`](field@k8s_openapi::api::core::v1::SecurityContext::run_as_non_root), owned and replaced as a whole.
     pub run_as_non_root: Option<bool>,
-    /// `runAsUser`.
+    /// [`runAsUser`](field@k8s_openapi::api::core::v1::SecurityContext::run_as_user), owned and replaced as a whole.
     pub run_as_user: Option<i64>,
-    /// `seLinuxOptions`.
+    /// [`seLinuxOptions`](field@k8s_openapi::api::core::v1::SecurityContext::se_linux_options), merged field by field.
     pub se_linux_options: Option<SELinuxOptionsApply>,
-    /// `seccompProfile`.
+    /// [`seccompProfile`](field@k8s_openapi::api::core::v1::SecurityContext::seccomp_profile), merged field by field.
     pub seccomp_profile: Option<SeccompProfileApply>,
-    /// `windowsOptions`.
+    /// [`windowsOptions`](field@k8s_openapi::api::core::v1::SecurityContext::windows_options), merged field by field.
     pub windows_options: Option<WindowsSecurityContextOptionsApply>,
 }
 
 impl SecurityContextApply {
+    /// `"Default"`, for `procMount`.
+    pub const PROC_MOUNT_DEFAULT: &'static str = "Default";
+
+    /// `"Unmasked"`, for `procMount`.
+    pub const PROC_MOUNT_UNMASKED: &'static str = "Unmasked";
+
     /// Sets `allow_privilege_escalation`.
     #[inline]
     pub fn with_allow_privilege_escalation(mut self, value: bool) -> Self {
@@ -16106,15 +16753,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct ServiceApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::core::v1::Service::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::core::v1::Service::spec), merged field by field.
     pub spec: Option<ServiceSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::core::v1::Service::status), merged field by field.
     pub status: Option<ServiceStatusApply>,
 }
 
@@ -16212,17 +16859,17 @@ rt::with_metadata!(ServiceApply);
 #[derive(Clone)]
 #[must_use]
 pub struct ServiceAccountApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::core::v1::ServiceAccount::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `automountServiceAccountToken`.
+    /// [`automountServiceAccountToken`](field@k8s_openapi::api::core::v1::ServiceAccount::automount_service_account_token), owned and replaced as a whole.
     pub automount_service_account_token: Option<bool>,
-    /// `imagePullSecrets`, owned and replaced as a whole.
+    /// [`imagePullSecrets`](field@k8s_openapi::api::core::v1::ServiceAccount::image_pull_secrets), owned and replaced as a whole.
     pub image_pull_secrets: Option<Vec<LocalObjectReferenceApply>>,
-    /// `secrets`, a list keyed by `name`.
+    /// [`secrets`](field@k8s_openapi::api::core::v1::ServiceAccount::secrets), a list keyed by `name`, merged item by item.
     pub secrets: Option<Vec<ObjectReferenceApply>>,
 }
 
@@ -16337,13 +16984,13 @@ rt::with_metadata!(ServiceAccountApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ServiceAccountTokenProjectionApply {
-    /// `audience`.
+    /// [`audience`](field@k8s_openapi::api::core::v1::ServiceAccountTokenProjection::audience), owned and replaced as a whole.
     pub audience: Option<String>,
-    /// `expirationSeconds`.
+    /// [`expirationSeconds`](field@k8s_openapi::api::core::v1::ServiceAccountTokenProjection::expiration_seconds), owned and replaced as a whole.
     pub expiration_seconds: Option<i64>,
-    /// `path`.
+    /// [`path`](field@k8s_openapi::api::core::v1::ServiceAccountTokenProjection::path), owned and replaced as a whole.
     pub path: Option<String>,
-    /// `user`.
+    /// [`user`](field@k8s_openapi::api::core::v1::ServiceAccountTokenProjection::user), owned and replaced as a whole.
     #[cfg(k8s_since = "1.37")]
     pub user: Option<i64>,
 }
@@ -16415,29 +17062,32 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ServicePortApply {
-    /// `appProtocol`.
+    /// [`appProtocol`](field@k8s_openapi::api::core::v1::ServicePort::app_protocol), owned and replaced as a whole.
     pub app_protocol: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::ServicePort::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `nodePort`.
+    /// [`nodePort`](field@k8s_openapi::api::core::v1::ServicePort::node_port), owned and replaced as a whole.
     pub node_port: Option<i32>,
-    /// `port`.
+    /// [`port`](field@k8s_openapi::api::core::v1::ServicePort::port), owned and replaced as a whole.
     pub port: Option<i32>,
-    /// `protocol`.
+    /// [`protocol`](field@k8s_openapi::api::core::v1::ServicePort::protocol), owned and replaced as a whole.
     ///
     /// Known values: `"SCTP"`, `"TCP"`, `"UDP"`. The server defaults it to `"TCP"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub protocol: Option<String>,
-    /// `protocol`.
-    ///
-    /// The server defaults it to `"TCP"`.
-    #[cfg(k8s_since = "1.35")]
-    pub protocol: Option<String>,
-    /// `targetPort`.
+    /// [`targetPort`](field@k8s_openapi::api::core::v1::ServicePort::target_port), owned and replaced as a whole.
     pub target_port: Option<k8s_openapi::apimachinery::pkg::util::intstr::IntOrString>,
 }
 
 impl ServicePortApply {
+    /// `"SCTP"`, for `protocol`.
+    pub const PROTOCOL_SCTP: &'static str = "SCTP";
+
+    /// `"TCP"`, for `protocol`.
+    pub const PROTOCOL_TCP: &'static str = "TCP";
+
+    /// `"UDP"`, for `protocol`.
+    pub const PROTOCOL_UDP: &'static str = "UDP";
+
     /// Sets `app_protocol`.
     pub fn with_app_protocol(mut self, value: impl IntoField<String>) -> Self {
         self.app_protocol = Some(value.into_field());
@@ -16505,79 +17155,109 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ServiceSpecApply {
-    /// `allocateLoadBalancerNodePorts`.
+    /// [`allocateLoadBalancerNodePorts`](field@k8s_openapi::api::core::v1::ServiceSpec::allocate_load_balancer_node_ports), owned and replaced as a whole.
     pub allocate_load_balancer_node_ports: Option<bool>,
-    /// `clusterIP`.
+    /// [`clusterIP`](field@k8s_openapi::api::core::v1::ServiceSpec::cluster_ip), owned and replaced as a whole.
     pub cluster_ip: Option<String>,
-    /// `clusterIPs`, owned and replaced as a whole.
+    /// [`clusterIPs`](field@k8s_openapi::api::core::v1::ServiceSpec::cluster_ips), owned and replaced as a whole.
     pub cluster_ips: Option<Vec<String>>,
-    /// `externalIPs`, owned and replaced as a whole.
+    /// [`externalIPs`](field@k8s_openapi::api::core::v1::ServiceSpec::external_ips), owned and replaced as a whole.
     pub external_ips: Option<Vec<String>>,
-    /// `externalName`.
+    /// [`externalName`](field@k8s_openapi::api::core::v1::ServiceSpec::external_name), owned and replaced as a whole.
     pub external_name: Option<String>,
-    /// `externalTrafficPolicy`.
+    /// [`externalTrafficPolicy`](field@k8s_openapi::api::core::v1::ServiceSpec::external_traffic_policy), owned and replaced as a whole.
     ///
     /// Known values: `"Cluster"`, `"Local"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub external_traffic_policy: Option<String>,
-    /// `externalTrafficPolicy`.
-    #[cfg(k8s_since = "1.35")]
-    pub external_traffic_policy: Option<String>,
-    /// `healthCheckNodePort`.
+    /// [`healthCheckNodePort`](field@k8s_openapi::api::core::v1::ServiceSpec::health_check_node_port), owned and replaced as a whole.
     pub health_check_node_port: Option<i32>,
-    /// `internalTrafficPolicy`.
+    /// [`internalTrafficPolicy`](field@k8s_openapi::api::core::v1::ServiceSpec::internal_traffic_policy), owned and replaced as a whole.
     ///
     /// Known values: `"Cluster"`, `"Local"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub internal_traffic_policy: Option<String>,
-    /// `internalTrafficPolicy`.
-    #[cfg(k8s_since = "1.35")]
-    pub internal_traffic_policy: Option<String>,
-    /// `ipFamilies`, owned and replaced as a whole.
+    /// [`ipFamilies`](field@k8s_openapi::api::core::v1::ServiceSpec::ip_families), owned and replaced as a whole.
+    ///
+    /// Known values: `""`, `"IPv4"`, `"IPv6"`.
     pub ip_families: Option<Vec<String>>,
-    /// `ipFamilyPolicy`.
+    /// [`ipFamilyPolicy`](field@k8s_openapi::api::core::v1::ServiceSpec::ip_family_policy), owned and replaced as a whole.
     ///
     /// Known values: `"PreferDualStack"`, `"RequireDualStack"`, `"SingleStack"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub ip_family_policy: Option<String>,
-    /// `ipFamilyPolicy`.
-    #[cfg(k8s_since = "1.35")]
-    pub ip_family_policy: Option<String>,
-    /// `loadBalancerClass`.
+    /// [`loadBalancerClass`](field@k8s_openapi::api::core::v1::ServiceSpec::load_balancer_class), owned and replaced as a whole.
     pub load_balancer_class: Option<String>,
-    /// `loadBalancerIP`.
+    /// [`loadBalancerIP`](field@k8s_openapi::api::core::v1::ServiceSpec::load_balancer_ip), owned and replaced as a whole.
     pub load_balancer_ip: Option<String>,
-    /// `loadBalancerSourceRanges`, owned and replaced as a whole.
+    /// [`loadBalancerSourceRanges`](field@k8s_openapi::api::core::v1::ServiceSpec::load_balancer_source_ranges), owned and replaced as a whole.
     pub load_balancer_source_ranges: Option<Vec<String>>,
-    /// `ports`, a list keyed by `port` and `protocol`.
+    /// [`ports`](field@k8s_openapi::api::core::v1::ServiceSpec::ports), a list keyed by `port` and `protocol`, merged item by item.
     pub ports: Option<Vec<ServicePortApply>>,
-    /// `publishNotReadyAddresses`.
+    /// [`publishNotReadyAddresses`](field@k8s_openapi::api::core::v1::ServiceSpec::publish_not_ready_addresses), owned and replaced as a whole.
     pub publish_not_ready_addresses: Option<bool>,
-    /// `selector`, owned and replaced as a whole.
+    /// [`selector`](field@k8s_openapi::api::core::v1::ServiceSpec::selector), owned and replaced as a whole.
     pub selector: Option<BTreeMap<String, String>>,
-    /// `sessionAffinity`.
+    /// [`sessionAffinity`](field@k8s_openapi::api::core::v1::ServiceSpec::session_affinity), owned and replaced as a whole.
     ///
     /// Known values: `"ClientIP"`, `"None"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub session_affinity: Option<String>,
-    /// `sessionAffinity`.
-    #[cfg(k8s_since = "1.35")]
-    pub session_affinity: Option<String>,
-    /// `sessionAffinityConfig`.
+    /// [`sessionAffinityConfig`](field@k8s_openapi::api::core::v1::ServiceSpec::session_affinity_config), merged field by field.
     pub session_affinity_config: Option<SessionAffinityConfigApply>,
-    /// `trafficDistribution`.
+    /// [`trafficDistribution`](field@k8s_openapi::api::core::v1::ServiceSpec::traffic_distribution), owned and replaced as a whole.
     pub traffic_distribution: Option<String>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::core::v1::ServiceSpec::type_), owned and replaced as a whole.
     ///
     /// Known values: `"ClusterIP"`, `"ExternalName"`, `"LoadBalancer"`, `"NodePort"`.
-    #[cfg(not(k8s_since = "1.35"))]
-    pub type_: Option<String>,
-    /// `type`.
-    #[cfg(k8s_since = "1.35")]
     pub type_: Option<String>,
 }
 
 impl ServiceSpecApply {
+    /// `"Cluster"`, for `externalTrafficPolicy`.
+    pub const EXTERNAL_TRAFFIC_POLICY_CLUSTER: &'static str = "Cluster";
+
+    /// `"Local"`, for `externalTrafficPolicy`.
+    pub const EXTERNAL_TRAFFIC_POLICY_LOCAL: &'static str = "Local";
+
+    /// `"Cluster"`, for `internalTrafficPolicy`.
+    pub const INTERNAL_TRAFFIC_POLICY_CLUSTER: &'static str = "Cluster";
+
+    /// `"Local"`, for `internalTrafficPolicy`.
+    pub const INTERNAL_TRAFFIC_POLICY_LOCAL: &'static str = "Local";
+
+    /// `""`, for `ipFamilies`.
+    pub const IP_FAMILIES_EMPTY: &'static str = "";
+
+    /// `"IPv4"`, for `ipFamilies`.
+    pub const IP_FAMILIES_I_PV4: &'static str = "IPv4";
+
+    /// `"IPv6"`, for `ipFamilies`.
+    pub const IP_FAMILIES_I_PV6: &'static str = "IPv6";
+
+    /// `"PreferDualStack"`, for `ipFamilyPolicy`.
+    pub const IP_FAMILY_POLICY_PREFER_DUAL_STACK: &'static str = "PreferDualStack";
+
+    /// `"RequireDualStack"`, for `ipFamilyPolicy`.
+    pub const IP_FAMILY_POLICY_REQUIRE_DUAL_STACK: &'static str = "RequireDualStack";
+
+    /// `"SingleStack"`, for `ipFamilyPolicy`.
+    pub const IP_FAMILY_POLICY_SINGLE_STACK: &'static str = "SingleStack";
+
+    /// `"ClientIP"`, for `sessionAffinity`.
+    pub const SESSION_AFFINITY_CLIENT_IP: &'static str = "ClientIP";
+
+    /// `"None"`, for `sessionAffinity`.
+    pub const SESSION_AFFINITY_NONE: &'static str = "None";
+
+    /// `"ClusterIP"`, for `type`.
+    pub const TYPE_CLUSTER_IP: &'static str = "ClusterIP";
+
+    /// `"ExternalName"`, for `type`.
+    pub const TYPE_EXTERNAL_NAME: &'static str = "ExternalName";
+
+    /// `"LoadBalancer"`, for `type`.
+    pub const TYPE_LOAD_BALANCER: &'static str = "LoadBalancer";
+
+    /// `"NodePort"`, for `type`.
+    pub const TYPE_NODE_PORT: &'static str = "NodePort";
+
     /// Sets `allocate_load_balancer_node_ports`.
     #[inline]
     pub fn with_allocate_load_balancer_node_ports(mut self, value: bool) -> Self {
@@ -16842,11 +17522,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ServiceStatusApply {
-    /// `conditions`, a list keyed by `type`.
+    /// [`conditions`](field@k8s_openapi::api::core::v1::ServiceStatus::conditions), a list keyed by `type`, merged item by item.
     pub conditions: Option<
         Vec<crate::apimachinery::pkg::apis::meta::v1::ConditionApply>,
     >,
-    /// `loadBalancer`.
+    /// [`loadBalancer`](field@k8s_openapi::api::core::v1::ServiceStatus::load_balancer), merged field by field.
     pub load_balancer: Option<LoadBalancerStatusApply>,
 }
 
@@ -16913,7 +17593,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct SessionAffinityConfigApply {
-    /// `clientIP`.
+    /// [`clientIP`](field@k8s_openapi::api::core::v1::SessionAffinityConfig::client_ip), merged field by field.
     pub client_ip: Option<ClientIPConfigApply>,
 }
 
@@ -16947,7 +17627,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct SleepActionApply {
-    /// `seconds`.
+    /// [`seconds`](field@k8s_openapi::api::core::v1::SleepAction::seconds), owned and replaced as a whole.
     pub seconds: Option<i64>,
 }
 
@@ -16974,15 +17654,15 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct StorageOSPersistentVolumeSourceApply {
-    /// `fsType`.
+    /// [`fsType`](field@k8s_openapi::api::core::v1::StorageOSPersistentVolumeSource::fs_type), owned and replaced as a whole.
     pub fs_type: Option<String>,
-    /// `readOnly`.
+    /// [`readOnly`](field@k8s_openapi::api::core::v1::StorageOSPersistentVolumeSource::read_only), owned and replaced as a whole.
     pub read_only: Option<bool>,
-    /// `secretRef`, owned and replaced as a whole.
+    /// [`secretRef`](field@k8s_openapi::api::core::v1::StorageOSPersistentVolumeSource::secret_ref), owned and replaced as a whole.
     pub secret_ref: Option<ObjectReferenceApply>,
-    /// `volumeName`.
+    /// [`volumeName`](field@k8s_openapi::api::core::v1::StorageOSPersistentVolumeSource::volume_name), owned and replaced as a whole.
     pub volume_name: Option<String>,
-    /// `volumeNamespace`.
+    /// [`volumeNamespace`](field@k8s_openapi::api::core::v1::StorageOSPersistentVolumeSource::volume_namespace), owned and replaced as a whole.
     pub volume_namespace: Option<String>,
 }
 
@@ -17051,15 +17731,15 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct StorageOSVolumeSourceApply {
-    /// `fsType`.
+    /// [`fsType`](field@k8s_openapi::api::core::v1::StorageOSVolumeSource::fs_type), owned and replaced as a whole.
     pub fs_type: Option<String>,
-    /// `readOnly`.
+    /// [`readOnly`](field@k8s_openapi::api::core::v1::StorageOSVolumeSource::read_only), owned and replaced as a whole.
     pub read_only: Option<bool>,
-    /// `secretRef`, owned and replaced as a whole.
+    /// [`secretRef`](field@k8s_openapi::api::core::v1::StorageOSVolumeSource::secret_ref), owned and replaced as a whole.
     pub secret_ref: Option<LocalObjectReferenceApply>,
-    /// `volumeName`.
+    /// [`volumeName`](field@k8s_openapi::api::core::v1::StorageOSVolumeSource::volume_name), owned and replaced as a whole.
     pub volume_name: Option<String>,
-    /// `volumeNamespace`.
+    /// [`volumeNamespace`](field@k8s_openapi::api::core::v1::StorageOSVolumeSource::volume_namespace), owned and replaced as a whole.
     pub volume_namespace: Option<String>,
 }
 
@@ -17128,9 +17808,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct SysctlApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::Sysctl::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `value`.
+    /// [`value`](field@k8s_openapi::api::core::v1::Sysctl::value), owned and replaced as a whole.
     pub value: Option<String>,
 }
 
@@ -17165,9 +17845,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct TCPSocketActionApply {
-    /// `host`.
+    /// [`host`](field@k8s_openapi::api::core::v1::TCPSocketAction::host), owned and replaced as a whole.
     pub host: Option<String>,
-    /// `port`.
+    /// [`port`](field@k8s_openapi::api::core::v1::TCPSocketAction::port), owned and replaced as a whole.
     pub port: Option<k8s_openapi::apimachinery::pkg::util::intstr::IntOrString>,
 }
 
@@ -17206,23 +17886,28 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct TaintApply {
-    /// `effect`.
+    /// [`effect`](field@k8s_openapi::api::core::v1::Taint::effect), owned and replaced as a whole.
     ///
     /// Known values: `"NoExecute"`, `"NoSchedule"`, `"PreferNoSchedule"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub effect: Option<String>,
-    /// `effect`.
-    #[cfg(k8s_since = "1.35")]
-    pub effect: Option<String>,
-    /// `key`.
+    /// [`key`](field@k8s_openapi::api::core::v1::Taint::key), owned and replaced as a whole.
     pub key: Option<String>,
-    /// `timeAdded`.
+    /// [`timeAdded`](field@k8s_openapi::api::core::v1::Taint::time_added), owned and replaced as a whole.
     pub time_added: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::Time>,
-    /// `value`.
+    /// [`value`](field@k8s_openapi::api::core::v1::Taint::value), owned and replaced as a whole.
     pub value: Option<String>,
 }
 
 impl TaintApply {
+    /// `"NoExecute"`, for `effect`.
+    pub const EFFECT_NO_EXECUTE: &'static str = "NoExecute";
+
+    /// `"NoSchedule"`, for `effect`.
+    pub const EFFECT_NO_SCHEDULE: &'static str = "NoSchedule";
+
+    /// `"PreferNoSchedule"`, for `effect`.
+    pub const EFFECT_PREFER_NO_SCHEDULE: &'static str = "PreferNoSchedule";
+
     /// Sets `effect`.
     pub fn with_effect(mut self, value: impl IntoField<String>) -> Self {
         self.effect = Some(value.into_field());
@@ -17271,31 +17956,46 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct TolerationApply {
-    /// `effect`.
+    /// [`effect`](field@k8s_openapi::api::core::v1::Toleration::effect), owned and replaced as a whole.
     ///
     /// Known values: `"NoExecute"`, `"NoSchedule"`, `"PreferNoSchedule"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub effect: Option<String>,
-    /// `effect`.
-    #[cfg(k8s_since = "1.35")]
-    pub effect: Option<String>,
-    /// `key`.
+    /// [`key`](field@k8s_openapi::api::core::v1::Toleration::key), owned and replaced as a whole.
     pub key: Option<String>,
-    /// `operator`.
+    /// [`operator`](field@k8s_openapi::api::core::v1::Toleration::operator), owned and replaced as a whole.
     ///
-    /// Known values: `"Equal"`, `"Exists"`.
-    #[cfg(not(k8s_since = "1.35"))]
+    /// Known values: `"Equal"`, `"Exists"`, `"Gt"` (since 1.35), `"Lt"` (since 1.35).
     pub operator: Option<String>,
-    /// `operator`.
-    #[cfg(k8s_since = "1.35")]
-    pub operator: Option<String>,
-    /// `tolerationSeconds`.
+    /// [`tolerationSeconds`](field@k8s_openapi::api::core::v1::Toleration::toleration_seconds), owned and replaced as a whole.
     pub toleration_seconds: Option<i64>,
-    /// `value`.
+    /// [`value`](field@k8s_openapi::api::core::v1::Toleration::value), owned and replaced as a whole.
     pub value: Option<String>,
 }
 
 impl TolerationApply {
+    /// `"NoExecute"`, for `effect`.
+    pub const EFFECT_NO_EXECUTE: &'static str = "NoExecute";
+
+    /// `"NoSchedule"`, for `effect`.
+    pub const EFFECT_NO_SCHEDULE: &'static str = "NoSchedule";
+
+    /// `"PreferNoSchedule"`, for `effect`.
+    pub const EFFECT_PREFER_NO_SCHEDULE: &'static str = "PreferNoSchedule";
+
+    /// `"Equal"`, for `operator`.
+    pub const OPERATOR_EQUAL: &'static str = "Equal";
+
+    /// `"Exists"`, for `operator`.
+    pub const OPERATOR_EXISTS: &'static str = "Exists";
+
+    /// `"Gt"`, for `operator`.
+    #[cfg(k8s_since = "1.35")]
+    pub const OPERATOR_GT: &'static str = "Gt";
+
+    /// `"Lt"`, for `operator`.
+    #[cfg(k8s_since = "1.35")]
+    pub const OPERATOR_LT: &'static str = "Lt";
+
     /// Sets `effect`.
     pub fn with_effect(mut self, value: impl IntoField<String>) -> Self {
         self.effect = Some(value.into_field());
@@ -17351,9 +18051,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct TopologySelectorLabelRequirementApply {
-    /// `key`.
+    /// [`key`](field@k8s_openapi::api::core::v1::TopologySelectorLabelRequirement::key), owned and replaced as a whole.
     pub key: Option<String>,
-    /// `values`, owned and replaced as a whole.
+    /// [`values`](field@k8s_openapi::api::core::v1::TopologySelectorLabelRequirement::values), owned and replaced as a whole.
     pub values: Option<Vec<String>>,
 }
 
@@ -17402,7 +18102,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct TopologySelectorTermApply {
-    /// `matchLabelExpressions`, owned and replaced as a whole.
+    /// [`matchLabelExpressions`](field@k8s_openapi::api::core::v1::TopologySelectorTerm::match_label_expressions), owned and replaced as a whole.
     pub match_label_expressions: Option<Vec<TopologySelectorLabelRequirementApply>>,
 }
 
@@ -17442,45 +18142,51 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct TopologySpreadConstraintApply {
-    /// `labelSelector`, owned and replaced as a whole.
+    /// [`labelSelector`](field@k8s_openapi::api::core::v1::TopologySpreadConstraint::label_selector), owned and replaced as a whole.
     pub label_selector: Option<
         crate::apimachinery::pkg::apis::meta::v1::LabelSelectorApply,
     >,
-    /// `matchLabelKeys`, owned and replaced as a whole.
+    /// [`matchLabelKeys`](field@k8s_openapi::api::core::v1::TopologySpreadConstraint::match_label_keys), owned and replaced as a whole.
     pub match_label_keys: Option<Vec<String>>,
-    /// `maxSkew`.
+    /// [`maxSkew`](field@k8s_openapi::api::core::v1::TopologySpreadConstraint::max_skew), owned and replaced as a whole.
     pub max_skew: Option<i32>,
-    /// `minDomains`.
+    /// [`minDomains`](field@k8s_openapi::api::core::v1::TopologySpreadConstraint::min_domains), owned and replaced as a whole.
     pub min_domains: Option<i32>,
-    /// `nodeAffinityPolicy`.
+    /// [`nodeAffinityPolicy`](field@k8s_openapi::api::core::v1::TopologySpreadConstraint::node_affinity_policy), owned and replaced as a whole.
     ///
     /// Known values: `"Honor"`, `"Ignore"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub node_affinity_policy: Option<String>,
-    /// `nodeAffinityPolicy`.
-    #[cfg(k8s_since = "1.35")]
-    pub node_affinity_policy: Option<String>,
-    /// `nodeTaintsPolicy`.
+    /// [`nodeTaintsPolicy`](field@k8s_openapi::api::core::v1::TopologySpreadConstraint::node_taints_policy), owned and replaced as a whole.
     ///
     /// Known values: `"Honor"`, `"Ignore"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub node_taints_policy: Option<String>,
-    /// `nodeTaintsPolicy`.
-    #[cfg(k8s_since = "1.35")]
-    pub node_taints_policy: Option<String>,
-    /// `topologyKey`.
+    /// [`topologyKey`](field@k8s_openapi::api::core::v1::TopologySpreadConstraint::topology_key), owned and replaced as a whole.
     pub topology_key: Option<String>,
-    /// `whenUnsatisfiable`.
+    /// [`whenUnsatisfiable`](field@k8s_openapi::api::core::v1::TopologySpreadConstraint::when_unsatisfiable), owned and replaced as a whole.
     ///
     /// Known values: `"DoNotSchedule"`, `"ScheduleAnyway"`.
-    #[cfg(not(k8s_since = "1.35"))]
-    pub when_unsatisfiable: Option<String>,
-    /// `whenUnsatisfiable`.
-    #[cfg(k8s_since = "1.35")]
     pub when_unsatisfiable: Option<String>,
 }
 
 impl TopologySpreadConstraintApply {
+    /// `"Honor"`, for `nodeAffinityPolicy`.
+    pub const NODE_AFFINITY_POLICY_HONOR: &'static str = "Honor";
+
+    /// `"Ignore"`, for `nodeAffinityPolicy`.
+    pub const NODE_AFFINITY_POLICY_IGNORE: &'static str = "Ignore";
+
+    /// `"Honor"`, for `nodeTaintsPolicy`.
+    pub const NODE_TAINTS_POLICY_HONOR: &'static str = "Honor";
+
+    /// `"Ignore"`, for `nodeTaintsPolicy`.
+    pub const NODE_TAINTS_POLICY_IGNORE: &'static str = "Ignore";
+
+    /// `"DoNotSchedule"`, for `whenUnsatisfiable`.
+    pub const WHEN_UNSATISFIABLE_DO_NOT_SCHEDULE: &'static str = "DoNotSchedule";
+
+    /// `"ScheduleAnyway"`, for `whenUnsatisfiable`.
+    pub const WHEN_UNSATISFIABLE_SCHEDULE_ANYWAY: &'static str = "ScheduleAnyway";
+
     /// Sets `label_selector`.
     #[inline]
     pub fn with_label_selector(
@@ -17583,11 +18289,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct TypedLocalObjectReferenceApply {
-    /// `kind`.
+    /// [`kind`](field@k8s_openapi::api::core::v1::TypedLocalObjectReference::kind), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `apiGroup`.
+    /// [`apiGroup`](field@k8s_openapi::api::core::v1::TypedLocalObjectReference::api_group), owned and replaced as a whole.
     pub api_group: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::TypedLocalObjectReference::name), owned and replaced as a whole.
     pub name: Option<String>,
 }
 
@@ -17634,13 +18340,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct TypedObjectReferenceApply {
-    /// `kind`.
+    /// [`kind`](field@k8s_openapi::api::core::v1::TypedObjectReference::kind), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `apiGroup`.
+    /// [`apiGroup`](field@k8s_openapi::api::core::v1::TypedObjectReference::api_group), owned and replaced as a whole.
     pub api_group: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::TypedObjectReference::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `namespace`.
+    /// [`namespace`](field@k8s_openapi::api::core::v1::TypedObjectReference::namespace), owned and replaced as a whole.
     pub namespace: Option<String>,
 }
 
@@ -17693,67 +18399,67 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct VolumeApply {
-    /// `awsElasticBlockStore`.
+    /// [`awsElasticBlockStore`](field@k8s_openapi::api::core::v1::Volume::aws_elastic_block_store), merged field by field.
     pub aws_elastic_block_store: Option<AWSElasticBlockStoreVolumeSourceApply>,
-    /// `azureDisk`.
+    /// [`azureDisk`](field@k8s_openapi::api::core::v1::Volume::azure_disk), merged field by field.
     pub azure_disk: Option<AzureDiskVolumeSourceApply>,
-    /// `azureFile`.
+    /// [`azureFile`](field@k8s_openapi::api::core::v1::Volume::azure_file), merged field by field.
     pub azure_file: Option<AzureFileVolumeSourceApply>,
-    /// `cephfs`.
+    /// [`cephfs`](field@k8s_openapi::api::core::v1::Volume::cephfs), merged field by field.
     pub cephfs: Option<CephFSVolumeSourceApply>,
-    /// `cinder`.
+    /// [`cinder`](field@k8s_openapi::api::core::v1::Volume::cinder), merged field by field.
     pub cinder: Option<CinderVolumeSourceApply>,
-    /// `configMap`.
+    /// [`configMap`](field@k8s_openapi::api::core::v1::Volume::config_map), merged field by field.
     pub config_map: Option<ConfigMapVolumeSourceApply>,
-    /// `csi`.
+    /// [`csi`](field@k8s_openapi::api::core::v1::Volume::csi), merged field by field.
     pub csi: Option<CSIVolumeSourceApply>,
-    /// `downwardAPI`.
+    /// [`downwardAPI`](field@k8s_openapi::api::core::v1::Volume::downward_api), merged field by field.
     pub downward_api: Option<DownwardAPIVolumeSourceApply>,
-    /// `emptyDir`.
+    /// [`emptyDir`](field@k8s_openapi::api::core::v1::Volume::empty_dir), merged field by field.
     pub empty_dir: Option<EmptyDirVolumeSourceApply>,
-    /// `ephemeral`.
+    /// [`ephemeral`](field@k8s_openapi::api::core::v1::Volume::ephemeral), merged field by field.
     pub ephemeral: Option<EphemeralVolumeSourceApply>,
-    /// `fc`.
+    /// [`fc`](field@k8s_openapi::api::core::v1::Volume::fc), merged field by field.
     pub fc: Option<FCVolumeSourceApply>,
-    /// `flexVolume`.
+    /// [`flexVolume`](field@k8s_openapi::api::core::v1::Volume::flex_volume), merged field by field.
     pub flex_volume: Option<FlexVolumeSourceApply>,
-    /// `flocker`.
+    /// [`flocker`](field@k8s_openapi::api::core::v1::Volume::flocker), merged field by field.
     pub flocker: Option<FlockerVolumeSourceApply>,
-    /// `gcePersistentDisk`.
+    /// [`gcePersistentDisk`](field@k8s_openapi::api::core::v1::Volume::gce_persistent_disk), merged field by field.
     pub gce_persistent_disk: Option<GCEPersistentDiskVolumeSourceApply>,
-    /// `gitRepo`.
+    /// [`gitRepo`](field@k8s_openapi::api::core::v1::Volume::git_repo), merged field by field.
     pub git_repo: Option<GitRepoVolumeSourceApply>,
-    /// `glusterfs`.
+    /// [`glusterfs`](field@k8s_openapi::api::core::v1::Volume::glusterfs), merged field by field.
     pub glusterfs: Option<GlusterfsVolumeSourceApply>,
-    /// `hostPath`.
+    /// [`hostPath`](field@k8s_openapi::api::core::v1::Volume::host_path), merged field by field.
     pub host_path: Option<HostPathVolumeSourceApply>,
-    /// `image`.
+    /// [`image`](field@k8s_openapi::api::core::v1::Volume::image), merged field by field.
     pub image: Option<ImageVolumeSourceApply>,
-    /// `iscsi`.
+    /// [`iscsi`](field@k8s_openapi::api::core::v1::Volume::iscsi), merged field by field.
     pub iscsi: Option<ISCSIVolumeSourceApply>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::Volume::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `nfs`.
+    /// [`nfs`](field@k8s_openapi::api::core::v1::Volume::nfs), merged field by field.
     pub nfs: Option<NFSVolumeSourceApply>,
-    /// `persistentVolumeClaim`.
+    /// [`persistentVolumeClaim`](field@k8s_openapi::api::core::v1::Volume::persistent_volume_claim), merged field by field.
     pub persistent_volume_claim: Option<PersistentVolumeClaimVolumeSourceApply>,
-    /// `photonPersistentDisk`.
+    /// [`photonPersistentDisk`](field@k8s_openapi::api::core::v1::Volume::photon_persistent_disk), merged field by field.
     pub photon_persistent_disk: Option<PhotonPersistentDiskVolumeSourceApply>,
-    /// `portworxVolume`.
+    /// [`portworxVolume`](field@k8s_openapi::api::core::v1::Volume::portworx_volume), merged field by field.
     pub portworx_volume: Option<PortworxVolumeSourceApply>,
-    /// `projected`.
+    /// [`projected`](field@k8s_openapi::api::core::v1::Volume::projected), merged field by field.
     pub projected: Option<ProjectedVolumeSourceApply>,
-    /// `quobyte`.
+    /// [`quobyte`](field@k8s_openapi::api::core::v1::Volume::quobyte), merged field by field.
     pub quobyte: Option<QuobyteVolumeSourceApply>,
-    /// `rbd`.
+    /// [`rbd`](field@k8s_openapi::api::core::v1::Volume::rbd), merged field by field.
     pub rbd: Option<RBDVolumeSourceApply>,
-    /// `scaleIO`.
+    /// [`scaleIO`](field@k8s_openapi::api::core::v1::Volume::scale_io), merged field by field.
     pub scale_io: Option<ScaleIOVolumeSourceApply>,
-    /// `secret`.
+    /// [`secret`](field@k8s_openapi::api::core::v1::Volume::secret), merged field by field.
     pub secret: Option<SecretVolumeSourceApply>,
-    /// `storageos`.
+    /// [`storageos`](field@k8s_openapi::api::core::v1::Volume::storageos), merged field by field.
     pub storageos: Option<StorageOSVolumeSourceApply>,
-    /// `vsphereVolume`.
+    /// [`vsphereVolume`](field@k8s_openapi::api::core::v1::Volume::vsphere_volume), merged field by field.
     pub vsphere_volume: Option<VsphereVirtualDiskVolumeSourceApply>,
 }
 
@@ -18264,9 +18970,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct VolumeDeviceApply {
-    /// `devicePath`.
+    /// [`devicePath`](field@k8s_openapi::api::core::v1::VolumeDevice::device_path), owned and replaced as a whole.
     pub device_path: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::VolumeDevice::name), owned and replaced as a whole.
     pub name: Option<String>,
 }
 
@@ -18303,11 +19009,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct VolumeHealthConditionApply {
-    /// `message`.
+    /// [`message`](field@k8s_openapi::api::core::v1::VolumeHealthCondition::message), owned and replaced as a whole.
     pub message: Option<String>,
-    /// `reason`.
+    /// [`reason`](field@k8s_openapi::api::core::v1::VolumeHealthCondition::reason), owned and replaced as a whole.
     pub reason: Option<String>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::core::v1::VolumeHealthCondition::status), owned and replaced as a whole.
     pub status: Option<String>,
 }
 
@@ -18357,9 +19063,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct VolumeHealthStatusApply {
-    /// `healthConditions`, a list keyed by `status` and `reason`.
+    /// [`healthConditions`](field@k8s_openapi::api::core::v1::VolumeHealthStatus::health_conditions), a list keyed by `status` and `reason`, merged item by item.
     pub health_conditions: Option<Vec<VolumeHealthConditionApply>>,
-    /// `lastTransitionTime`.
+    /// [`lastTransitionTime`](field@k8s_openapi::api::core::v1::VolumeHealthStatus::last_transition_time), owned and replaced as a whole.
     pub last_transition_time: Option<
         k8s_openapi::apimachinery::pkg::apis::meta::v1::Time,
     >,
@@ -18423,32 +19129,37 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct VolumeMountApply {
-    /// `bindMountOptions`, a set.
+    /// [`bindMountOptions`](field@k8s_openapi::api::core::v1::VolumeMount::bind_mount_options), a set, merged item by item.
     #[cfg(k8s_since = "1.37")]
     pub bind_mount_options: Option<Vec<String>>,
-    /// `mountPath`.
+    /// [`mountPath`](field@k8s_openapi::api::core::v1::VolumeMount::mount_path), owned and replaced as a whole.
     pub mount_path: Option<String>,
-    /// `mountPropagation`.
+    /// [`mountPropagation`](field@k8s_openapi::api::core::v1::VolumeMount::mount_propagation), owned and replaced as a whole.
     ///
     /// Known values: `"Bidirectional"`, `"HostToContainer"`, `"None"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub mount_propagation: Option<String>,
-    /// `mountPropagation`.
-    #[cfg(k8s_since = "1.35")]
-    pub mount_propagation: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::VolumeMount::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `readOnly`.
+    /// [`readOnly`](field@k8s_openapi::api::core::v1::VolumeMount::read_only), owned and replaced as a whole.
     pub read_only: Option<bool>,
-    /// `recursiveReadOnly`.
+    /// [`recursiveReadOnly`](field@k8s_openapi::api::core::v1::VolumeMount::recursive_read_only), owned and replaced as a whole.
     pub recursive_read_only: Option<String>,
-    /// `subPath`.
+    /// [`subPath`](field@k8s_openapi::api::core::v1::VolumeMount::sub_path), owned and replaced as a whole.
     pub sub_path: Option<String>,
-    /// `subPathExpr`.
+    /// [`subPathExpr`](field@k8s_openapi::api::core::v1::VolumeMount::sub_path_expr), owned and replaced as a whole.
     pub sub_path_expr: Option<String>,
 }
 
 impl VolumeMountApply {
+    /// `"Bidirectional"`, for `mountPropagation`.
+    pub const MOUNT_PROPAGATION_BIDIRECTIONAL: &'static str = "Bidirectional";
+
+    /// `"HostToContainer"`, for `mountPropagation`.
+    pub const MOUNT_PROPAGATION_HOST_TO_CONTAINER: &'static str = "HostToContainer";
+
+    /// `"None"`, for `mountPropagation`.
+    pub const MOUNT_PROPAGATION_NONE: &'static str = "None";
+
     /// Adds the items that `bind_mount_options` lacks.
     #[cfg(k8s_since = "1.37")]
     pub fn with_bind_mount_options(
@@ -18552,15 +19263,15 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct VolumeMountStatusApply {
-    /// `mountPath`.
+    /// [`mountPath`](field@k8s_openapi::api::core::v1::VolumeMountStatus::mount_path), owned and replaced as a whole.
     pub mount_path: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::VolumeMountStatus::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `readOnly`.
+    /// [`readOnly`](field@k8s_openapi::api::core::v1::VolumeMountStatus::read_only), owned and replaced as a whole.
     pub read_only: Option<bool>,
-    /// `recursiveReadOnly`.
+    /// [`recursiveReadOnly`](field@k8s_openapi::api::core::v1::VolumeMountStatus::recursive_read_only), owned and replaced as a whole.
     pub recursive_read_only: Option<String>,
-    /// `volumeStatus`.
+    /// [`volumeStatus`](field@k8s_openapi::api::core::v1::VolumeMountStatus::volume_status), merged field by field.
     #[cfg(k8s_since = "1.36")]
     pub volume_status: Option<VolumeStatusApply>,
 }
@@ -18645,7 +19356,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct VolumeNodeAffinityApply {
-    /// `required`, owned and replaced as a whole.
+    /// [`required`](field@k8s_openapi::api::core::v1::VolumeNodeAffinity::required), owned and replaced as a whole.
     pub required: Option<NodeSelectorApply>,
 }
 
@@ -18679,18 +19390,18 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct VolumeProjectionApply {
-    /// `clusterTrustBundle`.
+    /// [`clusterTrustBundle`](field@k8s_openapi::api::core::v1::VolumeProjection::cluster_trust_bundle), merged field by field.
     pub cluster_trust_bundle: Option<ClusterTrustBundleProjectionApply>,
-    /// `configMap`.
+    /// [`configMap`](field@k8s_openapi::api::core::v1::VolumeProjection::config_map), merged field by field.
     pub config_map: Option<ConfigMapProjectionApply>,
-    /// `downwardAPI`.
+    /// [`downwardAPI`](field@k8s_openapi::api::core::v1::VolumeProjection::downward_api), merged field by field.
     pub downward_api: Option<DownwardAPIProjectionApply>,
-    /// `podCertificate`.
+    /// [`podCertificate`](field@k8s_openapi::api::core::v1::VolumeProjection::pod_certificate), merged field by field.
     #[cfg(k8s_since = "1.34")]
     pub pod_certificate: Option<PodCertificateProjectionApply>,
-    /// `secret`.
+    /// [`secret`](field@k8s_openapi::api::core::v1::VolumeProjection::secret), merged field by field.
     pub secret: Option<SecretProjectionApply>,
-    /// `serviceAccountToken`.
+    /// [`serviceAccountToken`](field@k8s_openapi::api::core::v1::VolumeProjection::service_account_token), merged field by field.
     pub service_account_token: Option<ServiceAccountTokenProjectionApply>,
 }
 
@@ -18842,11 +19553,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct VolumeResourceRequirementsApply {
-    /// `limits`.
+    /// [`limits`](field@k8s_openapi::api::core::v1::VolumeResourceRequirements::limits), a map, merged key by key.
     pub limits: Option<
         BTreeMap<String, k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
     >,
-    /// `requests`.
+    /// [`requests`](field@k8s_openapi::api::core::v1::VolumeResourceRequirements::requests), a map, merged key by key.
     pub requests: Option<
         BTreeMap<String, k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
     >,
@@ -18919,7 +19630,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct VolumeStatusApply {
-    /// `image`.
+    /// [`image`](field@k8s_openapi::api::core::v1::VolumeStatus::image), merged field by field.
     pub image: Option<ImageVolumeStatusApply>,
 }
 
@@ -18956,13 +19667,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct VsphereVirtualDiskVolumeSourceApply {
-    /// `fsType`.
+    /// [`fsType`](field@k8s_openapi::api::core::v1::VsphereVirtualDiskVolumeSource::fs_type), owned and replaced as a whole.
     pub fs_type: Option<String>,
-    /// `storagePolicyID`.
+    /// [`storagePolicyID`](field@k8s_openapi::api::core::v1::VsphereVirtualDiskVolumeSource::storage_policy_id), owned and replaced as a whole.
     pub storage_policy_id: Option<String>,
-    /// `storagePolicyName`.
+    /// [`storagePolicyName`](field@k8s_openapi::api::core::v1::VsphereVirtualDiskVolumeSource::storage_policy_name), owned and replaced as a whole.
     pub storage_policy_name: Option<String>,
-    /// `volumePath`.
+    /// [`volumePath`](field@k8s_openapi::api::core::v1::VsphereVirtualDiskVolumeSource::volume_path), owned and replaced as a whole.
     pub volume_path: Option<String>,
 }
 
@@ -19016,9 +19727,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct WeightedPodAffinityTermApply {
-    /// `podAffinityTerm`.
+    /// [`podAffinityTerm`](field@k8s_openapi::api::core::v1::WeightedPodAffinityTerm::pod_affinity_term), merged field by field.
     pub pod_affinity_term: Option<PodAffinityTermApply>,
-    /// `weight`.
+    /// [`weight`](field@k8s_openapi::api::core::v1::WeightedPodAffinityTerm::weight), owned and replaced as a whole.
     pub weight: Option<i32>,
 }
 
@@ -19069,13 +19780,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct WindowsSecurityContextOptionsApply {
-    /// `gmsaCredentialSpec`.
+    /// [`gmsaCredentialSpec`](field@k8s_openapi::api::core::v1::WindowsSecurityContextOptions::gmsa_credential_spec), owned and replaced as a whole.
     pub gmsa_credential_spec: Option<String>,
-    /// `gmsaCredentialSpecName`.
+    /// [`gmsaCredentialSpecName`](field@k8s_openapi::api::core::v1::WindowsSecurityContextOptions::gmsa_credential_spec_name), owned and replaced as a whole.
     pub gmsa_credential_spec_name: Option<String>,
-    /// `hostProcess`.
+    /// [`hostProcess`](field@k8s_openapi::api::core::v1::WindowsSecurityContextOptions::host_process), owned and replaced as a whole.
     pub host_process: Option<bool>,
-    /// `runAsUserName`.
+    /// [`runAsUserName`](field@k8s_openapi::api::core::v1::WindowsSecurityContextOptions::run_as_user_name), owned and replaced as a whole.
     pub run_as_user_name: Option<String>,
 }
 
@@ -19138,11 +19849,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct WorkloadReferenceApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::core::v1::WorkloadReference::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `podGroup`.
+    /// [`podGroup`](field@k8s_openapi::api::core::v1::WorkloadReference::pod_group), owned and replaced as a whole.
     pub pod_group: Option<String>,
-    /// `podGroupReplicaKey`.
+    /// [`podGroupReplicaKey`](field@k8s_openapi::api::core::v1::WorkloadReference::pod_group_replica_key), owned and replaced as a whole.
     pub pod_group_replica_key: Option<String>,
 }
 

@@ -8,21 +8,21 @@ use crate::__private::v1::{self as rt, BTreeMap, Field, IntoField, Schema, Table
 #[derive(Clone, Default)]
 #[must_use]
 pub struct EndpointApply {
-    /// `addresses`, a set.
+    /// [`addresses`](field@k8s_openapi::api::discovery::v1::Endpoint::addresses), a set, merged item by item.
     pub addresses: Option<Vec<String>>,
-    /// `conditions`.
+    /// [`conditions`](field@k8s_openapi::api::discovery::v1::Endpoint::conditions), merged field by field.
     pub conditions: Option<EndpointConditionsApply>,
-    /// `deprecatedTopology`.
+    /// [`deprecatedTopology`](field@k8s_openapi::api::discovery::v1::Endpoint::deprecated_topology), a map, merged key by key.
     pub deprecated_topology: Option<BTreeMap<String, String>>,
-    /// `hints`.
+    /// [`hints`](field@k8s_openapi::api::discovery::v1::Endpoint::hints), merged field by field.
     pub hints: Option<EndpointHintsApply>,
-    /// `hostname`.
+    /// [`hostname`](field@k8s_openapi::api::discovery::v1::Endpoint::hostname), owned and replaced as a whole.
     pub hostname: Option<String>,
-    /// `nodeName`.
+    /// [`nodeName`](field@k8s_openapi::api::discovery::v1::Endpoint::node_name), owned and replaced as a whole.
     pub node_name: Option<String>,
-    /// `targetRef`, owned and replaced as a whole.
+    /// [`targetRef`](field@k8s_openapi::api::discovery::v1::Endpoint::target_ref), owned and replaced as a whole.
     pub target_ref: Option<crate::api::core::v1::ObjectReferenceApply>,
-    /// `zone`.
+    /// [`zone`](field@k8s_openapi::api::discovery::v1::Endpoint::zone), owned and replaced as a whole.
     pub zone: Option<String>,
 }
 
@@ -151,11 +151,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct EndpointConditionsApply {
-    /// `ready`.
+    /// [`ready`](field@k8s_openapi::api::discovery::v1::EndpointConditions::ready), owned and replaced as a whole.
     pub ready: Option<bool>,
-    /// `serving`.
+    /// [`serving`](field@k8s_openapi::api::discovery::v1::EndpointConditions::serving), owned and replaced as a whole.
     pub serving: Option<bool>,
-    /// `terminating`.
+    /// [`terminating`](field@k8s_openapi::api::discovery::v1::EndpointConditions::terminating), owned and replaced as a whole.
     pub terminating: Option<bool>,
 }
 
@@ -203,9 +203,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct EndpointHintsApply {
-    /// `forNodes`, owned and replaced as a whole.
+    /// [`forNodes`](field@k8s_openapi::api::discovery::v1::EndpointHints::for_nodes), owned and replaced as a whole.
     pub for_nodes: Option<Vec<ForNodeApply>>,
-    /// `forZones`, owned and replaced as a whole.
+    /// [`forZones`](field@k8s_openapi::api::discovery::v1::EndpointHints::for_zones), owned and replaced as a whole.
     pub for_zones: Option<Vec<ForZoneApply>>,
 }
 
@@ -259,23 +259,28 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct EndpointPortApply {
-    /// `appProtocol`.
+    /// [`appProtocol`](field@k8s_openapi::api::discovery::v1::EndpointPort::app_protocol), owned and replaced as a whole.
     pub app_protocol: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::discovery::v1::EndpointPort::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `port`.
+    /// [`port`](field@k8s_openapi::api::discovery::v1::EndpointPort::port), owned and replaced as a whole.
     pub port: Option<i32>,
-    /// `protocol`.
+    /// [`protocol`](field@k8s_openapi::api::discovery::v1::EndpointPort::protocol), owned and replaced as a whole.
     ///
     /// Known values: `"SCTP"`, `"TCP"`, `"UDP"`.
-    #[cfg(not(k8s_since = "1.35"))]
-    pub protocol: Option<String>,
-    /// `protocol`.
-    #[cfg(k8s_since = "1.35")]
     pub protocol: Option<String>,
 }
 
 impl EndpointPortApply {
+    /// `"SCTP"`, for `protocol`.
+    pub const PROTOCOL_SCTP: &'static str = "SCTP";
+
+    /// `"TCP"`, for `protocol`.
+    pub const PROTOCOL_TCP: &'static str = "TCP";
+
+    /// `"UDP"`, for `protocol`.
+    pub const PROTOCOL_UDP: &'static str = "UDP";
+
     /// Sets `app_protocol`.
     pub fn with_app_protocol(mut self, value: impl IntoField<String>) -> Self {
         self.app_protocol = Some(value.into_field());
@@ -326,27 +331,32 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct EndpointSliceApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::discovery::v1::EndpointSlice::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `addressType`.
+    /// [`addressType`](field@k8s_openapi::api::discovery::v1::EndpointSlice::address_type), owned and replaced as a whole.
     ///
     /// Known values: `"FQDN"`, `"IPv4"`, `"IPv6"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub address_type: Option<String>,
-    /// `addressType`.
-    #[cfg(k8s_since = "1.35")]
-    pub address_type: Option<String>,
-    /// `endpoints`, owned and replaced as a whole.
+    /// [`endpoints`](field@k8s_openapi::api::discovery::v1::EndpointSlice::endpoints), owned and replaced as a whole.
     pub endpoints: Option<Vec<EndpointApply>>,
-    /// `ports`, owned and replaced as a whole.
+    /// [`ports`](field@k8s_openapi::api::discovery::v1::EndpointSlice::ports), owned and replaced as a whole.
     pub ports: Option<Vec<EndpointPortApply>>,
 }
 
 impl EndpointSliceApply {
+    /// `"FQDN"`, for `addressType`.
+    pub const ADDRESS_TYPE_FQDN: &'static str = "FQDN";
+
+    /// `"IPv4"`, for `addressType`.
+    pub const ADDRESS_TYPE_I_PV4: &'static str = "IPv4";
+
+    /// `"IPv6"`, for `addressType`.
+    pub const ADDRESS_TYPE_I_PV6: &'static str = "IPv6";
+
     /// A configuration that holds only `apiVersion`, `kind`, the name and the namespace.
     pub fn new(name: impl IntoField<String>, namespace: impl IntoField<String>) -> Self {
         Self::default()
@@ -452,7 +462,7 @@ rt::with_metadata!(EndpointSliceApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ForNodeApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::discovery::v1::ForNode::name), owned and replaced as a whole.
     pub name: Option<String>,
 }
 
@@ -478,7 +488,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ForZoneApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::discovery::v1::ForZone::name), owned and replaced as a whole.
     pub name: Option<String>,
 }
 

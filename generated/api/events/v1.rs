@@ -10,43 +10,43 @@ use crate::__private::v1::{self as rt, BTreeMap, Field, IntoField, Schema, Table
 #[derive(Clone)]
 #[must_use]
 pub struct EventApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::events::v1::Event::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `action`.
+    /// [`action`](field@k8s_openapi::api::events::v1::Event::action), owned and replaced as a whole.
     pub action: Option<String>,
-    /// `deprecatedCount`.
+    /// [`deprecatedCount`](field@k8s_openapi::api::events::v1::Event::deprecated_count), owned and replaced as a whole.
     pub deprecated_count: Option<i32>,
-    /// `deprecatedFirstTimestamp`.
+    /// [`deprecatedFirstTimestamp`](field@k8s_openapi::api::events::v1::Event::deprecated_first_timestamp), owned and replaced as a whole.
     pub deprecated_first_timestamp: Option<
         k8s_openapi::apimachinery::pkg::apis::meta::v1::Time,
     >,
-    /// `deprecatedLastTimestamp`.
+    /// [`deprecatedLastTimestamp`](field@k8s_openapi::api::events::v1::Event::deprecated_last_timestamp), owned and replaced as a whole.
     pub deprecated_last_timestamp: Option<
         k8s_openapi::apimachinery::pkg::apis::meta::v1::Time,
     >,
-    /// `deprecatedSource`.
+    /// [`deprecatedSource`](field@k8s_openapi::api::events::v1::Event::deprecated_source), merged field by field.
     pub deprecated_source: Option<crate::api::core::v1::EventSourceApply>,
-    /// `eventTime`.
+    /// [`eventTime`](field@k8s_openapi::api::events::v1::Event::event_time), owned and replaced as a whole.
     pub event_time: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime>,
-    /// `note`.
+    /// [`note`](field@k8s_openapi::api::events::v1::Event::note), owned and replaced as a whole.
     pub note: Option<String>,
-    /// `reason`.
+    /// [`reason`](field@k8s_openapi::api::events::v1::Event::reason), owned and replaced as a whole.
     pub reason: Option<String>,
-    /// `regarding`, owned and replaced as a whole.
+    /// [`regarding`](field@k8s_openapi::api::events::v1::Event::regarding), owned and replaced as a whole.
     pub regarding: Option<crate::api::core::v1::ObjectReferenceApply>,
-    /// `related`, owned and replaced as a whole.
+    /// [`related`](field@k8s_openapi::api::events::v1::Event::related), owned and replaced as a whole.
     pub related: Option<crate::api::core::v1::ObjectReferenceApply>,
-    /// `reportingController`.
+    /// [`reportingController`](field@k8s_openapi::api::events::v1::Event::reporting_controller), owned and replaced as a whole.
     pub reporting_controller: Option<String>,
-    /// `reportingInstance`.
+    /// [`reportingInstance`](field@k8s_openapi::api::events::v1::Event::reporting_instance), owned and replaced as a whole.
     pub reporting_instance: Option<String>,
-    /// `series`.
+    /// [`series`](field@k8s_openapi::api::events::v1::Event::series), merged field by field.
     pub series: Option<EventSeriesApply>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::events::v1::Event::type_), owned and replaced as a whole.
     pub type_: Option<String>,
 }
 
@@ -281,9 +281,9 @@ rt::with_metadata!(EventApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct EventSeriesApply {
-    /// `count`.
+    /// [`count`](field@k8s_openapi::api::events::v1::EventSeries::count), owned and replaced as a whole.
     pub count: Option<i32>,
-    /// `lastObservedTime`.
+    /// [`lastObservedTime`](field@k8s_openapi::api::events::v1::EventSeries::last_observed_time), owned and replaced as a whole.
     pub last_observed_time: Option<
         k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime,
     >,

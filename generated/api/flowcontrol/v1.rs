@@ -8,9 +8,9 @@ use crate::__private::v1::{self as rt, BTreeMap, Field, IntoField, Schema, Table
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ExemptPriorityLevelConfigurationApply {
-    /// `lendablePercent`.
+    /// [`lendablePercent`](field@k8s_openapi::api::flowcontrol::v1::ExemptPriorityLevelConfiguration::lendable_percent), owned and replaced as a whole.
     pub lendable_percent: Option<i32>,
-    /// `nominalConcurrencyShares`.
+    /// [`nominalConcurrencyShares`](field@k8s_openapi::api::flowcontrol::v1::ExemptPriorityLevelConfiguration::nominal_concurrency_shares), owned and replaced as a whole.
     pub nominal_concurrency_shares: Option<i32>,
 }
 
@@ -56,7 +56,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct FlowDistinguisherMethodApply {
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::flowcontrol::v1::FlowDistinguisherMethod::type_), owned and replaced as a whole.
     pub type_: Option<String>,
 }
 
@@ -86,15 +86,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct FlowSchemaApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::flowcontrol::v1::FlowSchema::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::flowcontrol::v1::FlowSchema::spec), merged field by field.
     pub spec: Option<FlowSchemaSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::flowcontrol::v1::FlowSchema::status), merged field by field.
     pub status: Option<FlowSchemaStatusApply>,
 }
 
@@ -190,17 +190,17 @@ rt::with_metadata!(FlowSchemaApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct FlowSchemaConditionApply {
-    /// `lastTransitionTime`.
+    /// [`lastTransitionTime`](field@k8s_openapi::api::flowcontrol::v1::FlowSchemaCondition::last_transition_time), owned and replaced as a whole.
     pub last_transition_time: Option<
         k8s_openapi::apimachinery::pkg::apis::meta::v1::Time,
     >,
-    /// `message`.
+    /// [`message`](field@k8s_openapi::api::flowcontrol::v1::FlowSchemaCondition::message), owned and replaced as a whole.
     pub message: Option<String>,
-    /// `reason`.
+    /// [`reason`](field@k8s_openapi::api::flowcontrol::v1::FlowSchemaCondition::reason), owned and replaced as a whole.
     pub reason: Option<String>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::flowcontrol::v1::FlowSchemaCondition::status), owned and replaced as a whole.
     pub status: Option<String>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::flowcontrol::v1::FlowSchemaCondition::type_), owned and replaced as a whole.
     pub type_: Option<String>,
 }
 
@@ -263,13 +263,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct FlowSchemaSpecApply {
-    /// `distinguisherMethod`.
+    /// [`distinguisherMethod`](field@k8s_openapi::api::flowcontrol::v1::FlowSchemaSpec::distinguisher_method), merged field by field.
     pub distinguisher_method: Option<FlowDistinguisherMethodApply>,
-    /// `matchingPrecedence`.
+    /// [`matchingPrecedence`](field@k8s_openapi::api::flowcontrol::v1::FlowSchemaSpec::matching_precedence), owned and replaced as a whole.
     pub matching_precedence: Option<i32>,
-    /// `priorityLevelConfiguration`.
+    /// [`priorityLevelConfiguration`](field@k8s_openapi::api::flowcontrol::v1::FlowSchemaSpec::priority_level_configuration), merged field by field.
     pub priority_level_configuration: Option<PriorityLevelConfigurationReferenceApply>,
-    /// `rules`, owned and replaced as a whole.
+    /// [`rules`](field@k8s_openapi::api::flowcontrol::v1::FlowSchemaSpec::rules), owned and replaced as a whole.
     pub rules: Option<Vec<PolicyRulesWithSubjectsApply>>,
 }
 
@@ -363,7 +363,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct FlowSchemaStatusApply {
-    /// `conditions`, a list keyed by `type`.
+    /// [`conditions`](field@k8s_openapi::api::flowcontrol::v1::FlowSchemaStatus::conditions), a list keyed by `type`, merged item by item.
     pub conditions: Option<Vec<FlowSchemaConditionApply>>,
 }
 
@@ -405,7 +405,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct GroupSubjectApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::flowcontrol::v1::GroupSubject::name), owned and replaced as a whole.
     pub name: Option<String>,
 }
 
@@ -432,9 +432,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct LimitResponseApply {
-    /// `queuing`.
+    /// [`queuing`](field@k8s_openapi::api::flowcontrol::v1::LimitResponse::queuing), merged field by field.
     pub queuing: Option<QueuingConfigurationApply>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::flowcontrol::v1::LimitResponse::type_), owned and replaced as a whole.
     pub type_: Option<String>,
 }
 
@@ -477,13 +477,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct LimitedPriorityLevelConfigurationApply {
-    /// `borrowingLimitPercent`.
+    /// [`borrowingLimitPercent`](field@k8s_openapi::api::flowcontrol::v1::LimitedPriorityLevelConfiguration::borrowing_limit_percent), owned and replaced as a whole.
     pub borrowing_limit_percent: Option<i32>,
-    /// `lendablePercent`.
+    /// [`lendablePercent`](field@k8s_openapi::api::flowcontrol::v1::LimitedPriorityLevelConfiguration::lendable_percent), owned and replaced as a whole.
     pub lendable_percent: Option<i32>,
-    /// `limitResponse`.
+    /// [`limitResponse`](field@k8s_openapi::api::flowcontrol::v1::LimitedPriorityLevelConfiguration::limit_response), merged field by field.
     pub limit_response: Option<LimitResponseApply>,
-    /// `nominalConcurrencyShares`.
+    /// [`nominalConcurrencyShares`](field@k8s_openapi::api::flowcontrol::v1::LimitedPriorityLevelConfiguration::nominal_concurrency_shares), owned and replaced as a whole.
     pub nominal_concurrency_shares: Option<i32>,
 }
 
@@ -553,9 +553,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NonResourcePolicyRuleApply {
-    /// `nonResourceURLs`, a set.
+    /// [`nonResourceURLs`](field@k8s_openapi::api::flowcontrol::v1::NonResourcePolicyRule::non_resource_urls), a set, merged item by item.
     pub non_resource_urls: Option<Vec<String>>,
-    /// `verbs`, a set.
+    /// [`verbs`](field@k8s_openapi::api::flowcontrol::v1::NonResourcePolicyRule::verbs), a set, merged item by item.
     pub verbs: Option<Vec<String>>,
 }
 
@@ -611,11 +611,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PolicyRulesWithSubjectsApply {
-    /// `nonResourceRules`, owned and replaced as a whole.
+    /// [`nonResourceRules`](field@k8s_openapi::api::flowcontrol::v1::PolicyRulesWithSubjects::non_resource_rules), owned and replaced as a whole.
     pub non_resource_rules: Option<Vec<NonResourcePolicyRuleApply>>,
-    /// `resourceRules`, owned and replaced as a whole.
+    /// [`resourceRules`](field@k8s_openapi::api::flowcontrol::v1::PolicyRulesWithSubjects::resource_rules), owned and replaced as a whole.
     pub resource_rules: Option<Vec<ResourcePolicyRuleApply>>,
-    /// `subjects`, owned and replaced as a whole.
+    /// [`subjects`](field@k8s_openapi::api::flowcontrol::v1::PolicyRulesWithSubjects::subjects), owned and replaced as a whole.
     pub subjects: Option<Vec<SubjectApply>>,
 }
 
@@ -692,15 +692,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct PriorityLevelConfigurationApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::flowcontrol::v1::PriorityLevelConfiguration::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::flowcontrol::v1::PriorityLevelConfiguration::spec), merged field by field.
     pub spec: Option<PriorityLevelConfigurationSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::flowcontrol::v1::PriorityLevelConfiguration::status), merged field by field.
     pub status: Option<PriorityLevelConfigurationStatusApply>,
 }
 
@@ -807,17 +807,17 @@ rt::with_metadata!(PriorityLevelConfigurationApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PriorityLevelConfigurationConditionApply {
-    /// `lastTransitionTime`.
+    /// [`lastTransitionTime`](field@k8s_openapi::api::flowcontrol::v1::PriorityLevelConfigurationCondition::last_transition_time), owned and replaced as a whole.
     pub last_transition_time: Option<
         k8s_openapi::apimachinery::pkg::apis::meta::v1::Time,
     >,
-    /// `message`.
+    /// [`message`](field@k8s_openapi::api::flowcontrol::v1::PriorityLevelConfigurationCondition::message), owned and replaced as a whole.
     pub message: Option<String>,
-    /// `reason`.
+    /// [`reason`](field@k8s_openapi::api::flowcontrol::v1::PriorityLevelConfigurationCondition::reason), owned and replaced as a whole.
     pub reason: Option<String>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::flowcontrol::v1::PriorityLevelConfigurationCondition::status), owned and replaced as a whole.
     pub status: Option<String>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::flowcontrol::v1::PriorityLevelConfigurationCondition::type_), owned and replaced as a whole.
     pub type_: Option<String>,
 }
 
@@ -881,7 +881,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PriorityLevelConfigurationReferenceApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::flowcontrol::v1::PriorityLevelConfigurationReference::name), owned and replaced as a whole.
     pub name: Option<String>,
 }
 
@@ -912,11 +912,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PriorityLevelConfigurationSpecApply {
-    /// `exempt`.
+    /// [`exempt`](field@k8s_openapi::api::flowcontrol::v1::PriorityLevelConfigurationSpec::exempt), merged field by field.
     pub exempt: Option<ExemptPriorityLevelConfigurationApply>,
-    /// `limited`.
+    /// [`limited`](field@k8s_openapi::api::flowcontrol::v1::PriorityLevelConfigurationSpec::limited), merged field by field.
     pub limited: Option<LimitedPriorityLevelConfigurationApply>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::flowcontrol::v1::PriorityLevelConfigurationSpec::type_), owned and replaced as a whole.
     pub type_: Option<String>,
 }
 
@@ -988,7 +988,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PriorityLevelConfigurationStatusApply {
-    /// `conditions`, a list keyed by `type`.
+    /// [`conditions`](field@k8s_openapi::api::flowcontrol::v1::PriorityLevelConfigurationStatus::conditions), a list keyed by `type`, merged item by item.
     pub conditions: Option<Vec<PriorityLevelConfigurationConditionApply>>,
 }
 
@@ -1039,11 +1039,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct QueuingConfigurationApply {
-    /// `handSize`.
+    /// [`handSize`](field@k8s_openapi::api::flowcontrol::v1::QueuingConfiguration::hand_size), owned and replaced as a whole.
     pub hand_size: Option<i32>,
-    /// `queueLengthLimit`.
+    /// [`queueLengthLimit`](field@k8s_openapi::api::flowcontrol::v1::QueuingConfiguration::queue_length_limit), owned and replaced as a whole.
     pub queue_length_limit: Option<i32>,
-    /// `queues`.
+    /// [`queues`](field@k8s_openapi::api::flowcontrol::v1::QueuingConfiguration::queues), owned and replaced as a whole.
     pub queues: Option<i32>,
 }
 
@@ -1092,15 +1092,15 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ResourcePolicyRuleApply {
-    /// `apiGroups`, a set.
+    /// [`apiGroups`](field@k8s_openapi::api::flowcontrol::v1::ResourcePolicyRule::api_groups), a set, merged item by item.
     pub api_groups: Option<Vec<String>>,
-    /// `clusterScope`.
+    /// [`clusterScope`](field@k8s_openapi::api::flowcontrol::v1::ResourcePolicyRule::cluster_scope), owned and replaced as a whole.
     pub cluster_scope: Option<bool>,
-    /// `namespaces`, a set.
+    /// [`namespaces`](field@k8s_openapi::api::flowcontrol::v1::ResourcePolicyRule::namespaces), a set, merged item by item.
     pub namespaces: Option<Vec<String>>,
-    /// `resources`, a set.
+    /// [`resources`](field@k8s_openapi::api::flowcontrol::v1::ResourcePolicyRule::resources), a set, merged item by item.
     pub resources: Option<Vec<String>>,
-    /// `verbs`, a set.
+    /// [`verbs`](field@k8s_openapi::api::flowcontrol::v1::ResourcePolicyRule::verbs), a set, merged item by item.
     pub verbs: Option<Vec<String>>,
 }
 
@@ -1197,9 +1197,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ServiceAccountSubjectApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::flowcontrol::v1::ServiceAccountSubject::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `namespace`.
+    /// [`namespace`](field@k8s_openapi::api::flowcontrol::v1::ServiceAccountSubject::namespace), owned and replaced as a whole.
     pub namespace: Option<String>,
 }
 
@@ -1237,13 +1237,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct SubjectApply {
-    /// `kind`.
+    /// [`kind`](field@k8s_openapi::api::flowcontrol::v1::Subject::kind), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `group`.
+    /// [`group`](field@k8s_openapi::api::flowcontrol::v1::Subject::group), merged field by field.
     pub group: Option<GroupSubjectApply>,
-    /// `serviceAccount`.
+    /// [`serviceAccount`](field@k8s_openapi::api::flowcontrol::v1::Subject::service_account), merged field by field.
     pub service_account: Option<ServiceAccountSubjectApply>,
-    /// `user`.
+    /// [`user`](field@k8s_openapi::api::flowcontrol::v1::Subject::user), merged field by field.
     pub user: Option<UserSubjectApply>,
 }
 
@@ -1318,7 +1318,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct UserSubjectApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::flowcontrol::v1::UserSubject::name), owned and replaced as a whole.
     pub name: Option<String>,
 }
 

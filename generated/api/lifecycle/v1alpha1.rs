@@ -11,15 +11,15 @@ use crate::__private::v1::{self as rt, BTreeMap, Field, IntoField, Schema, Table
 #[derive(Clone)]
 #[must_use]
 pub struct EvictionApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::lifecycle::v1alpha1::Eviction::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::lifecycle::v1alpha1::Eviction::spec), merged field by field.
     pub spec: Option<EvictionSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::lifecycle::v1alpha1::Eviction::status), merged field by field.
     pub status: Option<EvictionStatusApply>,
 }
 
@@ -117,9 +117,9 @@ rt::with_metadata!(EvictionApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct EvictionPodReferenceApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::lifecycle::v1alpha1::EvictionPodReference::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `uid`.
+    /// [`uid`](field@k8s_openapi::api::lifecycle::v1alpha1::EvictionPodReference::uid), owned and replaced as a whole.
     pub uid: Option<String>,
 }
 
@@ -158,15 +158,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct EvictionRequestApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::lifecycle::v1alpha1::EvictionRequest::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::lifecycle::v1alpha1::EvictionRequest::spec), merged field by field.
     pub spec: Option<EvictionRequestSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::lifecycle::v1alpha1::EvictionRequest::status), merged field by field.
     pub status: Option<EvictionRequestStatusApply>,
 }
 
@@ -266,9 +266,9 @@ rt::with_metadata!(EvictionRequestApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct EvictionRequestPodReferenceApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::lifecycle::v1alpha1::EvictionRequestPodReference::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `uid`.
+    /// [`uid`](field@k8s_openapi::api::lifecycle::v1alpha1::EvictionRequestPodReference::uid), owned and replaced as a whole.
     pub uid: Option<String>,
 }
 
@@ -306,11 +306,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct EvictionRequestSpecApply {
-    /// `intent`.
+    /// [`intent`](field@k8s_openapi::api::lifecycle::v1alpha1::EvictionRequestSpec::intent), owned and replaced as a whole.
     pub intent: Option<String>,
-    /// `requester`.
+    /// [`requester`](field@k8s_openapi::api::lifecycle::v1alpha1::EvictionRequestSpec::requester), owned and replaced as a whole.
     pub requester: Option<String>,
-    /// `target`.
+    /// [`target`](field@k8s_openapi::api::lifecycle::v1alpha1::EvictionRequestSpec::target), merged field by field.
     pub target: Option<EvictionRequestTargetApply>,
 }
 
@@ -362,11 +362,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct EvictionRequestStatusApply {
-    /// `conditions`, a list keyed by `type`.
+    /// [`conditions`](field@k8s_openapi::api::lifecycle::v1alpha1::EvictionRequestStatus::conditions), a list keyed by `type`, merged item by item.
     pub conditions: Option<
         Vec<crate::apimachinery::pkg::apis::meta::v1::ConditionApply>,
     >,
-    /// `observedGeneration`.
+    /// [`observedGeneration`](field@k8s_openapi::api::lifecycle::v1alpha1::EvictionRequestStatus::observed_generation), owned and replaced as a whole.
     pub observed_generation: Option<i64>,
 }
 
@@ -427,7 +427,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct EvictionRequestTargetApply {
-    /// `pod`.
+    /// [`pod`](field@k8s_openapi::api::lifecycle::v1alpha1::EvictionRequestTarget::pod), merged field by field.
     pub pod: Option<EvictionRequestPodReferenceApply>,
 }
 
@@ -461,7 +461,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct EvictionSpecApply {
-    /// `target`.
+    /// [`target`](field@k8s_openapi::api::lifecycle::v1alpha1::EvictionSpec::target), merged field by field.
     pub target: Option<EvictionTargetApply>,
 }
 
@@ -495,17 +495,17 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct EvictionStatusApply {
-    /// `conditions`, a list keyed by `type`.
+    /// [`conditions`](field@k8s_openapi::api::lifecycle::v1alpha1::EvictionStatus::conditions), a list keyed by `type`, merged item by item.
     pub conditions: Option<
         Vec<crate::apimachinery::pkg::apis::meta::v1::ConditionApply>,
     >,
-    /// `observedGeneration`.
+    /// [`observedGeneration`](field@k8s_openapi::api::lifecycle::v1alpha1::EvictionStatus::observed_generation), owned and replaced as a whole.
     pub observed_generation: Option<i64>,
-    /// `requesters`, a list keyed by `name`.
+    /// [`requesters`](field@k8s_openapi::api::lifecycle::v1alpha1::EvictionStatus::requesters), a list keyed by `name`, merged item by item.
     pub requesters: Option<Vec<RequesterApply>>,
-    /// `responders`, a list keyed by `name`.
+    /// [`responders`](field@k8s_openapi::api::lifecycle::v1alpha1::EvictionStatus::responders), a list keyed by `name`, merged item by item.
     pub responders: Option<Vec<ResponderStatusApply>>,
-    /// `targetResponders`, a list keyed by `name`.
+    /// [`targetResponders`](field@k8s_openapi::api::lifecycle::v1alpha1::EvictionStatus::target_responders), a list keyed by `name`, merged item by item.
     pub target_responders: Option<Vec<TargetResponderApply>>,
 }
 
@@ -626,7 +626,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct EvictionTargetApply {
-    /// `pod`.
+    /// [`pod`](field@k8s_openapi::api::lifecycle::v1alpha1::EvictionTarget::pod), merged field by field.
     pub pod: Option<EvictionPodReferenceApply>,
 }
 
@@ -660,9 +660,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct RequesterApply {
-    /// `intent`.
+    /// [`intent`](field@k8s_openapi::api::lifecycle::v1alpha1::Requester::intent), owned and replaced as a whole.
     pub intent: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::lifecycle::v1alpha1::Requester::name), owned and replaced as a whole.
     pub name: Option<String>,
 }
 
@@ -698,19 +698,19 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ResponderStatusApply {
-    /// `completionTime`.
+    /// [`completionTime`](field@k8s_openapi::api::lifecycle::v1alpha1::ResponderStatus::completion_time), owned and replaced as a whole.
     pub completion_time: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::Time>,
-    /// `expectedCompletionTime`.
+    /// [`expectedCompletionTime`](field@k8s_openapi::api::lifecycle::v1alpha1::ResponderStatus::expected_completion_time), owned and replaced as a whole.
     pub expected_completion_time: Option<
         k8s_openapi::apimachinery::pkg::apis::meta::v1::Time,
     >,
-    /// `heartbeatTime`.
+    /// [`heartbeatTime`](field@k8s_openapi::api::lifecycle::v1alpha1::ResponderStatus::heartbeat_time), owned and replaced as a whole.
     pub heartbeat_time: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::Time>,
-    /// `message`.
+    /// [`message`](field@k8s_openapi::api::lifecycle::v1alpha1::ResponderStatus::message), owned and replaced as a whole.
     pub message: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::lifecycle::v1alpha1::ResponderStatus::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `startTime`.
+    /// [`startTime`](field@k8s_openapi::api::lifecycle::v1alpha1::ResponderStatus::start_time), owned and replaced as a whole.
     pub start_time: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::Time>,
 }
 
@@ -790,11 +790,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct TargetResponderApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::lifecycle::v1alpha1::TargetResponder::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `priority`.
+    /// [`priority`](field@k8s_openapi::api::lifecycle::v1alpha1::TargetResponder::priority), owned and replaced as a whole.
     pub priority: Option<i32>,
-    /// `state`.
+    /// [`state`](field@k8s_openapi::api::lifecycle::v1alpha1::TargetResponder::state), owned and replaced as a whole.
     pub state: Option<String>,
 }
 

@@ -8,21 +8,26 @@ use crate::__private::v1::{self as rt, BTreeMap, Field, IntoField, Schema, Table
 #[derive(Clone, Default)]
 #[must_use]
 pub struct HTTPIngressPathApply {
-    /// `backend`.
+    /// [`backend`](field@k8s_openapi::api::networking::v1::HTTPIngressPath::backend), merged field by field.
     pub backend: Option<IngressBackendApply>,
-    /// `path`.
+    /// [`path`](field@k8s_openapi::api::networking::v1::HTTPIngressPath::path), owned and replaced as a whole.
     pub path: Option<String>,
-    /// `pathType`.
+    /// [`pathType`](field@k8s_openapi::api::networking::v1::HTTPIngressPath::path_type), owned and replaced as a whole.
     ///
     /// Known values: `"Exact"`, `"ImplementationSpecific"`, `"Prefix"`.
-    #[cfg(not(k8s_since = "1.35"))]
-    pub path_type: Option<String>,
-    /// `pathType`.
-    #[cfg(k8s_since = "1.35")]
     pub path_type: Option<String>,
 }
 
 impl HTTPIngressPathApply {
+    /// `"Exact"`, for `pathType`.
+    pub const PATH_TYPE_EXACT: &'static str = "Exact";
+
+    /// `"ImplementationSpecific"`, for `pathType`.
+    pub const PATH_TYPE_IMPLEMENTATION_SPECIFIC: &'static str = "ImplementationSpecific";
+
+    /// `"Prefix"`, for `pathType`.
+    pub const PATH_TYPE_PREFIX: &'static str = "Prefix";
+
     /// Sets `backend`.
     #[inline]
     pub fn with_backend(mut self, value: IngressBackendApply) -> Self {
@@ -68,7 +73,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct HTTPIngressRuleValueApply {
-    /// `paths`, owned and replaced as a whole.
+    /// [`paths`](field@k8s_openapi::api::networking::v1::HTTPIngressRuleValue::paths), owned and replaced as a whole.
     pub paths: Option<Vec<HTTPIngressPathApply>>,
 }
 
@@ -106,13 +111,13 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct IPAddressApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::networking::v1::IPAddress::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::networking::v1::IPAddress::spec), merged field by field.
     pub spec: Option<IPAddressSpecApply>,
 }
 
@@ -190,7 +195,7 @@ rt::with_metadata!(IPAddressApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct IPAddressSpecApply {
-    /// `parentRef`.
+    /// [`parentRef`](field@k8s_openapi::api::networking::v1::IPAddressSpec::parent_ref), merged field by field.
     pub parent_ref: Option<ParentReferenceApply>,
 }
 
@@ -224,9 +229,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct IPBlockApply {
-    /// `cidr`.
+    /// [`cidr`](field@k8s_openapi::api::networking::v1::IPBlock::cidr), owned and replaced as a whole.
     pub cidr: Option<String>,
-    /// `except`, owned and replaced as a whole.
+    /// [`except`](field@k8s_openapi::api::networking::v1::IPBlock::except), owned and replaced as a whole.
     pub except: Option<Vec<String>>,
 }
 
@@ -273,15 +278,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct IngressApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::networking::v1::Ingress::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::networking::v1::Ingress::spec), merged field by field.
     pub spec: Option<IngressSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::networking::v1::Ingress::status), merged field by field.
     pub status: Option<IngressStatusApply>,
 }
 
@@ -377,9 +382,9 @@ rt::with_metadata!(IngressApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct IngressBackendApply {
-    /// `resource`, owned and replaced as a whole.
+    /// [`resource`](field@k8s_openapi::api::networking::v1::IngressBackend::resource), owned and replaced as a whole.
     pub resource: Option<crate::api::core::v1::TypedLocalObjectReferenceApply>,
-    /// `service`.
+    /// [`service`](field@k8s_openapi::api::networking::v1::IngressBackend::service), merged field by field.
     pub service: Option<IngressServiceBackendApply>,
 }
 
@@ -436,13 +441,13 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct IngressClassApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::networking::v1::IngressClass::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::networking::v1::IngressClass::spec), merged field by field.
     pub spec: Option<IngressClassSpecApply>,
 }
 
@@ -520,15 +525,15 @@ rt::with_metadata!(IngressClassApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct IngressClassParametersReferenceApply {
-    /// `kind`.
+    /// [`kind`](field@k8s_openapi::api::networking::v1::IngressClassParametersReference::kind), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `apiGroup`.
+    /// [`apiGroup`](field@k8s_openapi::api::networking::v1::IngressClassParametersReference::api_group), owned and replaced as a whole.
     pub api_group: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::networking::v1::IngressClassParametersReference::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `namespace`.
+    /// [`namespace`](field@k8s_openapi::api::networking::v1::IngressClassParametersReference::namespace), owned and replaced as a whole.
     pub namespace: Option<String>,
-    /// `scope`.
+    /// [`scope`](field@k8s_openapi::api::networking::v1::IngressClassParametersReference::scope), owned and replaced as a whole.
     pub scope: Option<String>,
 }
 
@@ -589,9 +594,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct IngressClassSpecApply {
-    /// `controller`.
+    /// [`controller`](field@k8s_openapi::api::networking::v1::IngressClassSpec::controller), owned and replaced as a whole.
     pub controller: Option<String>,
-    /// `parameters`.
+    /// [`parameters`](field@k8s_openapi::api::networking::v1::IngressClassSpec::parameters), merged field by field.
     pub parameters: Option<IngressClassParametersReferenceApply>,
 }
 
@@ -641,11 +646,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct IngressLoadBalancerIngressApply {
-    /// `hostname`.
+    /// [`hostname`](field@k8s_openapi::api::networking::v1::IngressLoadBalancerIngress::hostname), owned and replaced as a whole.
     pub hostname: Option<String>,
-    /// `ip`.
+    /// [`ip`](field@k8s_openapi::api::networking::v1::IngressLoadBalancerIngress::ip), owned and replaced as a whole.
     pub ip: Option<String>,
-    /// `ports`, owned and replaced as a whole.
+    /// [`ports`](field@k8s_openapi::api::networking::v1::IngressLoadBalancerIngress::ports), owned and replaced as a whole.
     pub ports: Option<Vec<IngressPortStatusApply>>,
 }
 
@@ -701,7 +706,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct IngressLoadBalancerStatusApply {
-    /// `ingress`, owned and replaced as a whole.
+    /// [`ingress`](field@k8s_openapi::api::networking::v1::IngressLoadBalancerStatus::ingress), owned and replaced as a whole.
     pub ingress: Option<Vec<IngressLoadBalancerIngressApply>>,
 }
 
@@ -739,21 +744,26 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct IngressPortStatusApply {
-    /// `error`.
+    /// [`error`](field@k8s_openapi::api::networking::v1::IngressPortStatus::error), owned and replaced as a whole.
     pub error: Option<String>,
-    /// `port`.
+    /// [`port`](field@k8s_openapi::api::networking::v1::IngressPortStatus::port), owned and replaced as a whole.
     pub port: Option<i32>,
-    /// `protocol`.
+    /// [`protocol`](field@k8s_openapi::api::networking::v1::IngressPortStatus::protocol), owned and replaced as a whole.
     ///
     /// Known values: `"SCTP"`, `"TCP"`, `"UDP"`.
-    #[cfg(not(k8s_since = "1.35"))]
-    pub protocol: Option<String>,
-    /// `protocol`.
-    #[cfg(k8s_since = "1.35")]
     pub protocol: Option<String>,
 }
 
 impl IngressPortStatusApply {
+    /// `"SCTP"`, for `protocol`.
+    pub const PROTOCOL_SCTP: &'static str = "SCTP";
+
+    /// `"TCP"`, for `protocol`.
+    pub const PROTOCOL_TCP: &'static str = "TCP";
+
+    /// `"UDP"`, for `protocol`.
+    pub const PROTOCOL_UDP: &'static str = "UDP";
+
     /// Sets `error`.
     pub fn with_error(mut self, value: impl IntoField<String>) -> Self {
         self.error = Some(value.into_field());
@@ -795,9 +805,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct IngressRuleApply {
-    /// `host`.
+    /// [`host`](field@k8s_openapi::api::networking::v1::IngressRule::host), owned and replaced as a whole.
     pub host: Option<String>,
-    /// `http`.
+    /// [`http`](field@k8s_openapi::api::networking::v1::IngressRule::http), merged field by field.
     pub http: Option<HTTPIngressRuleValueApply>,
 }
 
@@ -840,9 +850,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct IngressServiceBackendApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::networking::v1::IngressServiceBackend::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `port`, owned and replaced as a whole.
+    /// [`port`](field@k8s_openapi::api::networking::v1::IngressServiceBackend::port), owned and replaced as a whole.
     pub port: Option<ServiceBackendPortApply>,
 }
 
@@ -885,13 +895,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct IngressSpecApply {
-    /// `defaultBackend`.
+    /// [`defaultBackend`](field@k8s_openapi::api::networking::v1::IngressSpec::default_backend), merged field by field.
     pub default_backend: Option<IngressBackendApply>,
-    /// `ingressClassName`.
+    /// [`ingressClassName`](field@k8s_openapi::api::networking::v1::IngressSpec::ingress_class_name), owned and replaced as a whole.
     pub ingress_class_name: Option<String>,
-    /// `rules`, owned and replaced as a whole.
+    /// [`rules`](field@k8s_openapi::api::networking::v1::IngressSpec::rules), owned and replaced as a whole.
     pub rules: Option<Vec<IngressRuleApply>>,
-    /// `tls`, owned and replaced as a whole.
+    /// [`tls`](field@k8s_openapi::api::networking::v1::IngressSpec::tls), owned and replaced as a whole.
     pub tls: Option<Vec<IngressTLSApply>>,
 }
 
@@ -969,7 +979,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct IngressStatusApply {
-    /// `loadBalancer`.
+    /// [`loadBalancer`](field@k8s_openapi::api::networking::v1::IngressStatus::load_balancer), merged field by field.
     pub load_balancer: Option<IngressLoadBalancerStatusApply>,
 }
 
@@ -1009,9 +1019,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct IngressTLSApply {
-    /// `hosts`, owned and replaced as a whole.
+    /// [`hosts`](field@k8s_openapi::api::networking::v1::IngressTLS::hosts), owned and replaced as a whole.
     pub hosts: Option<Vec<String>>,
-    /// `secretName`.
+    /// [`secretName`](field@k8s_openapi::api::networking::v1::IngressTLS::secret_name), owned and replaced as a whole.
     pub secret_name: Option<String>,
 }
 
@@ -1058,13 +1068,13 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct NetworkPolicyApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::networking::v1::NetworkPolicy::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::networking::v1::NetworkPolicy::spec), merged field by field.
     pub spec: Option<NetworkPolicySpecApply>,
 }
 
@@ -1147,9 +1157,9 @@ rt::with_metadata!(NetworkPolicyApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NetworkPolicyEgressRuleApply {
-    /// `ports`, owned and replaced as a whole.
+    /// [`ports`](field@k8s_openapi::api::networking::v1::NetworkPolicyEgressRule::ports), owned and replaced as a whole.
     pub ports: Option<Vec<NetworkPolicyPortApply>>,
-    /// `to`, owned and replaced as a whole.
+    /// [`to`](field@k8s_openapi::api::networking::v1::NetworkPolicyEgressRule::to), owned and replaced as a whole.
     pub to: Option<Vec<NetworkPolicyPeerApply>>,
 }
 
@@ -1205,9 +1215,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NetworkPolicyIngressRuleApply {
-    /// `from`, owned and replaced as a whole.
+    /// [`from`](field@k8s_openapi::api::networking::v1::NetworkPolicyIngressRule::from), owned and replaced as a whole.
     pub from: Option<Vec<NetworkPolicyPeerApply>>,
-    /// `ports`, owned and replaced as a whole.
+    /// [`ports`](field@k8s_openapi::api::networking::v1::NetworkPolicyIngressRule::ports), owned and replaced as a whole.
     pub ports: Option<Vec<NetworkPolicyPortApply>>,
 }
 
@@ -1263,13 +1273,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NetworkPolicyPeerApply {
-    /// `ipBlock`.
+    /// [`ipBlock`](field@k8s_openapi::api::networking::v1::NetworkPolicyPeer::ip_block), merged field by field.
     pub ip_block: Option<IPBlockApply>,
-    /// `namespaceSelector`, owned and replaced as a whole.
+    /// [`namespaceSelector`](field@k8s_openapi::api::networking::v1::NetworkPolicyPeer::namespace_selector), owned and replaced as a whole.
     pub namespace_selector: Option<
         crate::apimachinery::pkg::apis::meta::v1::LabelSelectorApply,
     >,
-    /// `podSelector`, owned and replaced as a whole.
+    /// [`podSelector`](field@k8s_openapi::api::networking::v1::NetworkPolicyPeer::pod_selector), owned and replaced as a whole.
     pub pod_selector: Option<
         crate::apimachinery::pkg::apis::meta::v1::LabelSelectorApply,
     >,
@@ -1348,21 +1358,26 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NetworkPolicyPortApply {
-    /// `endPort`.
+    /// [`endPort`](field@k8s_openapi::api::networking::v1::NetworkPolicyPort::end_port), owned and replaced as a whole.
     pub end_port: Option<i32>,
-    /// `port`.
+    /// [`port`](field@k8s_openapi::api::networking::v1::NetworkPolicyPort::port), owned and replaced as a whole.
     pub port: Option<k8s_openapi::apimachinery::pkg::util::intstr::IntOrString>,
-    /// `protocol`.
+    /// [`protocol`](field@k8s_openapi::api::networking::v1::NetworkPolicyPort::protocol), owned and replaced as a whole.
     ///
     /// Known values: `"SCTP"`, `"TCP"`, `"UDP"`.
-    #[cfg(not(k8s_since = "1.35"))]
-    pub protocol: Option<String>,
-    /// `protocol`.
-    #[cfg(k8s_since = "1.35")]
     pub protocol: Option<String>,
 }
 
 impl NetworkPolicyPortApply {
+    /// `"SCTP"`, for `protocol`.
+    pub const PROTOCOL_SCTP: &'static str = "SCTP";
+
+    /// `"TCP"`, for `protocol`.
+    pub const PROTOCOL_TCP: &'static str = "TCP";
+
+    /// `"UDP"`, for `protocol`.
+    pub const PROTOCOL_UDP: &'static str = "UDP";
+
     /// Sets `end_port`.
     #[inline]
     pub fn with_end_port(mut self, value: i32) -> Self {
@@ -1407,19 +1422,27 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NetworkPolicySpecApply {
-    /// `egress`, owned and replaced as a whole.
+    /// [`egress`](field@k8s_openapi::api::networking::v1::NetworkPolicySpec::egress), owned and replaced as a whole.
     pub egress: Option<Vec<NetworkPolicyEgressRuleApply>>,
-    /// `ingress`, owned and replaced as a whole.
+    /// [`ingress`](field@k8s_openapi::api::networking::v1::NetworkPolicySpec::ingress), owned and replaced as a whole.
     pub ingress: Option<Vec<NetworkPolicyIngressRuleApply>>,
-    /// `podSelector`, owned and replaced as a whole.
+    /// [`podSelector`](field@k8s_openapi::api::networking::v1::NetworkPolicySpec::pod_selector), owned and replaced as a whole.
     pub pod_selector: Option<
         crate::apimachinery::pkg::apis::meta::v1::LabelSelectorApply,
     >,
-    /// `policyTypes`, owned and replaced as a whole.
+    /// [`policyTypes`](field@k8s_openapi::api::networking::v1::NetworkPolicySpec::policy_types), owned and replaced as a whole.
+    ///
+    /// Known values: `"Egress"`, `"Ingress"`.
     pub policy_types: Option<Vec<String>>,
 }
 
 impl NetworkPolicySpecApply {
+    /// `"Egress"`, for `policyTypes`.
+    pub const POLICY_TYPES_EGRESS: &'static str = "Egress";
+
+    /// `"Ingress"`, for `policyTypes`.
+    pub const POLICY_TYPES_INGRESS: &'static str = "Ingress";
+
     /// Replaces `egress`.
     pub fn with_egress(
         mut self,
@@ -1507,13 +1530,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ParentReferenceApply {
-    /// `group`.
+    /// [`group`](field@k8s_openapi::api::networking::v1::ParentReference::group), owned and replaced as a whole.
     pub group: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::networking::v1::ParentReference::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `namespace`.
+    /// [`namespace`](field@k8s_openapi::api::networking::v1::ParentReference::namespace), owned and replaced as a whole.
     pub namespace: Option<String>,
-    /// `resource`.
+    /// [`resource`](field@k8s_openapi::api::networking::v1::ParentReference::resource), owned and replaced as a whole.
     pub resource: Option<String>,
 }
 
@@ -1565,9 +1588,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ServiceBackendPortApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::networking::v1::ServiceBackendPort::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `number`.
+    /// [`number`](field@k8s_openapi::api::networking::v1::ServiceBackendPort::number), owned and replaced as a whole.
     pub number: Option<i32>,
 }
 
@@ -1607,15 +1630,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct ServiceCIDRApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::networking::v1::ServiceCIDR::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::networking::v1::ServiceCIDR::spec), merged field by field.
     pub spec: Option<ServiceCIDRSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::networking::v1::ServiceCIDR::status), merged field by field.
     pub status: Option<ServiceCIDRStatusApply>,
 }
 
@@ -1710,7 +1733,7 @@ rt::with_metadata!(ServiceCIDRApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ServiceCIDRSpecApply {
-    /// `cidrs`, owned and replaced as a whole.
+    /// [`cidrs`](field@k8s_openapi::api::networking::v1::ServiceCIDRSpec::cidrs), owned and replaced as a whole.
     pub cidrs: Option<Vec<String>>,
 }
 
@@ -1746,7 +1769,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ServiceCIDRStatusApply {
-    /// `conditions`, a list keyed by `type`.
+    /// [`conditions`](field@k8s_openapi::api::networking::v1::ServiceCIDRStatus::conditions), a list keyed by `type`, merged item by item.
     pub conditions: Option<
         Vec<crate::apimachinery::pkg::apis::meta::v1::ConditionApply>,
     >,

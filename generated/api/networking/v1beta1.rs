@@ -10,13 +10,13 @@ use crate::__private::v1::{self as rt, BTreeMap, Field, IntoField, Schema, Table
 #[derive(Clone)]
 #[must_use]
 pub struct IPAddressApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::networking::v1beta1::IPAddress::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::networking::v1beta1::IPAddress::spec), merged field by field.
     pub spec: Option<IPAddressSpecApply>,
 }
 
@@ -94,7 +94,7 @@ rt::with_metadata!(IPAddressApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct IPAddressSpecApply {
-    /// `parentRef`.
+    /// [`parentRef`](field@k8s_openapi::api::networking::v1beta1::IPAddressSpec::parent_ref), merged field by field.
     pub parent_ref: Option<ParentReferenceApply>,
 }
 
@@ -128,13 +128,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ParentReferenceApply {
-    /// `group`.
+    /// [`group`](field@k8s_openapi::api::networking::v1beta1::ParentReference::group), owned and replaced as a whole.
     pub group: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::networking::v1beta1::ParentReference::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `namespace`.
+    /// [`namespace`](field@k8s_openapi::api::networking::v1beta1::ParentReference::namespace), owned and replaced as a whole.
     pub namespace: Option<String>,
-    /// `resource`.
+    /// [`resource`](field@k8s_openapi::api::networking::v1beta1::ParentReference::resource), owned and replaced as a whole.
     pub resource: Option<String>,
 }
 
@@ -189,15 +189,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct ServiceCIDRApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::networking::v1beta1::ServiceCIDR::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::networking::v1beta1::ServiceCIDR::spec), merged field by field.
     pub spec: Option<ServiceCIDRSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::networking::v1beta1::ServiceCIDR::status), merged field by field.
     pub status: Option<ServiceCIDRStatusApply>,
 }
 
@@ -292,7 +292,7 @@ rt::with_metadata!(ServiceCIDRApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ServiceCIDRSpecApply {
-    /// `cidrs`, owned and replaced as a whole.
+    /// [`cidrs`](field@k8s_openapi::api::networking::v1beta1::ServiceCIDRSpec::cidrs), owned and replaced as a whole.
     pub cidrs: Option<Vec<String>>,
 }
 
@@ -328,7 +328,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ServiceCIDRStatusApply {
-    /// `conditions`, a list keyed by `type`.
+    /// [`conditions`](field@k8s_openapi::api::networking::v1beta1::ServiceCIDRStatus::conditions), a list keyed by `type`, merged item by item.
     pub conditions: Option<
         Vec<crate::apimachinery::pkg::apis::meta::v1::ConditionApply>,
     >,

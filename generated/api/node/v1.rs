@@ -8,7 +8,7 @@ use crate::__private::v1::{self as rt, BTreeMap, Field, IntoField, Schema, Table
 #[derive(Clone, Default)]
 #[must_use]
 pub struct OverheadApply {
-    /// `podFixed`.
+    /// [`podFixed`](field@k8s_openapi::api::node::v1::Overhead::pod_fixed), a map, merged key by key.
     pub pod_fixed: Option<
         BTreeMap<String, k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
     >,
@@ -54,17 +54,17 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct RuntimeClassApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::node::v1::RuntimeClass::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `handler`.
+    /// [`handler`](field@k8s_openapi::api::node::v1::RuntimeClass::handler), owned and replaced as a whole.
     pub handler: Option<String>,
-    /// `overhead`.
+    /// [`overhead`](field@k8s_openapi::api::node::v1::RuntimeClass::overhead), merged field by field.
     pub overhead: Option<OverheadApply>,
-    /// `scheduling`.
+    /// [`scheduling`](field@k8s_openapi::api::node::v1::RuntimeClass::scheduling), merged field by field.
     pub scheduling: Option<SchedulingApply>,
 }
 
@@ -167,9 +167,9 @@ rt::with_metadata!(RuntimeClassApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct SchedulingApply {
-    /// `nodeSelector`, owned and replaced as a whole.
+    /// [`nodeSelector`](field@k8s_openapi::api::node::v1::Scheduling::node_selector), owned and replaced as a whole.
     pub node_selector: Option<BTreeMap<String, String>>,
-    /// `tolerations`, owned and replaced as a whole.
+    /// [`tolerations`](field@k8s_openapi::api::node::v1::Scheduling::tolerations), owned and replaced as a whole.
     pub tolerations: Option<Vec<crate::api::core::v1::TolerationApply>>,
 }
 

@@ -11,15 +11,15 @@ use crate::__private::v1::{self as rt, BTreeMap, Field, IntoField, Schema, Table
 #[derive(Clone)]
 #[must_use]
 pub struct PodDisruptionBudgetApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::policy::v1::PodDisruptionBudget::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::policy::v1::PodDisruptionBudget::spec), merged field by field.
     pub spec: Option<PodDisruptionBudgetSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::policy::v1::PodDisruptionBudget::status), merged field by field.
     pub status: Option<PodDisruptionBudgetStatusApply>,
 }
 
@@ -118,25 +118,27 @@ rt::with_metadata!(PodDisruptionBudgetApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodDisruptionBudgetSpecApply {
-    /// `maxUnavailable`.
+    /// [`maxUnavailable`](field@k8s_openapi::api::policy::v1::PodDisruptionBudgetSpec::max_unavailable), owned and replaced as a whole.
     pub max_unavailable: Option<
         k8s_openapi::apimachinery::pkg::util::intstr::IntOrString,
     >,
-    /// `minAvailable`.
+    /// [`minAvailable`](field@k8s_openapi::api::policy::v1::PodDisruptionBudgetSpec::min_available), owned and replaced as a whole.
     pub min_available: Option<k8s_openapi::apimachinery::pkg::util::intstr::IntOrString>,
-    /// `selector`, owned and replaced as a whole.
+    /// [`selector`](field@k8s_openapi::api::policy::v1::PodDisruptionBudgetSpec::selector), owned and replaced as a whole.
     pub selector: Option<crate::apimachinery::pkg::apis::meta::v1::LabelSelectorApply>,
-    /// `unhealthyPodEvictionPolicy`.
+    /// [`unhealthyPodEvictionPolicy`](field@k8s_openapi::api::policy::v1::PodDisruptionBudgetSpec::unhealthy_pod_eviction_policy), owned and replaced as a whole.
     ///
     /// Known values: `"AlwaysAllow"`, `"IfHealthyBudget"`.
-    #[cfg(not(k8s_since = "1.35"))]
-    pub unhealthy_pod_eviction_policy: Option<String>,
-    /// `unhealthyPodEvictionPolicy`.
-    #[cfg(k8s_since = "1.35")]
     pub unhealthy_pod_eviction_policy: Option<String>,
 }
 
 impl PodDisruptionBudgetSpecApply {
+    /// `"AlwaysAllow"`, for `unhealthyPodEvictionPolicy`.
+    pub const UNHEALTHY_POD_EVICTION_POLICY_ALWAYS_ALLOW: &'static str = "AlwaysAllow";
+
+    /// `"IfHealthyBudget"`, for `unhealthyPodEvictionPolicy`.
+    pub const UNHEALTHY_POD_EVICTION_POLICY_IF_HEALTHY_BUDGET: &'static str = "IfHealthyBudget";
+
     /// Sets `max_unavailable`.
     pub fn with_max_unavailable(
         mut self,
@@ -211,23 +213,23 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodDisruptionBudgetStatusApply {
-    /// `conditions`, a list keyed by `type`.
+    /// [`conditions`](field@k8s_openapi::api::policy::v1::PodDisruptionBudgetStatus::conditions), a list keyed by `type`, merged item by item.
     pub conditions: Option<
         Vec<crate::apimachinery::pkg::apis::meta::v1::ConditionApply>,
     >,
-    /// `currentHealthy`.
+    /// [`currentHealthy`](field@k8s_openapi::api::policy::v1::PodDisruptionBudgetStatus::current_healthy), owned and replaced as a whole.
     pub current_healthy: Option<i32>,
-    /// `desiredHealthy`.
+    /// [`desiredHealthy`](field@k8s_openapi::api::policy::v1::PodDisruptionBudgetStatus::desired_healthy), owned and replaced as a whole.
     pub desired_healthy: Option<i32>,
-    /// `disruptedPods`.
+    /// [`disruptedPods`](field@k8s_openapi::api::policy::v1::PodDisruptionBudgetStatus::disrupted_pods), a map, merged key by key.
     pub disrupted_pods: Option<
         BTreeMap<String, k8s_openapi::apimachinery::pkg::apis::meta::v1::Time>,
     >,
-    /// `disruptionsAllowed`.
+    /// [`disruptionsAllowed`](field@k8s_openapi::api::policy::v1::PodDisruptionBudgetStatus::disruptions_allowed), owned and replaced as a whole.
     pub disruptions_allowed: Option<i32>,
-    /// `expectedPods`.
+    /// [`expectedPods`](field@k8s_openapi::api::policy::v1::PodDisruptionBudgetStatus::expected_pods), owned and replaced as a whole.
     pub expected_pods: Option<i32>,
-    /// `observedGeneration`.
+    /// [`observedGeneration`](field@k8s_openapi::api::policy::v1::PodDisruptionBudgetStatus::observed_generation), owned and replaced as a whole.
     pub observed_generation: Option<i64>,
 }
 

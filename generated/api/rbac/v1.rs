@@ -8,7 +8,7 @@ use crate::__private::v1::{self as rt, BTreeMap, Field, IntoField, Schema, Table
 #[derive(Clone, Default)]
 #[must_use]
 pub struct AggregationRuleApply {
-    /// `clusterRoleSelectors`, owned and replaced as a whole.
+    /// [`clusterRoleSelectors`](field@k8s_openapi::api::rbac::v1::AggregationRule::cluster_role_selectors), owned and replaced as a whole.
     pub cluster_role_selectors: Option<
         Vec<crate::apimachinery::pkg::apis::meta::v1::LabelSelectorApply>,
     >,
@@ -52,15 +52,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct ClusterRoleApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::rbac::v1::ClusterRole::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `aggregationRule`.
+    /// [`aggregationRule`](field@k8s_openapi::api::rbac::v1::ClusterRole::aggregation_rule), merged field by field.
     pub aggregation_rule: Option<AggregationRuleApply>,
-    /// `rules`, owned and replaced as a whole.
+    /// [`rules`](field@k8s_openapi::api::rbac::v1::ClusterRole::rules), owned and replaced as a whole.
     pub rules: Option<Vec<PolicyRuleApply>>,
 }
 
@@ -164,15 +164,15 @@ rt::with_metadata!(ClusterRoleApply);
 #[derive(Clone)]
 #[must_use]
 pub struct ClusterRoleBindingApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::rbac::v1::ClusterRoleBinding::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `roleRef`, owned and replaced as a whole.
+    /// [`roleRef`](field@k8s_openapi::api::rbac::v1::ClusterRoleBinding::role_ref), owned and replaced as a whole.
     pub role_ref: Option<RoleRefApply>,
-    /// `subjects`, owned and replaced as a whole.
+    /// [`subjects`](field@k8s_openapi::api::rbac::v1::ClusterRoleBinding::subjects), owned and replaced as a whole.
     pub subjects: Option<Vec<SubjectApply>>,
 }
 
@@ -270,15 +270,15 @@ rt::with_metadata!(ClusterRoleBindingApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PolicyRuleApply {
-    /// `apiGroups`, owned and replaced as a whole.
+    /// [`apiGroups`](field@k8s_openapi::api::rbac::v1::PolicyRule::api_groups), owned and replaced as a whole.
     pub api_groups: Option<Vec<String>>,
-    /// `nonResourceURLs`, owned and replaced as a whole.
+    /// [`nonResourceURLs`](field@k8s_openapi::api::rbac::v1::PolicyRule::non_resource_urls), owned and replaced as a whole.
     pub non_resource_urls: Option<Vec<String>>,
-    /// `resourceNames`, owned and replaced as a whole.
+    /// [`resourceNames`](field@k8s_openapi::api::rbac::v1::PolicyRule::resource_names), owned and replaced as a whole.
     pub resource_names: Option<Vec<String>>,
-    /// `resources`, owned and replaced as a whole.
+    /// [`resources`](field@k8s_openapi::api::rbac::v1::PolicyRule::resources), owned and replaced as a whole.
     pub resources: Option<Vec<String>>,
-    /// `verbs`, owned and replaced as a whole.
+    /// [`verbs`](field@k8s_openapi::api::rbac::v1::PolicyRule::verbs), owned and replaced as a whole.
     pub verbs: Option<Vec<String>>,
 }
 
@@ -385,13 +385,13 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct RoleApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::rbac::v1::Role::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `rules`, owned and replaced as a whole.
+    /// [`rules`](field@k8s_openapi::api::rbac::v1::Role::rules), owned and replaced as a whole.
     pub rules: Option<Vec<PolicyRuleApply>>,
 }
 
@@ -472,15 +472,15 @@ rt::with_metadata!(RoleApply);
 #[derive(Clone)]
 #[must_use]
 pub struct RoleBindingApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::rbac::v1::RoleBinding::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `roleRef`, owned and replaced as a whole.
+    /// [`roleRef`](field@k8s_openapi::api::rbac::v1::RoleBinding::role_ref), owned and replaced as a whole.
     pub role_ref: Option<RoleRefApply>,
-    /// `subjects`, owned and replaced as a whole.
+    /// [`subjects`](field@k8s_openapi::api::rbac::v1::RoleBinding::subjects), owned and replaced as a whole.
     pub subjects: Option<Vec<SubjectApply>>,
 }
 
@@ -581,11 +581,11 @@ rt::with_metadata!(RoleBindingApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct RoleRefApply {
-    /// `kind`.
+    /// [`kind`](field@k8s_openapi::api::rbac::v1::RoleRef::kind), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `apiGroup`.
+    /// [`apiGroup`](field@k8s_openapi::api::rbac::v1::RoleRef::api_group), owned and replaced as a whole.
     pub api_group: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::rbac::v1::RoleRef::name), owned and replaced as a whole.
     pub name: Option<String>,
 }
 
@@ -628,13 +628,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct SubjectApply {
-    /// `kind`.
+    /// [`kind`](field@k8s_openapi::api::rbac::v1::Subject::kind), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `apiGroup`.
+    /// [`apiGroup`](field@k8s_openapi::api::rbac::v1::Subject::api_group), owned and replaced as a whole.
     pub api_group: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::rbac::v1::Subject::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `namespace`.
+    /// [`namespace`](field@k8s_openapi::api::rbac::v1::Subject::namespace), owned and replaced as a whole.
     pub namespace: Option<String>,
 }
 

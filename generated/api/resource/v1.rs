@@ -8,21 +8,21 @@ use crate::__private::v1::{self as rt, BTreeMap, Field, IntoField, Schema, Table
 #[derive(Clone, Default)]
 #[must_use]
 pub struct AllocatedDeviceStatusApply {
-    /// `conditions`, a list keyed by `type`.
+    /// [`conditions`](field@k8s_openapi::api::resource::v1::AllocatedDeviceStatus::conditions), a list keyed by `type`, merged item by item.
     pub conditions: Option<
         Vec<crate::apimachinery::pkg::apis::meta::v1::ConditionApply>,
     >,
-    /// `data`.
+    /// [`data`](field@k8s_openapi::api::resource::v1::AllocatedDeviceStatus::data), owned and replaced as a whole.
     pub data: Option<k8s_openapi::apimachinery::pkg::runtime::RawExtension>,
-    /// `device`.
+    /// [`device`](field@k8s_openapi::api::resource::v1::AllocatedDeviceStatus::device), owned and replaced as a whole.
     pub device: Option<String>,
-    /// `driver`.
+    /// [`driver`](field@k8s_openapi::api::resource::v1::AllocatedDeviceStatus::driver), owned and replaced as a whole.
     pub driver: Option<String>,
-    /// `networkData`.
+    /// [`networkData`](field@k8s_openapi::api::resource::v1::AllocatedDeviceStatus::network_data), merged field by field.
     pub network_data: Option<NetworkDeviceDataApply>,
-    /// `pool`.
+    /// [`pool`](field@k8s_openapi::api::resource::v1::AllocatedDeviceStatus::pool), owned and replaced as a whole.
     pub pool: Option<String>,
-    /// `shareID`.
+    /// [`shareID`](field@k8s_openapi::api::resource::v1::AllocatedDeviceStatus::share_id), owned and replaced as a whole.
     pub share_id: Option<String>,
 }
 
@@ -127,13 +127,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct AllocationResultApply {
-    /// `allocationTimestamp`.
+    /// [`allocationTimestamp`](field@k8s_openapi::api::resource::v1::AllocationResult::allocation_timestamp), owned and replaced as a whole.
     pub allocation_timestamp: Option<
         k8s_openapi::apimachinery::pkg::apis::meta::v1::Time,
     >,
-    /// `devices`.
+    /// [`devices`](field@k8s_openapi::api::resource::v1::AllocationResult::devices), merged field by field.
     pub devices: Option<DeviceAllocationResultApply>,
-    /// `nodeSelector`, owned and replaced as a whole.
+    /// [`nodeSelector`](field@k8s_openapi::api::resource::v1::AllocationResult::node_selector), owned and replaced as a whole.
     pub node_selector: Option<crate::api::core::v1::NodeSelectorApply>,
 }
 
@@ -199,7 +199,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CELDeviceSelectorApply {
-    /// `expression`.
+    /// [`expression`](field@k8s_openapi::api::resource::v1::CELDeviceSelector::expression), owned and replaced as a whole.
     pub expression: Option<String>,
 }
 
@@ -226,11 +226,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CapacityRequestPolicyApply {
-    /// `default`.
+    /// [`default`](field@k8s_openapi::api::resource::v1::CapacityRequestPolicy::default), owned and replaced as a whole.
     pub default: Option<k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
-    /// `validRange`.
+    /// [`validRange`](field@k8s_openapi::api::resource::v1::CapacityRequestPolicy::valid_range), merged field by field.
     pub valid_range: Option<CapacityRequestPolicyRangeApply>,
-    /// `validValues`, owned and replaced as a whole.
+    /// [`validValues`](field@k8s_openapi::api::resource::v1::CapacityRequestPolicy::valid_values), owned and replaced as a whole.
     pub valid_values: Option<
         Vec<k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
     >,
@@ -307,11 +307,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CapacityRequestPolicyRangeApply {
-    /// `max`.
+    /// [`max`](field@k8s_openapi::api::resource::v1::CapacityRequestPolicyRange::max), owned and replaced as a whole.
     pub max: Option<k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
-    /// `min`.
+    /// [`min`](field@k8s_openapi::api::resource::v1::CapacityRequestPolicyRange::min), owned and replaced as a whole.
     pub min: Option<k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
-    /// `step`.
+    /// [`step`](field@k8s_openapi::api::resource::v1::CapacityRequestPolicyRange::step), owned and replaced as a whole.
     pub step: Option<k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
 }
 
@@ -365,7 +365,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CapacityRequirementsApply {
-    /// `requests`.
+    /// [`requests`](field@k8s_openapi::api::resource::v1::CapacityRequirements::requests), a map, merged key by key.
     pub requests: Option<
         BTreeMap<String, k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
     >,
@@ -410,7 +410,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CounterApply {
-    /// `value`.
+    /// [`value`](field@k8s_openapi::api::resource::v1::Counter::value), owned and replaced as a whole.
     pub value: Option<k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
 }
 
@@ -439,9 +439,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CounterSetApply {
-    /// `counters`.
+    /// [`counters`](field@k8s_openapi::api::resource::v1::CounterSet::counters), a map, merged key by key.
     pub counters: Option<BTreeMap<String, CounterApply>>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::resource::v1::CounterSet::name), owned and replaced as a whole.
     pub name: Option<String>,
 }
 
@@ -486,39 +486,39 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceApply {
-    /// `allNodes`.
+    /// [`allNodes`](field@k8s_openapi::api::resource::v1::Device::all_nodes), owned and replaced as a whole.
     pub all_nodes: Option<bool>,
-    /// `allowMultipleAllocations`.
+    /// [`allowMultipleAllocations`](field@k8s_openapi::api::resource::v1::Device::allow_multiple_allocations), owned and replaced as a whole.
     pub allow_multiple_allocations: Option<bool>,
-    /// `attributes`.
+    /// [`attributes`](field@k8s_openapi::api::resource::v1::Device::attributes), a map, merged key by key.
     pub attributes: Option<BTreeMap<String, DeviceAttributeApply>>,
-    /// `bindingConditions`, owned and replaced as a whole.
+    /// [`bindingConditions`](field@k8s_openapi::api::resource::v1::Device::binding_conditions), owned and replaced as a whole.
     pub binding_conditions: Option<Vec<String>>,
-    /// `bindingFailureConditions`, owned and replaced as a whole.
+    /// [`bindingFailureConditions`](field@k8s_openapi::api::resource::v1::Device::binding_failure_conditions), owned and replaced as a whole.
     pub binding_failure_conditions: Option<Vec<String>>,
-    /// `bindsToNode`.
+    /// [`bindsToNode`](field@k8s_openapi::api::resource::v1::Device::binds_to_node), owned and replaced as a whole.
     pub binds_to_node: Option<bool>,
-    /// `capacity`.
+    /// [`capacity`](field@k8s_openapi::api::resource::v1::Device::capacity), a map, merged key by key.
     pub capacity: Option<BTreeMap<String, DeviceCapacityApply>>,
-    /// `consumesCounters`, owned and replaced as a whole.
+    /// [`consumesCounters`](field@k8s_openapi::api::resource::v1::Device::consumes_counters), owned and replaced as a whole.
     pub consumes_counters: Option<Vec<DeviceCounterConsumptionApply>>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::resource::v1::Device::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `nodeAllocatableResourceMappings`.
+    /// [`nodeAllocatableResourceMappings`](field@k8s_openapi::api::resource::v1::Device::node_allocatable_resource_mappings), a map, merged key by key.
     #[cfg(all(k8s_since = "1.36", not(k8s_since = "1.37")))]
     pub node_allocatable_resource_mappings: Option<
         BTreeMap<String, NodeAllocatableResourceMappingApply>,
     >,
-    /// `nodeAllocatableResources`.
+    /// [`nodeAllocatableResources`](field@k8s_openapi::api::resource::v1::Device::node_allocatable_resources), a map, merged key by key.
     #[cfg(k8s_since = "1.37")]
     pub node_allocatable_resources: Option<
         BTreeMap<String, NodeAllocatableResourceApply>,
     >,
-    /// `nodeName`.
+    /// [`nodeName`](field@k8s_openapi::api::resource::v1::Device::node_name), owned and replaced as a whole.
     pub node_name: Option<String>,
-    /// `nodeSelector`, owned and replaced as a whole.
+    /// [`nodeSelector`](field@k8s_openapi::api::resource::v1::Device::node_selector), owned and replaced as a whole.
     pub node_selector: Option<crate::api::core::v1::NodeSelectorApply>,
-    /// `taints`, owned and replaced as a whole.
+    /// [`taints`](field@k8s_openapi::api::resource::v1::Device::taints), owned and replaced as a whole.
     pub taints: Option<Vec<DeviceTaintApply>>,
 }
 
@@ -797,11 +797,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceAllocationConfigurationApply {
-    /// `opaque`.
+    /// [`opaque`](field@k8s_openapi::api::resource::v1::DeviceAllocationConfiguration::opaque), merged field by field.
     pub opaque: Option<OpaqueDeviceConfigurationApply>,
-    /// `requests`, owned and replaced as a whole.
+    /// [`requests`](field@k8s_openapi::api::resource::v1::DeviceAllocationConfiguration::requests), owned and replaced as a whole.
     pub requests: Option<Vec<String>>,
-    /// `source`.
+    /// [`source`](field@k8s_openapi::api::resource::v1::DeviceAllocationConfiguration::source), owned and replaced as a whole.
     pub source: Option<String>,
 }
 
@@ -864,9 +864,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceAllocationResultApply {
-    /// `config`, owned and replaced as a whole.
+    /// [`config`](field@k8s_openapi::api::resource::v1::DeviceAllocationResult::config), owned and replaced as a whole.
     pub config: Option<Vec<DeviceAllocationConfigurationApply>>,
-    /// `results`, owned and replaced as a whole.
+    /// [`results`](field@k8s_openapi::api::resource::v1::DeviceAllocationResult::results), owned and replaced as a whole.
     pub results: Option<Vec<DeviceRequestAllocationResultApply>>,
 }
 
@@ -922,24 +922,24 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceAttributeApply {
-    /// `bool`.
+    /// [`bool`](field@k8s_openapi::api::resource::v1::DeviceAttribute::bool), owned and replaced as a whole.
     pub bool: Option<bool>,
-    /// `bools`, owned and replaced as a whole.
+    /// [`bools`](field@k8s_openapi::api::resource::v1::DeviceAttribute::bools), owned and replaced as a whole.
     #[cfg(k8s_since = "1.36")]
     pub bools: Option<Vec<bool>>,
-    /// `int`.
+    /// [`int`](field@k8s_openapi::api::resource::v1::DeviceAttribute::int), owned and replaced as a whole.
     pub int: Option<i64>,
-    /// `ints`, owned and replaced as a whole.
+    /// [`ints`](field@k8s_openapi::api::resource::v1::DeviceAttribute::ints), owned and replaced as a whole.
     #[cfg(k8s_since = "1.36")]
     pub ints: Option<Vec<i64>>,
-    /// `string`.
+    /// [`string`](field@k8s_openapi::api::resource::v1::DeviceAttribute::string), owned and replaced as a whole.
     pub string: Option<String>,
-    /// `strings`, owned and replaced as a whole.
+    /// [`strings`](field@k8s_openapi::api::resource::v1::DeviceAttribute::strings), owned and replaced as a whole.
     #[cfg(k8s_since = "1.36")]
     pub strings: Option<Vec<String>>,
-    /// `version`.
+    /// [`version`](field@k8s_openapi::api::resource::v1::DeviceAttribute::version), owned and replaced as a whole.
     pub version: Option<String>,
-    /// `versions`, owned and replaced as a whole.
+    /// [`versions`](field@k8s_openapi::api::resource::v1::DeviceAttribute::versions), owned and replaced as a whole.
     #[cfg(k8s_since = "1.36")]
     pub versions: Option<Vec<String>>,
 }
@@ -1076,9 +1076,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceCapacityApply {
-    /// `requestPolicy`.
+    /// [`requestPolicy`](field@k8s_openapi::api::resource::v1::DeviceCapacity::request_policy), merged field by field.
     pub request_policy: Option<CapacityRequestPolicyApply>,
-    /// `value`.
+    /// [`value`](field@k8s_openapi::api::resource::v1::DeviceCapacity::value), owned and replaced as a whole.
     pub value: Option<k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
 }
 
@@ -1128,11 +1128,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceClaimApply {
-    /// `config`, owned and replaced as a whole.
+    /// [`config`](field@k8s_openapi::api::resource::v1::DeviceClaim::config), owned and replaced as a whole.
     pub config: Option<Vec<DeviceClaimConfigurationApply>>,
-    /// `constraints`, owned and replaced as a whole.
+    /// [`constraints`](field@k8s_openapi::api::resource::v1::DeviceClaim::constraints), owned and replaced as a whole.
     pub constraints: Option<Vec<DeviceConstraintApply>>,
-    /// `requests`, owned and replaced as a whole.
+    /// [`requests`](field@k8s_openapi::api::resource::v1::DeviceClaim::requests), owned and replaced as a whole.
     pub requests: Option<Vec<DeviceRequestApply>>,
 }
 
@@ -1202,9 +1202,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceClaimConfigurationApply {
-    /// `opaque`.
+    /// [`opaque`](field@k8s_openapi::api::resource::v1::DeviceClaimConfiguration::opaque), merged field by field.
     pub opaque: Option<OpaqueDeviceConfigurationApply>,
-    /// `requests`, owned and replaced as a whole.
+    /// [`requests`](field@k8s_openapi::api::resource::v1::DeviceClaimConfiguration::requests), owned and replaced as a whole.
     pub requests: Option<Vec<String>>,
 }
 
@@ -1260,13 +1260,13 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct DeviceClassApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::resource::v1::DeviceClass::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::resource::v1::DeviceClass::spec), merged field by field.
     pub spec: Option<DeviceClassSpecApply>,
 }
 
@@ -1344,7 +1344,7 @@ rt::with_metadata!(DeviceClassApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceClassConfigurationApply {
-    /// `opaque`.
+    /// [`opaque`](field@k8s_openapi::api::resource::v1::DeviceClassConfiguration::opaque), merged field by field.
     pub opaque: Option<OpaqueDeviceConfigurationApply>,
 }
 
@@ -1378,11 +1378,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceClassSpecApply {
-    /// `config`, owned and replaced as a whole.
+    /// [`config`](field@k8s_openapi::api::resource::v1::DeviceClassSpec::config), owned and replaced as a whole.
     pub config: Option<Vec<DeviceClassConfigurationApply>>,
-    /// `extendedResourceName`.
+    /// [`extendedResourceName`](field@k8s_openapi::api::resource::v1::DeviceClassSpec::extended_resource_name), owned and replaced as a whole.
     pub extended_resource_name: Option<String>,
-    /// `selectors`, owned and replaced as a whole.
+    /// [`selectors`](field@k8s_openapi::api::resource::v1::DeviceClassSpec::selectors), owned and replaced as a whole.
     pub selectors: Option<Vec<DeviceSelectorApply>>,
 }
 
@@ -1446,11 +1446,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceConstraintApply {
-    /// `distinctAttribute`.
+    /// [`distinctAttribute`](field@k8s_openapi::api::resource::v1::DeviceConstraint::distinct_attribute), owned and replaced as a whole.
     pub distinct_attribute: Option<String>,
-    /// `matchAttribute`.
+    /// [`matchAttribute`](field@k8s_openapi::api::resource::v1::DeviceConstraint::match_attribute), owned and replaced as a whole.
     pub match_attribute: Option<String>,
-    /// `requests`, owned and replaced as a whole.
+    /// [`requests`](field@k8s_openapi::api::resource::v1::DeviceConstraint::requests), owned and replaced as a whole.
     pub requests: Option<Vec<String>>,
 }
 
@@ -1505,12 +1505,12 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceCounterConsumptionApply {
-    /// `compatibilityGroups`, owned and replaced as a whole.
+    /// [`compatibilityGroups`](field@k8s_openapi::api::resource::v1::DeviceCounterConsumption::compatibility_groups), owned and replaced as a whole.
     #[cfg(k8s_since = "1.37")]
     pub compatibility_groups: Option<Vec<String>>,
-    /// `counterSet`.
+    /// [`counterSet`](field@k8s_openapi::api::resource::v1::DeviceCounterConsumption::counter_set), owned and replaced as a whole.
     pub counter_set: Option<String>,
-    /// `counters`.
+    /// [`counters`](field@k8s_openapi::api::resource::v1::DeviceCounterConsumption::counters), a map, merged key by key.
     pub counters: Option<BTreeMap<String, CounterApply>>,
 }
 
@@ -1590,9 +1590,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceDerivedAttributeApply {
-    /// `expression`.
+    /// [`expression`](field@k8s_openapi::api::resource::v1::DeviceDerivedAttribute::expression), owned and replaced as a whole.
     pub expression: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::resource::v1::DeviceDerivedAttribute::name), owned and replaced as a whole.
     pub name: Option<String>,
 }
 
@@ -1634,11 +1634,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceRequestApply {
-    /// `exactly`.
+    /// [`exactly`](field@k8s_openapi::api::resource::v1::DeviceRequest::exactly), merged field by field.
     pub exactly: Option<ExactDeviceRequestApply>,
-    /// `firstAvailable`, owned and replaced as a whole.
+    /// [`firstAvailable`](field@k8s_openapi::api::resource::v1::DeviceRequest::first_available), owned and replaced as a whole.
     pub first_available: Option<Vec<DeviceSubRequestApply>>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::resource::v1::DeviceRequest::name), owned and replaced as a whole.
     pub name: Option<String>,
 }
 
@@ -1699,30 +1699,30 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceRequestAllocationResultApply {
-    /// `adminAccess`.
+    /// [`adminAccess`](field@k8s_openapi::api::resource::v1::DeviceRequestAllocationResult::admin_access), owned and replaced as a whole.
     pub admin_access: Option<bool>,
-    /// `bindingConditions`, owned and replaced as a whole.
+    /// [`bindingConditions`](field@k8s_openapi::api::resource::v1::DeviceRequestAllocationResult::binding_conditions), owned and replaced as a whole.
     pub binding_conditions: Option<Vec<String>>,
-    /// `bindingFailureConditions`, owned and replaced as a whole.
+    /// [`bindingFailureConditions`](field@k8s_openapi::api::resource::v1::DeviceRequestAllocationResult::binding_failure_conditions), owned and replaced as a whole.
     pub binding_failure_conditions: Option<Vec<String>>,
-    /// `consumedCapacity`.
+    /// [`consumedCapacity`](field@k8s_openapi::api::resource::v1::DeviceRequestAllocationResult::consumed_capacity), a map, merged key by key.
     pub consumed_capacity: Option<
         BTreeMap<String, k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
     >,
-    /// `device`.
+    /// [`device`](field@k8s_openapi::api::resource::v1::DeviceRequestAllocationResult::device), owned and replaced as a whole.
     pub device: Option<String>,
-    /// `driver`.
+    /// [`driver`](field@k8s_openapi::api::resource::v1::DeviceRequestAllocationResult::driver), owned and replaced as a whole.
     pub driver: Option<String>,
-    /// `pool`.
+    /// [`pool`](field@k8s_openapi::api::resource::v1::DeviceRequestAllocationResult::pool), owned and replaced as a whole.
     pub pool: Option<String>,
-    /// `request`.
+    /// [`request`](field@k8s_openapi::api::resource::v1::DeviceRequestAllocationResult::request), owned and replaced as a whole.
     pub request: Option<String>,
-    /// `shareID`.
+    /// [`shareID`](field@k8s_openapi::api::resource::v1::DeviceRequestAllocationResult::share_id), owned and replaced as a whole.
     pub share_id: Option<String>,
-    /// `skipNodeOperations`, a set.
+    /// [`skipNodeOperations`](field@k8s_openapi::api::resource::v1::DeviceRequestAllocationResult::skip_node_operations), a set, merged item by item.
     #[cfg(k8s_since = "1.37")]
     pub skip_node_operations: Option<Vec<String>>,
-    /// `tolerations`, owned and replaced as a whole.
+    /// [`tolerations`](field@k8s_openapi::api::resource::v1::DeviceRequestAllocationResult::tolerations), owned and replaced as a whole.
     pub tolerations: Option<Vec<DeviceTolerationApply>>,
 }
 
@@ -1906,7 +1906,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceSelectorApply {
-    /// `cel`.
+    /// [`cel`](field@k8s_openapi::api::resource::v1::DeviceSelector::cel), merged field by field.
     pub cel: Option<CELDeviceSelectorApply>,
 }
 
@@ -1940,22 +1940,22 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceSubRequestApply {
-    /// `allocationMode`.
+    /// [`allocationMode`](field@k8s_openapi::api::resource::v1::DeviceSubRequest::allocation_mode), owned and replaced as a whole.
     pub allocation_mode: Option<String>,
-    /// `capacity`.
+    /// [`capacity`](field@k8s_openapi::api::resource::v1::DeviceSubRequest::capacity), merged field by field.
     pub capacity: Option<CapacityRequirementsApply>,
-    /// `count`.
+    /// [`count`](field@k8s_openapi::api::resource::v1::DeviceSubRequest::count), owned and replaced as a whole.
     pub count: Option<i64>,
-    /// `derivedAttributes`, owned and replaced as a whole.
+    /// [`derivedAttributes`](field@k8s_openapi::api::resource::v1::DeviceSubRequest::derived_attributes), owned and replaced as a whole.
     #[cfg(k8s_since = "1.37")]
     pub derived_attributes: Option<Vec<DeviceDerivedAttributeApply>>,
-    /// `deviceClassName`.
+    /// [`deviceClassName`](field@k8s_openapi::api::resource::v1::DeviceSubRequest::device_class_name), owned and replaced as a whole.
     pub device_class_name: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::resource::v1::DeviceSubRequest::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `selectors`, owned and replaced as a whole.
+    /// [`selectors`](field@k8s_openapi::api::resource::v1::DeviceSubRequest::selectors), owned and replaced as a whole.
     pub selectors: Option<Vec<DeviceSelectorApply>>,
-    /// `tolerations`, owned and replaced as a whole.
+    /// [`tolerations`](field@k8s_openapi::api::resource::v1::DeviceSubRequest::tolerations), owned and replaced as a whole.
     pub tolerations: Option<Vec<DeviceTolerationApply>>,
 }
 
@@ -2088,23 +2088,29 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceTaintApply {
-    /// `effect`.
+    /// [`effect`](field@k8s_openapi::api::resource::v1::DeviceTaint::effect), owned and replaced as a whole.
     ///
-    /// Known values: `"NoExecute"`, `"NoSchedule"`.
-    #[cfg(all(k8s_since = "1.34", not(k8s_since = "1.35")))]
+    /// Known values: `"NoExecute"`, `"NoSchedule"`, `"None"` (since 1.35).
     pub effect: Option<String>,
-    /// `effect`.
-    #[cfg(k8s_since = "1.35")]
-    pub effect: Option<String>,
-    /// `key`.
+    /// [`key`](field@k8s_openapi::api::resource::v1::DeviceTaint::key), owned and replaced as a whole.
     pub key: Option<String>,
-    /// `timeAdded`.
+    /// [`timeAdded`](field@k8s_openapi::api::resource::v1::DeviceTaint::time_added), owned and replaced as a whole.
     pub time_added: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::Time>,
-    /// `value`.
+    /// [`value`](field@k8s_openapi::api::resource::v1::DeviceTaint::value), owned and replaced as a whole.
     pub value: Option<String>,
 }
 
 impl DeviceTaintApply {
+    /// `"NoExecute"`, for `effect`.
+    pub const EFFECT_NO_EXECUTE: &'static str = "NoExecute";
+
+    /// `"NoSchedule"`, for `effect`.
+    pub const EFFECT_NO_SCHEDULE: &'static str = "NoSchedule";
+
+    /// `"None"`, for `effect`.
+    #[cfg(k8s_since = "1.35")]
+    pub const EFFECT_NONE: &'static str = "None";
+
     /// Sets `effect`.
     pub fn with_effect(mut self, value: impl IntoField<String>) -> Self {
         self.effect = Some(value.into_field());
@@ -2157,15 +2163,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct DeviceTaintRuleApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::resource::v1::DeviceTaintRule::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::resource::v1::DeviceTaintRule::spec), merged field by field.
     pub spec: Option<DeviceTaintRuleSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::resource::v1::DeviceTaintRule::status), merged field by field.
     pub status: Option<DeviceTaintRuleStatusApply>,
 }
 
@@ -2269,9 +2275,9 @@ rt::with_metadata!(DeviceTaintRuleApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceTaintRuleSpecApply {
-    /// `deviceSelector`.
+    /// [`deviceSelector`](field@k8s_openapi::api::resource::v1::DeviceTaintRuleSpec::device_selector), merged field by field.
     pub device_selector: Option<DeviceTaintSelectorApply>,
-    /// `taint`.
+    /// [`taint`](field@k8s_openapi::api::resource::v1::DeviceTaintRuleSpec::taint), merged field by field.
     pub taint: Option<DeviceTaintApply>,
 }
 
@@ -2332,7 +2338,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceTaintRuleStatusApply {
-    /// `conditions`, a list keyed by `type`.
+    /// [`conditions`](field@k8s_openapi::api::resource::v1::DeviceTaintRuleStatus::conditions), a list keyed by `type`, merged item by item.
     pub conditions: Option<
         Vec<crate::apimachinery::pkg::apis::meta::v1::ConditionApply>,
     >,
@@ -2388,11 +2394,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceTaintSelectorApply {
-    /// `device`.
+    /// [`device`](field@k8s_openapi::api::resource::v1::DeviceTaintSelector::device), owned and replaced as a whole.
     pub device: Option<String>,
-    /// `driver`.
+    /// [`driver`](field@k8s_openapi::api::resource::v1::DeviceTaintSelector::driver), owned and replaced as a whole.
     pub driver: Option<String>,
-    /// `pool`.
+    /// [`pool`](field@k8s_openapi::api::resource::v1::DeviceTaintSelector::pool), owned and replaced as a whole.
     pub pool: Option<String>,
 }
 
@@ -2441,33 +2447,35 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceTolerationApply {
-    /// `effect`.
+    /// [`effect`](field@k8s_openapi::api::resource::v1::DeviceToleration::effect), owned and replaced as a whole.
     ///
     /// Known values: `"NoExecute"`, `"NoSchedule"`.
-    #[cfg(all(k8s_since = "1.34", not(k8s_since = "1.35")))]
     pub effect: Option<String>,
-    /// `effect`.
-    #[cfg(k8s_since = "1.35")]
-    pub effect: Option<String>,
-    /// `key`.
+    /// [`key`](field@k8s_openapi::api::resource::v1::DeviceToleration::key), owned and replaced as a whole.
     pub key: Option<String>,
-    /// `operator`.
+    /// [`operator`](field@k8s_openapi::api::resource::v1::DeviceToleration::operator), owned and replaced as a whole.
     ///
     /// Known values: `"Equal"`, `"Exists"`. The server defaults it to `"Equal"`.
-    #[cfg(all(k8s_since = "1.34", not(k8s_since = "1.35")))]
     pub operator: Option<String>,
-    /// `operator`.
-    ///
-    /// The server defaults it to `"Equal"`.
-    #[cfg(k8s_since = "1.35")]
-    pub operator: Option<String>,
-    /// `tolerationSeconds`.
+    /// [`tolerationSeconds`](field@k8s_openapi::api::resource::v1::DeviceToleration::toleration_seconds), owned and replaced as a whole.
     pub toleration_seconds: Option<i64>,
-    /// `value`.
+    /// [`value`](field@k8s_openapi::api::resource::v1::DeviceToleration::value), owned and replaced as a whole.
     pub value: Option<String>,
 }
 
 impl DeviceTolerationApply {
+    /// `"NoExecute"`, for `effect`.
+    pub const EFFECT_NO_EXECUTE: &'static str = "NoExecute";
+
+    /// `"NoSchedule"`, for `effect`.
+    pub const EFFECT_NO_SCHEDULE: &'static str = "NoSchedule";
+
+    /// `"Equal"`, for `operator`.
+    pub const OPERATOR_EQUAL: &'static str = "Equal";
+
+    /// `"Exists"`, for `operator`.
+    pub const OPERATOR_EXISTS: &'static str = "Exists";
+
     /// Sets `effect`.
     pub fn with_effect(mut self, value: impl IntoField<String>) -> Self {
         self.effect = Some(value.into_field());
@@ -2524,22 +2532,22 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ExactDeviceRequestApply {
-    /// `adminAccess`.
+    /// [`adminAccess`](field@k8s_openapi::api::resource::v1::ExactDeviceRequest::admin_access), owned and replaced as a whole.
     pub admin_access: Option<bool>,
-    /// `allocationMode`.
+    /// [`allocationMode`](field@k8s_openapi::api::resource::v1::ExactDeviceRequest::allocation_mode), owned and replaced as a whole.
     pub allocation_mode: Option<String>,
-    /// `capacity`.
+    /// [`capacity`](field@k8s_openapi::api::resource::v1::ExactDeviceRequest::capacity), merged field by field.
     pub capacity: Option<CapacityRequirementsApply>,
-    /// `count`.
+    /// [`count`](field@k8s_openapi::api::resource::v1::ExactDeviceRequest::count), owned and replaced as a whole.
     pub count: Option<i64>,
-    /// `derivedAttributes`, owned and replaced as a whole.
+    /// [`derivedAttributes`](field@k8s_openapi::api::resource::v1::ExactDeviceRequest::derived_attributes), owned and replaced as a whole.
     #[cfg(k8s_since = "1.37")]
     pub derived_attributes: Option<Vec<DeviceDerivedAttributeApply>>,
-    /// `deviceClassName`.
+    /// [`deviceClassName`](field@k8s_openapi::api::resource::v1::ExactDeviceRequest::device_class_name), owned and replaced as a whole.
     pub device_class_name: Option<String>,
-    /// `selectors`, owned and replaced as a whole.
+    /// [`selectors`](field@k8s_openapi::api::resource::v1::ExactDeviceRequest::selectors), owned and replaced as a whole.
     pub selectors: Option<Vec<DeviceSelectorApply>>,
-    /// `tolerations`, owned and replaced as a whole.
+    /// [`tolerations`](field@k8s_openapi::api::resource::v1::ExactDeviceRequest::tolerations), owned and replaced as a whole.
     pub tolerations: Option<Vec<DeviceTolerationApply>>,
 }
 
@@ -2673,11 +2681,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NetworkDeviceDataApply {
-    /// `hardwareAddress`.
+    /// [`hardwareAddress`](field@k8s_openapi::api::resource::v1::NetworkDeviceData::hardware_address), owned and replaced as a whole.
     pub hardware_address: Option<String>,
-    /// `interfaceName`.
+    /// [`interfaceName`](field@k8s_openapi::api::resource::v1::NetworkDeviceData::interface_name), owned and replaced as a whole.
     pub interface_name: Option<String>,
-    /// `ips`, owned and replaced as a whole.
+    /// [`ips`](field@k8s_openapi::api::resource::v1::NetworkDeviceData::ips), owned and replaced as a whole.
     pub ips: Option<Vec<String>>,
 }
 
@@ -2733,13 +2741,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NodeAllocatableMappingApply {
-    /// `capacityKey`.
+    /// [`capacityKey`](field@k8s_openapi::api::resource::v1::NodeAllocatableMapping::capacity_key), owned and replaced as a whole.
     pub capacity_key: Option<String>,
-    /// `capacityMultiplier`.
+    /// [`capacityMultiplier`](field@k8s_openapi::api::resource::v1::NodeAllocatableMapping::capacity_multiplier), owned and replaced as a whole.
     pub capacity_multiplier: Option<
         k8s_openapi::apimachinery::pkg::api::resource::Quantity,
     >,
-    /// `deviceMultiplier`.
+    /// [`deviceMultiplier`](field@k8s_openapi::api::resource::v1::NodeAllocatableMapping::device_multiplier), owned and replaced as a whole.
     pub device_multiplier: Option<
         k8s_openapi::apimachinery::pkg::api::resource::Quantity,
     >,
@@ -2799,9 +2807,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NodeAllocatableOverheadApply {
-    /// `perContainer`.
+    /// [`perContainer`](field@k8s_openapi::api::resource::v1::NodeAllocatableOverhead::per_container), owned and replaced as a whole.
     pub per_container: Option<k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
-    /// `perPod`.
+    /// [`perPod`](field@k8s_openapi::api::resource::v1::NodeAllocatableOverhead::per_pod), owned and replaced as a whole.
     pub per_pod: Option<k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
 }
 
@@ -2850,9 +2858,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NodeAllocatableResourceApply {
-    /// `mapping`.
+    /// [`mapping`](field@k8s_openapi::api::resource::v1::NodeAllocatableResource::mapping), merged field by field.
     pub mapping: Option<NodeAllocatableMappingApply>,
-    /// `overhead`.
+    /// [`overhead`](field@k8s_openapi::api::resource::v1::NodeAllocatableResource::overhead), merged field by field.
     pub overhead: Option<NodeAllocatableOverheadApply>,
 }
 
@@ -2909,11 +2917,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NodeAllocatableResourceMappingApply {
-    /// `allocationMultiplier`.
+    /// [`allocationMultiplier`](field@k8s_openapi::api::resource::v1::NodeAllocatableResourceMapping::allocation_multiplier), owned and replaced as a whole.
     pub allocation_multiplier: Option<
         k8s_openapi::apimachinery::pkg::api::resource::Quantity,
     >,
-    /// `capacityKey`.
+    /// [`capacityKey`](field@k8s_openapi::api::resource::v1::NodeAllocatableResourceMapping::capacity_key), owned and replaced as a whole.
     pub capacity_key: Option<String>,
 }
 
@@ -2960,9 +2968,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct OpaqueDeviceConfigurationApply {
-    /// `driver`.
+    /// [`driver`](field@k8s_openapi::api::resource::v1::OpaqueDeviceConfiguration::driver), owned and replaced as a whole.
     pub driver: Option<String>,
-    /// `parameters`.
+    /// [`parameters`](field@k8s_openapi::api::resource::v1::OpaqueDeviceConfiguration::parameters), owned and replaced as a whole.
     pub parameters: Option<k8s_openapi::apimachinery::pkg::runtime::RawExtension>,
 }
 
@@ -3006,15 +3014,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct ResourceClaimApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::resource::v1::ResourceClaim::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::resource::v1::ResourceClaim::spec), merged field by field.
     pub spec: Option<ResourceClaimSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::resource::v1::ResourceClaim::status), merged field by field.
     pub status: Option<ResourceClaimStatusApply>,
 }
 
@@ -3113,13 +3121,13 @@ rt::with_metadata!(ResourceClaimApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ResourceClaimConsumerReferenceApply {
-    /// `apiGroup`.
+    /// [`apiGroup`](field@k8s_openapi::api::resource::v1::ResourceClaimConsumerReference::api_group), owned and replaced as a whole.
     pub api_group: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::resource::v1::ResourceClaimConsumerReference::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `resource`.
+    /// [`resource`](field@k8s_openapi::api::resource::v1::ResourceClaimConsumerReference::resource), owned and replaced as a whole.
     pub resource: Option<String>,
-    /// `uid`.
+    /// [`uid`](field@k8s_openapi::api::resource::v1::ResourceClaimConsumerReference::uid), owned and replaced as a whole.
     pub uid: Option<String>,
 }
 
@@ -3173,7 +3181,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ResourceClaimSpecApply {
-    /// `devices`.
+    /// [`devices`](field@k8s_openapi::api::resource::v1::ResourceClaimSpec::devices), merged field by field.
     pub devices: Option<DeviceClaimApply>,
 }
 
@@ -3207,11 +3215,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ResourceClaimStatusApply {
-    /// `allocation`.
+    /// [`allocation`](field@k8s_openapi::api::resource::v1::ResourceClaimStatus::allocation), merged field by field.
     pub allocation: Option<AllocationResultApply>,
-    /// `devices`, a list keyed by `driver` and `device` and `pool` and `shareID`.
+    /// [`devices`](field@k8s_openapi::api::resource::v1::ResourceClaimStatus::devices), a list keyed by `driver` and `device` and `pool` and `shareID`, merged item by item.
     pub devices: Option<Vec<AllocatedDeviceStatusApply>>,
-    /// `reservedFor`, a list keyed by `uid`.
+    /// [`reservedFor`](field@k8s_openapi::api::resource::v1::ResourceClaimStatus::reserved_for), a list keyed by `uid`, merged item by item.
     pub reserved_for: Option<Vec<ResourceClaimConsumerReferenceApply>>,
 }
 
@@ -3295,13 +3303,13 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct ResourceClaimTemplateApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::resource::v1::ResourceClaimTemplate::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::resource::v1::ResourceClaimTemplate::spec), merged field by field.
     pub spec: Option<ResourceClaimTemplateSpecApply>,
 }
 
@@ -3387,9 +3395,9 @@ rt::with_metadata!(ResourceClaimTemplateApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ResourceClaimTemplateSpecApply {
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::resource::v1::ResourceClaimTemplateSpec::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::resource::v1::ResourceClaimTemplateSpec::spec), merged field by field.
     pub spec: Option<ResourceClaimSpecApply>,
 }
 
@@ -3442,11 +3450,11 @@ rt::with_metadata!(ResourceClaimTemplateSpecApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ResourcePoolApply {
-    /// `generation`.
+    /// [`generation`](field@k8s_openapi::api::resource::v1::ResourcePool::generation), owned and replaced as a whole.
     pub generation: Option<i64>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::resource::v1::ResourcePool::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `resourceSliceCount`.
+    /// [`resourceSliceCount`](field@k8s_openapi::api::resource::v1::ResourcePool::resource_slice_count), owned and replaced as a whole.
     pub resource_slice_count: Option<i64>,
 }
 
@@ -3495,13 +3503,13 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct ResourceSliceApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::resource::v1::ResourceSlice::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::resource::v1::ResourceSlice::spec), merged field by field.
     pub spec: Option<ResourceSliceSpecApply>,
 }
 
@@ -3579,26 +3587,26 @@ rt::with_metadata!(ResourceSliceApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ResourceSliceSpecApply {
-    /// `allNodes`.
+    /// [`allNodes`](field@k8s_openapi::api::resource::v1::ResourceSliceSpec::all_nodes), owned and replaced as a whole.
     pub all_nodes: Option<bool>,
-    /// `devices`, owned and replaced as a whole.
+    /// [`devices`](field@k8s_openapi::api::resource::v1::ResourceSliceSpec::devices), owned and replaced as a whole.
     pub devices: Option<Vec<DeviceApply>>,
-    /// `driver`.
+    /// [`driver`](field@k8s_openapi::api::resource::v1::ResourceSliceSpec::driver), owned and replaced as a whole.
     pub driver: Option<String>,
-    /// `nodeName`.
+    /// [`nodeName`](field@k8s_openapi::api::resource::v1::ResourceSliceSpec::node_name), owned and replaced as a whole.
     pub node_name: Option<String>,
-    /// `nodeSelector`, owned and replaced as a whole.
+    /// [`nodeSelector`](field@k8s_openapi::api::resource::v1::ResourceSliceSpec::node_selector), owned and replaced as a whole.
     pub node_selector: Option<crate::api::core::v1::NodeSelectorApply>,
-    /// `partitionTypeAttribute`.
+    /// [`partitionTypeAttribute`](field@k8s_openapi::api::resource::v1::ResourceSliceSpec::partition_type_attribute), owned and replaced as a whole.
     #[cfg(k8s_since = "1.37")]
     pub partition_type_attribute: Option<String>,
-    /// `perDeviceNodeSelection`.
+    /// [`perDeviceNodeSelection`](field@k8s_openapi::api::resource::v1::ResourceSliceSpec::per_device_node_selection), owned and replaced as a whole.
     pub per_device_node_selection: Option<bool>,
-    /// `pool`.
+    /// [`pool`](field@k8s_openapi::api::resource::v1::ResourceSliceSpec::pool), merged field by field.
     pub pool: Option<ResourcePoolApply>,
-    /// `sharedCounters`, owned and replaced as a whole.
+    /// [`sharedCounters`](field@k8s_openapi::api::resource::v1::ResourceSliceSpec::shared_counters), owned and replaced as a whole.
     pub shared_counters: Option<Vec<CounterSetApply>>,
-    /// `skipNodeOperations`, a set.
+    /// [`skipNodeOperations`](field@k8s_openapi::api::resource::v1::ResourceSliceSpec::skip_node_operations), a set, merged item by item.
     #[cfg(k8s_since = "1.37")]
     pub skip_node_operations: Option<Vec<String>>,
 }

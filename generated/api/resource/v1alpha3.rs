@@ -9,19 +9,19 @@ use crate::__private::v1::{self as rt, BTreeMap, Field, IntoField, Schema, Table
 #[derive(Clone, Default)]
 #[must_use]
 pub struct AllocatedDeviceStatusApply {
-    /// `conditions`, a list keyed by `type`.
+    /// [`conditions`](field@k8s_openapi::api::resource::v1alpha3::AllocatedDeviceStatus::conditions), a list keyed by `type`, merged item by item.
     pub conditions: Option<
         Vec<crate::apimachinery::pkg::apis::meta::v1::ConditionApply>,
     >,
-    /// `data`.
+    /// [`data`](field@k8s_openapi::api::resource::v1alpha3::AllocatedDeviceStatus::data), owned and replaced as a whole.
     pub data: Option<k8s_openapi::apimachinery::pkg::runtime::RawExtension>,
-    /// `device`.
+    /// [`device`](field@k8s_openapi::api::resource::v1alpha3::AllocatedDeviceStatus::device), owned and replaced as a whole.
     pub device: Option<String>,
-    /// `driver`.
+    /// [`driver`](field@k8s_openapi::api::resource::v1alpha3::AllocatedDeviceStatus::driver), owned and replaced as a whole.
     pub driver: Option<String>,
-    /// `networkData`.
+    /// [`networkData`](field@k8s_openapi::api::resource::v1alpha3::AllocatedDeviceStatus::network_data), merged field by field.
     pub network_data: Option<NetworkDeviceDataApply>,
-    /// `pool`.
+    /// [`pool`](field@k8s_openapi::api::resource::v1alpha3::AllocatedDeviceStatus::pool), owned and replaced as a whole.
     pub pool: Option<String>,
 }
 
@@ -124,9 +124,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct AllocationResultApply {
-    /// `devices`.
+    /// [`devices`](field@k8s_openapi::api::resource::v1alpha3::AllocationResult::devices), merged field by field.
     pub devices: Option<DeviceAllocationResultApply>,
-    /// `nodeSelector`, owned and replaced as a whole.
+    /// [`nodeSelector`](field@k8s_openapi::api::resource::v1alpha3::AllocationResult::node_selector), owned and replaced as a whole.
     pub node_selector: Option<crate::api::core::v1::NodeSelectorApply>,
 }
 
@@ -184,21 +184,21 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct BasicDeviceApply {
-    /// `allNodes`.
+    /// [`allNodes`](field@k8s_openapi::api::resource::v1alpha3::BasicDevice::all_nodes), owned and replaced as a whole.
     pub all_nodes: Option<bool>,
-    /// `attributes`.
+    /// [`attributes`](field@k8s_openapi::api::resource::v1alpha3::BasicDevice::attributes), a map, merged key by key.
     pub attributes: Option<BTreeMap<String, DeviceAttributeApply>>,
-    /// `capacity`.
+    /// [`capacity`](field@k8s_openapi::api::resource::v1alpha3::BasicDevice::capacity), a map, merged key by key.
     pub capacity: Option<
         BTreeMap<String, k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
     >,
-    /// `consumesCounters`, owned and replaced as a whole.
+    /// [`consumesCounters`](field@k8s_openapi::api::resource::v1alpha3::BasicDevice::consumes_counters), owned and replaced as a whole.
     pub consumes_counters: Option<Vec<DeviceCounterConsumptionApply>>,
-    /// `nodeName`.
+    /// [`nodeName`](field@k8s_openapi::api::resource::v1alpha3::BasicDevice::node_name), owned and replaced as a whole.
     pub node_name: Option<String>,
-    /// `nodeSelector`, owned and replaced as a whole.
+    /// [`nodeSelector`](field@k8s_openapi::api::resource::v1alpha3::BasicDevice::node_selector), owned and replaced as a whole.
     pub node_selector: Option<crate::api::core::v1::NodeSelectorApply>,
-    /// `taints`, owned and replaced as a whole.
+    /// [`taints`](field@k8s_openapi::api::resource::v1alpha3::BasicDevice::taints), owned and replaced as a whole.
     pub taints: Option<Vec<DeviceTaintApply>>,
 }
 
@@ -336,7 +336,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CELDeviceSelectorApply {
-    /// `expression`.
+    /// [`expression`](field@k8s_openapi::api::resource::v1alpha3::CELDeviceSelector::expression), owned and replaced as a whole.
     pub expression: Option<String>,
 }
 
@@ -368,7 +368,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CounterApply {
-    /// `value`.
+    /// [`value`](field@k8s_openapi::api::resource::v1alpha3::Counter::value), owned and replaced as a whole.
     pub value: Option<k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
 }
 
@@ -402,9 +402,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CounterSetApply {
-    /// `counters`.
+    /// [`counters`](field@k8s_openapi::api::resource::v1alpha3::CounterSet::counters), a map, merged key by key.
     pub counters: Option<BTreeMap<String, CounterApply>>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::resource::v1alpha3::CounterSet::name), owned and replaced as a whole.
     pub name: Option<String>,
 }
 
@@ -454,9 +454,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceApply {
-    /// `basic`.
+    /// [`basic`](field@k8s_openapi::api::resource::v1alpha3::Device::basic), merged field by field.
     pub basic: Option<BasicDeviceApply>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::resource::v1alpha3::Device::name), owned and replaced as a whole.
     pub name: Option<String>,
 }
 
@@ -503,11 +503,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceAllocationConfigurationApply {
-    /// `opaque`.
+    /// [`opaque`](field@k8s_openapi::api::resource::v1alpha3::DeviceAllocationConfiguration::opaque), merged field by field.
     pub opaque: Option<OpaqueDeviceConfigurationApply>,
-    /// `requests`, owned and replaced as a whole.
+    /// [`requests`](field@k8s_openapi::api::resource::v1alpha3::DeviceAllocationConfiguration::requests), owned and replaced as a whole.
     pub requests: Option<Vec<String>>,
-    /// `source`.
+    /// [`source`](field@k8s_openapi::api::resource::v1alpha3::DeviceAllocationConfiguration::source), owned and replaced as a whole.
     pub source: Option<String>,
 }
 
@@ -575,9 +575,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceAllocationResultApply {
-    /// `config`, owned and replaced as a whole.
+    /// [`config`](field@k8s_openapi::api::resource::v1alpha3::DeviceAllocationResult::config), owned and replaced as a whole.
     pub config: Option<Vec<DeviceAllocationConfigurationApply>>,
-    /// `results`, owned and replaced as a whole.
+    /// [`results`](field@k8s_openapi::api::resource::v1alpha3::DeviceAllocationResult::results), owned and replaced as a whole.
     pub results: Option<Vec<DeviceRequestAllocationResultApply>>,
 }
 
@@ -638,13 +638,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceAttributeApply {
-    /// `bool`.
+    /// [`bool`](field@k8s_openapi::api::resource::v1alpha3::DeviceAttribute::bool), owned and replaced as a whole.
     pub bool: Option<bool>,
-    /// `int`.
+    /// [`int`](field@k8s_openapi::api::resource::v1alpha3::DeviceAttribute::int), owned and replaced as a whole.
     pub int: Option<i64>,
-    /// `string`.
+    /// [`string`](field@k8s_openapi::api::resource::v1alpha3::DeviceAttribute::string), owned and replaced as a whole.
     pub string: Option<String>,
-    /// `version`.
+    /// [`version`](field@k8s_openapi::api::resource::v1alpha3::DeviceAttribute::version), owned and replaced as a whole.
     pub version: Option<String>,
 }
 
@@ -703,11 +703,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceClaimApply {
-    /// `config`, owned and replaced as a whole.
+    /// [`config`](field@k8s_openapi::api::resource::v1alpha3::DeviceClaim::config), owned and replaced as a whole.
     pub config: Option<Vec<DeviceClaimConfigurationApply>>,
-    /// `constraints`, owned and replaced as a whole.
+    /// [`constraints`](field@k8s_openapi::api::resource::v1alpha3::DeviceClaim::constraints), owned and replaced as a whole.
     pub constraints: Option<Vec<DeviceConstraintApply>>,
-    /// `requests`, owned and replaced as a whole.
+    /// [`requests`](field@k8s_openapi::api::resource::v1alpha3::DeviceClaim::requests), owned and replaced as a whole.
     pub requests: Option<Vec<DeviceRequestApply>>,
 }
 
@@ -782,9 +782,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceClaimConfigurationApply {
-    /// `opaque`.
+    /// [`opaque`](field@k8s_openapi::api::resource::v1alpha3::DeviceClaimConfiguration::opaque), merged field by field.
     pub opaque: Option<OpaqueDeviceConfigurationApply>,
-    /// `requests`, owned and replaced as a whole.
+    /// [`requests`](field@k8s_openapi::api::resource::v1alpha3::DeviceClaimConfiguration::requests), owned and replaced as a whole.
     pub requests: Option<Vec<String>>,
 }
 
@@ -845,13 +845,13 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct DeviceClassApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::resource::v1alpha3::DeviceClass::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::resource::v1alpha3::DeviceClass::spec), merged field by field.
     pub spec: Option<DeviceClassSpecApply>,
 }
 
@@ -939,7 +939,7 @@ rt::with_metadata!(DeviceClassApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceClassConfigurationApply {
-    /// `opaque`.
+    /// [`opaque`](field@k8s_openapi::api::resource::v1alpha3::DeviceClassConfiguration::opaque), merged field by field.
     pub opaque: Option<OpaqueDeviceConfigurationApply>,
 }
 
@@ -978,9 +978,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceClassSpecApply {
-    /// `config`, owned and replaced as a whole.
+    /// [`config`](field@k8s_openapi::api::resource::v1alpha3::DeviceClassSpec::config), owned and replaced as a whole.
     pub config: Option<Vec<DeviceClassConfigurationApply>>,
-    /// `selectors`, owned and replaced as a whole.
+    /// [`selectors`](field@k8s_openapi::api::resource::v1alpha3::DeviceClassSpec::selectors), owned and replaced as a whole.
     pub selectors: Option<Vec<DeviceSelectorApply>>,
 }
 
@@ -1039,9 +1039,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceConstraintApply {
-    /// `matchAttribute`.
+    /// [`matchAttribute`](field@k8s_openapi::api::resource::v1alpha3::DeviceConstraint::match_attribute), owned and replaced as a whole.
     pub match_attribute: Option<String>,
-    /// `requests`, owned and replaced as a whole.
+    /// [`requests`](field@k8s_openapi::api::resource::v1alpha3::DeviceConstraint::requests), owned and replaced as a whole.
     pub requests: Option<Vec<String>>,
 }
 
@@ -1093,9 +1093,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceCounterConsumptionApply {
-    /// `counterSet`.
+    /// [`counterSet`](field@k8s_openapi::api::resource::v1alpha3::DeviceCounterConsumption::counter_set), owned and replaced as a whole.
     pub counter_set: Option<String>,
-    /// `counters`.
+    /// [`counters`](field@k8s_openapi::api::resource::v1alpha3::DeviceCounterConsumption::counters), a map, merged key by key.
     pub counters: Option<BTreeMap<String, CounterApply>>,
 }
 
@@ -1147,21 +1147,21 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceRequestApply {
-    /// `adminAccess`.
+    /// [`adminAccess`](field@k8s_openapi::api::resource::v1alpha3::DeviceRequest::admin_access), owned and replaced as a whole.
     pub admin_access: Option<bool>,
-    /// `allocationMode`.
+    /// [`allocationMode`](field@k8s_openapi::api::resource::v1alpha3::DeviceRequest::allocation_mode), owned and replaced as a whole.
     pub allocation_mode: Option<String>,
-    /// `count`.
+    /// [`count`](field@k8s_openapi::api::resource::v1alpha3::DeviceRequest::count), owned and replaced as a whole.
     pub count: Option<i64>,
-    /// `deviceClassName`.
+    /// [`deviceClassName`](field@k8s_openapi::api::resource::v1alpha3::DeviceRequest::device_class_name), owned and replaced as a whole.
     pub device_class_name: Option<String>,
-    /// `firstAvailable`, owned and replaced as a whole.
+    /// [`firstAvailable`](field@k8s_openapi::api::resource::v1alpha3::DeviceRequest::first_available), owned and replaced as a whole.
     pub first_available: Option<Vec<DeviceSubRequestApply>>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::resource::v1alpha3::DeviceRequest::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `selectors`, owned and replaced as a whole.
+    /// [`selectors`](field@k8s_openapi::api::resource::v1alpha3::DeviceRequest::selectors), owned and replaced as a whole.
     pub selectors: Option<Vec<DeviceSelectorApply>>,
-    /// `tolerations`, owned and replaced as a whole.
+    /// [`tolerations`](field@k8s_openapi::api::resource::v1alpha3::DeviceRequest::tolerations), owned and replaced as a whole.
     pub tolerations: Option<Vec<DeviceTolerationApply>>,
 }
 
@@ -1277,17 +1277,17 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceRequestAllocationResultApply {
-    /// `adminAccess`.
+    /// [`adminAccess`](field@k8s_openapi::api::resource::v1alpha3::DeviceRequestAllocationResult::admin_access), owned and replaced as a whole.
     pub admin_access: Option<bool>,
-    /// `device`.
+    /// [`device`](field@k8s_openapi::api::resource::v1alpha3::DeviceRequestAllocationResult::device), owned and replaced as a whole.
     pub device: Option<String>,
-    /// `driver`.
+    /// [`driver`](field@k8s_openapi::api::resource::v1alpha3::DeviceRequestAllocationResult::driver), owned and replaced as a whole.
     pub driver: Option<String>,
-    /// `pool`.
+    /// [`pool`](field@k8s_openapi::api::resource::v1alpha3::DeviceRequestAllocationResult::pool), owned and replaced as a whole.
     pub pool: Option<String>,
-    /// `request`.
+    /// [`request`](field@k8s_openapi::api::resource::v1alpha3::DeviceRequestAllocationResult::request), owned and replaced as a whole.
     pub request: Option<String>,
-    /// `tolerations`, owned and replaced as a whole.
+    /// [`tolerations`](field@k8s_openapi::api::resource::v1alpha3::DeviceRequestAllocationResult::tolerations), owned and replaced as a whole.
     pub tolerations: Option<Vec<DeviceTolerationApply>>,
 }
 
@@ -1370,7 +1370,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceSelectorApply {
-    /// `cel`.
+    /// [`cel`](field@k8s_openapi::api::resource::v1alpha3::DeviceSelector::cel), merged field by field.
     pub cel: Option<CELDeviceSelectorApply>,
 }
 
@@ -1409,17 +1409,17 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceSubRequestApply {
-    /// `allocationMode`.
+    /// [`allocationMode`](field@k8s_openapi::api::resource::v1alpha3::DeviceSubRequest::allocation_mode), owned and replaced as a whole.
     pub allocation_mode: Option<String>,
-    /// `count`.
+    /// [`count`](field@k8s_openapi::api::resource::v1alpha3::DeviceSubRequest::count), owned and replaced as a whole.
     pub count: Option<i64>,
-    /// `deviceClassName`.
+    /// [`deviceClassName`](field@k8s_openapi::api::resource::v1alpha3::DeviceSubRequest::device_class_name), owned and replaced as a whole.
     pub device_class_name: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::resource::v1alpha3::DeviceSubRequest::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `selectors`, owned and replaced as a whole.
+    /// [`selectors`](field@k8s_openapi::api::resource::v1alpha3::DeviceSubRequest::selectors), owned and replaced as a whole.
     pub selectors: Option<Vec<DeviceSelectorApply>>,
-    /// `tolerations`, owned and replaced as a whole.
+    /// [`tolerations`](field@k8s_openapi::api::resource::v1alpha3::DeviceSubRequest::tolerations), owned and replaced as a whole.
     pub tolerations: Option<Vec<DeviceTolerationApply>>,
 }
 
@@ -1510,23 +1510,29 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceTaintApply {
-    /// `effect`.
+    /// [`effect`](field@k8s_openapi::api::resource::v1alpha3::DeviceTaint::effect), owned and replaced as a whole.
     ///
-    /// Known values: `"NoExecute"`, `"NoSchedule"`.
-    #[cfg(not(k8s_since = "1.35"))]
+    /// Known values: `"NoExecute"`, `"NoSchedule"`, `"None"` (since 1.35).
     pub effect: Option<String>,
-    /// `effect`.
-    #[cfg(k8s_since = "1.35")]
-    pub effect: Option<String>,
-    /// `key`.
+    /// [`key`](field@k8s_openapi::api::resource::v1alpha3::DeviceTaint::key), owned and replaced as a whole.
     pub key: Option<String>,
-    /// `timeAdded`.
+    /// [`timeAdded`](field@k8s_openapi::api::resource::v1alpha3::DeviceTaint::time_added), owned and replaced as a whole.
     pub time_added: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::Time>,
-    /// `value`.
+    /// [`value`](field@k8s_openapi::api::resource::v1alpha3::DeviceTaint::value), owned and replaced as a whole.
     pub value: Option<String>,
 }
 
 impl DeviceTaintApply {
+    /// `"NoExecute"`, for `effect`.
+    pub const EFFECT_NO_EXECUTE: &'static str = "NoExecute";
+
+    /// `"NoSchedule"`, for `effect`.
+    pub const EFFECT_NO_SCHEDULE: &'static str = "NoSchedule";
+
+    /// `"None"`, for `effect`.
+    #[cfg(k8s_since = "1.35")]
+    pub const EFFECT_NONE: &'static str = "None";
+
     /// Sets `effect`.
     pub fn with_effect(mut self, value: impl IntoField<String>) -> Self {
         self.effect = Some(value.into_field());
@@ -1578,15 +1584,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct DeviceTaintRuleApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::resource::v1alpha3::DeviceTaintRule::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::resource::v1alpha3::DeviceTaintRule::spec), merged field by field.
     pub spec: Option<DeviceTaintRuleSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::resource::v1alpha3::DeviceTaintRule::status), merged field by field.
     #[cfg(k8s_since = "1.35")]
     pub status: Option<DeviceTaintRuleStatusApply>,
 }
@@ -1709,9 +1715,9 @@ rt::with_metadata!(DeviceTaintRuleApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceTaintRuleSpecApply {
-    /// `deviceSelector`.
+    /// [`deviceSelector`](field@k8s_openapi::api::resource::v1alpha3::DeviceTaintRuleSpec::device_selector), merged field by field.
     pub device_selector: Option<DeviceTaintSelectorApply>,
-    /// `taint`.
+    /// [`taint`](field@k8s_openapi::api::resource::v1alpha3::DeviceTaintRuleSpec::taint), merged field by field.
     pub taint: Option<DeviceTaintApply>,
 }
 
@@ -1768,7 +1774,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceTaintRuleStatusApply {
-    /// `conditions`, a list keyed by `type`.
+    /// [`conditions`](field@k8s_openapi::api::resource::v1alpha3::DeviceTaintRuleStatus::conditions), a list keyed by `type`, merged item by item.
     pub conditions: Option<
         Vec<crate::apimachinery::pkg::apis::meta::v1::ConditionApply>,
     >,
@@ -1823,16 +1829,16 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceTaintSelectorApply {
-    /// `device`.
+    /// [`device`](field@k8s_openapi::api::resource::v1alpha3::DeviceTaintSelector::device), owned and replaced as a whole.
     pub device: Option<String>,
-    /// `deviceClassName`.
+    /// [`deviceClassName`](field@k8s_openapi::api::resource::v1alpha3::DeviceTaintSelector::device_class_name), owned and replaced as a whole.
     #[cfg(not(k8s_since = "1.35"))]
     pub device_class_name: Option<String>,
-    /// `driver`.
+    /// [`driver`](field@k8s_openapi::api::resource::v1alpha3::DeviceTaintSelector::driver), owned and replaced as a whole.
     pub driver: Option<String>,
-    /// `pool`.
+    /// [`pool`](field@k8s_openapi::api::resource::v1alpha3::DeviceTaintSelector::pool), owned and replaced as a whole.
     pub pool: Option<String>,
-    /// `selectors`, owned and replaced as a whole.
+    /// [`selectors`](field@k8s_openapi::api::resource::v1alpha3::DeviceTaintSelector::selectors), owned and replaced as a whole.
     #[cfg(not(k8s_since = "1.35"))]
     pub selectors: Option<Vec<DeviceSelectorApply>>,
 }
@@ -1920,24 +1926,36 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DeviceTolerationApply {
-    /// `effect`.
+    /// [`effect`](field@k8s_openapi::api::resource::v1alpha3::DeviceToleration::effect), owned and replaced as a whole.
     ///
     /// Known values: `"NoExecute"`, `"NoSchedule"`.
     pub effect: Option<String>,
-    /// `key`.
+    /// [`key`](field@k8s_openapi::api::resource::v1alpha3::DeviceToleration::key), owned and replaced as a whole.
     pub key: Option<String>,
-    /// `operator`.
+    /// [`operator`](field@k8s_openapi::api::resource::v1alpha3::DeviceToleration::operator), owned and replaced as a whole.
     ///
     /// Known values: `"Equal"`, `"Exists"`. The server defaults it to `"Equal"`.
     pub operator: Option<String>,
-    /// `tolerationSeconds`.
+    /// [`tolerationSeconds`](field@k8s_openapi::api::resource::v1alpha3::DeviceToleration::toleration_seconds), owned and replaced as a whole.
     pub toleration_seconds: Option<i64>,
-    /// `value`.
+    /// [`value`](field@k8s_openapi::api::resource::v1alpha3::DeviceToleration::value), owned and replaced as a whole.
     pub value: Option<String>,
 }
 
 #[cfg(not(k8s_since = "1.34"))]
 impl DeviceTolerationApply {
+    /// `"NoExecute"`, for `effect`.
+    pub const EFFECT_NO_EXECUTE: &'static str = "NoExecute";
+
+    /// `"NoSchedule"`, for `effect`.
+    pub const EFFECT_NO_SCHEDULE: &'static str = "NoSchedule";
+
+    /// `"Equal"`, for `operator`.
+    pub const OPERATOR_EQUAL: &'static str = "Equal";
+
+    /// `"Exists"`, for `operator`.
+    pub const OPERATOR_EXISTS: &'static str = "Exists";
+
     /// Sets `effect`.
     pub fn with_effect(mut self, value: impl IntoField<String>) -> Self {
         self.effect = Some(value.into_field());
@@ -1998,11 +2016,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct NetworkDeviceDataApply {
-    /// `hardwareAddress`.
+    /// [`hardwareAddress`](field@k8s_openapi::api::resource::v1alpha3::NetworkDeviceData::hardware_address), owned and replaced as a whole.
     pub hardware_address: Option<String>,
-    /// `interfaceName`.
+    /// [`interfaceName`](field@k8s_openapi::api::resource::v1alpha3::NetworkDeviceData::interface_name), owned and replaced as a whole.
     pub interface_name: Option<String>,
-    /// `ips`, owned and replaced as a whole.
+    /// [`ips`](field@k8s_openapi::api::resource::v1alpha3::NetworkDeviceData::ips), owned and replaced as a whole.
     pub ips: Option<Vec<String>>,
 }
 
@@ -2062,9 +2080,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct OpaqueDeviceConfigurationApply {
-    /// `driver`.
+    /// [`driver`](field@k8s_openapi::api::resource::v1alpha3::OpaqueDeviceConfiguration::driver), owned and replaced as a whole.
     pub driver: Option<String>,
-    /// `parameters`.
+    /// [`parameters`](field@k8s_openapi::api::resource::v1alpha3::OpaqueDeviceConfiguration::parameters), owned and replaced as a whole.
     pub parameters: Option<k8s_openapi::apimachinery::pkg::runtime::RawExtension>,
 }
 
@@ -2110,13 +2128,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PartitionTypeStatusApply {
-    /// `allocatable`.
+    /// [`allocatable`](field@k8s_openapi::api::resource::v1alpha3::PartitionTypeStatus::allocatable), owned and replaced as a whole.
     pub allocatable: Option<i32>,
-    /// `attribute`.
+    /// [`attribute`](field@k8s_openapi::api::resource::v1alpha3::PartitionTypeStatus::attribute), owned and replaced as a whole.
     pub attribute: Option<String>,
-    /// `total`.
+    /// [`total`](field@k8s_openapi::api::resource::v1alpha3::PartitionTypeStatus::total), owned and replaced as a whole.
     pub total: Option<i32>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::resource::v1alpha3::PartitionTypeStatus::type_), owned and replaced as a whole.
     pub type_: Option<String>,
 }
 
@@ -2177,31 +2195,31 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PoolStatusApply {
-    /// `allocatedDevices`.
+    /// [`allocatedDevices`](field@k8s_openapi::api::resource::v1alpha3::PoolStatus::allocated_devices), owned and replaced as a whole.
     pub allocated_devices: Option<i32>,
-    /// `availableDevices`.
+    /// [`availableDevices`](field@k8s_openapi::api::resource::v1alpha3::PoolStatus::available_devices), owned and replaced as a whole.
     pub available_devices: Option<i32>,
-    /// `driver`.
+    /// [`driver`](field@k8s_openapi::api::resource::v1alpha3::PoolStatus::driver), owned and replaced as a whole.
     pub driver: Option<String>,
-    /// `generation`.
+    /// [`generation`](field@k8s_openapi::api::resource::v1alpha3::PoolStatus::generation), owned and replaced as a whole.
     pub generation: Option<i64>,
-    /// `nodeName`.
+    /// [`nodeName`](field@k8s_openapi::api::resource::v1alpha3::PoolStatus::node_name), owned and replaced as a whole.
     pub node_name: Option<String>,
-    /// `partitionSummary`, owned and replaced as a whole.
+    /// [`partitionSummary`](field@k8s_openapi::api::resource::v1alpha3::PoolStatus::partition_summary), owned and replaced as a whole.
     #[cfg(k8s_since = "1.37")]
     pub partition_summary: Option<Vec<PartitionTypeStatusApply>>,
-    /// `poolName`.
+    /// [`poolName`](field@k8s_openapi::api::resource::v1alpha3::PoolStatus::pool_name), owned and replaced as a whole.
     pub pool_name: Option<String>,
-    /// `resourceSliceCount`.
+    /// [`resourceSliceCount`](field@k8s_openapi::api::resource::v1alpha3::PoolStatus::resource_slice_count), owned and replaced as a whole.
     pub resource_slice_count: Option<i32>,
-    /// `shareableSummary`.
+    /// [`shareableSummary`](field@k8s_openapi::api::resource::v1alpha3::PoolStatus::shareable_summary), merged field by field.
     #[cfg(k8s_since = "1.37")]
     pub shareable_summary: Option<ShareableSummaryStatusApply>,
-    /// `totalDevices`.
+    /// [`totalDevices`](field@k8s_openapi::api::resource::v1alpha3::PoolStatus::total_devices), owned and replaced as a whole.
     pub total_devices: Option<i32>,
-    /// `unavailableDevices`.
+    /// [`unavailableDevices`](field@k8s_openapi::api::resource::v1alpha3::PoolStatus::unavailable_devices), owned and replaced as a whole.
     pub unavailable_devices: Option<i32>,
-    /// `validationError`.
+    /// [`validationError`](field@k8s_openapi::api::resource::v1alpha3::PoolStatus::validation_error), owned and replaced as a whole.
     pub validation_error: Option<String>,
 }
 
@@ -2365,15 +2383,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct ResourceClaimApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::resource::v1alpha3::ResourceClaim::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::resource::v1alpha3::ResourceClaim::spec), merged field by field.
     pub spec: Option<ResourceClaimSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::resource::v1alpha3::ResourceClaim::status), merged field by field.
     pub status: Option<ResourceClaimStatusApply>,
 }
 
@@ -2480,13 +2498,13 @@ rt::with_metadata!(ResourceClaimApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ResourceClaimConsumerReferenceApply {
-    /// `apiGroup`.
+    /// [`apiGroup`](field@k8s_openapi::api::resource::v1alpha3::ResourceClaimConsumerReference::api_group), owned and replaced as a whole.
     pub api_group: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::resource::v1alpha3::ResourceClaimConsumerReference::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `resource`.
+    /// [`resource`](field@k8s_openapi::api::resource::v1alpha3::ResourceClaimConsumerReference::resource), owned and replaced as a whole.
     pub resource: Option<String>,
-    /// `uid`.
+    /// [`uid`](field@k8s_openapi::api::resource::v1alpha3::ResourceClaimConsumerReference::uid), owned and replaced as a whole.
     pub uid: Option<String>,
 }
 
@@ -2545,7 +2563,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ResourceClaimSpecApply {
-    /// `devices`.
+    /// [`devices`](field@k8s_openapi::api::resource::v1alpha3::ResourceClaimSpec::devices), merged field by field.
     pub devices: Option<DeviceClaimApply>,
 }
 
@@ -2584,11 +2602,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ResourceClaimStatusApply {
-    /// `allocation`.
+    /// [`allocation`](field@k8s_openapi::api::resource::v1alpha3::ResourceClaimStatus::allocation), merged field by field.
     pub allocation: Option<AllocationResultApply>,
-    /// `devices`, a list keyed by `driver` and `device` and `pool`.
+    /// [`devices`](field@k8s_openapi::api::resource::v1alpha3::ResourceClaimStatus::devices), a list keyed by `driver` and `device` and `pool`, merged item by item.
     pub devices: Option<Vec<AllocatedDeviceStatusApply>>,
-    /// `reservedFor`, a list keyed by `uid`.
+    /// [`reservedFor`](field@k8s_openapi::api::resource::v1alpha3::ResourceClaimStatus::reserved_for), a list keyed by `uid`, merged item by item.
     pub reserved_for: Option<Vec<ResourceClaimConsumerReferenceApply>>,
 }
 
@@ -2678,13 +2696,13 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct ResourceClaimTemplateApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::resource::v1alpha3::ResourceClaimTemplate::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::resource::v1alpha3::ResourceClaimTemplate::spec), merged field by field.
     pub spec: Option<ResourceClaimTemplateSpecApply>,
 }
 
@@ -2778,9 +2796,9 @@ rt::with_metadata!(ResourceClaimTemplateApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ResourceClaimTemplateSpecApply {
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::resource::v1alpha3::ResourceClaimTemplateSpec::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::resource::v1alpha3::ResourceClaimTemplateSpec::spec), merged field by field.
     pub spec: Option<ResourceClaimSpecApply>,
 }
 
@@ -2839,11 +2857,11 @@ rt::with_metadata!(ResourceClaimTemplateSpecApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ResourcePoolApply {
-    /// `generation`.
+    /// [`generation`](field@k8s_openapi::api::resource::v1alpha3::ResourcePool::generation), owned and replaced as a whole.
     pub generation: Option<i64>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::resource::v1alpha3::ResourcePool::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `resourceSliceCount`.
+    /// [`resourceSliceCount`](field@k8s_openapi::api::resource::v1alpha3::ResourcePool::resource_slice_count), owned and replaced as a whole.
     pub resource_slice_count: Option<i64>,
 }
 
@@ -2898,15 +2916,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct ResourcePoolStatusRequestApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::resource::v1alpha3::ResourcePoolStatusRequest::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::resource::v1alpha3::ResourcePoolStatusRequest::spec), merged field by field.
     pub spec: Option<ResourcePoolStatusRequestSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::resource::v1alpha3::ResourcePoolStatusRequest::status), merged field by field.
     pub status: Option<ResourcePoolStatusRequestStatusApply>,
 }
 
@@ -3021,14 +3039,14 @@ rt::with_metadata!(ResourcePoolStatusRequestApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ResourcePoolStatusRequestSpecApply {
-    /// `defaultPartitionTypeAttribute`.
+    /// [`defaultPartitionTypeAttribute`](field@k8s_openapi::api::resource::v1alpha3::ResourcePoolStatusRequestSpec::default_partition_type_attribute), owned and replaced as a whole.
     #[cfg(k8s_since = "1.37")]
     pub default_partition_type_attribute: Option<String>,
-    /// `driver`.
+    /// [`driver`](field@k8s_openapi::api::resource::v1alpha3::ResourcePoolStatusRequestSpec::driver), owned and replaced as a whole.
     pub driver: Option<String>,
-    /// `limit`.
+    /// [`limit`](field@k8s_openapi::api::resource::v1alpha3::ResourcePoolStatusRequestSpec::limit), owned and replaced as a whole.
     pub limit: Option<i32>,
-    /// `poolName`.
+    /// [`poolName`](field@k8s_openapi::api::resource::v1alpha3::ResourcePoolStatusRequestSpec::pool_name), owned and replaced as a whole.
     pub pool_name: Option<String>,
 }
 
@@ -3108,13 +3126,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ResourcePoolStatusRequestStatusApply {
-    /// `conditions`, a list keyed by `type`.
+    /// [`conditions`](field@k8s_openapi::api::resource::v1alpha3::ResourcePoolStatusRequestStatus::conditions), a list keyed by `type`, merged item by item.
     pub conditions: Option<
         Vec<crate::apimachinery::pkg::apis::meta::v1::ConditionApply>,
     >,
-    /// `poolCount`.
+    /// [`poolCount`](field@k8s_openapi::api::resource::v1alpha3::ResourcePoolStatusRequestStatus::pool_count), owned and replaced as a whole.
     pub pool_count: Option<i32>,
-    /// `pools`, owned and replaced as a whole.
+    /// [`pools`](field@k8s_openapi::api::resource::v1alpha3::ResourcePoolStatusRequestStatus::pools), owned and replaced as a whole.
     pub pools: Option<Vec<PoolStatusApply>>,
 }
 
@@ -3198,13 +3216,13 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct ResourceSliceApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::resource::v1alpha3::ResourceSlice::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::resource::v1alpha3::ResourceSlice::spec), merged field by field.
     pub spec: Option<ResourceSliceSpecApply>,
 }
 
@@ -3292,21 +3310,21 @@ rt::with_metadata!(ResourceSliceApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ResourceSliceSpecApply {
-    /// `allNodes`.
+    /// [`allNodes`](field@k8s_openapi::api::resource::v1alpha3::ResourceSliceSpec::all_nodes), owned and replaced as a whole.
     pub all_nodes: Option<bool>,
-    /// `devices`, owned and replaced as a whole.
+    /// [`devices`](field@k8s_openapi::api::resource::v1alpha3::ResourceSliceSpec::devices), owned and replaced as a whole.
     pub devices: Option<Vec<DeviceApply>>,
-    /// `driver`.
+    /// [`driver`](field@k8s_openapi::api::resource::v1alpha3::ResourceSliceSpec::driver), owned and replaced as a whole.
     pub driver: Option<String>,
-    /// `nodeName`.
+    /// [`nodeName`](field@k8s_openapi::api::resource::v1alpha3::ResourceSliceSpec::node_name), owned and replaced as a whole.
     pub node_name: Option<String>,
-    /// `nodeSelector`, owned and replaced as a whole.
+    /// [`nodeSelector`](field@k8s_openapi::api::resource::v1alpha3::ResourceSliceSpec::node_selector), owned and replaced as a whole.
     pub node_selector: Option<crate::api::core::v1::NodeSelectorApply>,
-    /// `perDeviceNodeSelection`.
+    /// [`perDeviceNodeSelection`](field@k8s_openapi::api::resource::v1alpha3::ResourceSliceSpec::per_device_node_selection), owned and replaced as a whole.
     pub per_device_node_selection: Option<bool>,
-    /// `pool`.
+    /// [`pool`](field@k8s_openapi::api::resource::v1alpha3::ResourceSliceSpec::pool), merged field by field.
     pub pool: Option<ResourcePoolApply>,
-    /// `sharedCounters`, owned and replaced as a whole.
+    /// [`sharedCounters`](field@k8s_openapi::api::resource::v1alpha3::ResourceSliceSpec::shared_counters), owned and replaced as a whole.
     pub shared_counters: Option<Vec<CounterSetApply>>,
 }
 
@@ -3431,13 +3449,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ShareableCapacityStatusApply {
-    /// `available`.
+    /// [`available`](field@k8s_openapi::api::resource::v1alpha3::ShareableCapacityStatus::available), owned and replaced as a whole.
     pub available: Option<k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
-    /// `consumed`.
+    /// [`consumed`](field@k8s_openapi::api::resource::v1alpha3::ShareableCapacityStatus::consumed), owned and replaced as a whole.
     pub consumed: Option<k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::resource::v1alpha3::ShareableCapacityStatus::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `total`.
+    /// [`total`](field@k8s_openapi::api::resource::v1alpha3::ShareableCapacityStatus::total), owned and replaced as a whole.
     pub total: Option<k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
 }
 
@@ -3505,11 +3523,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ShareableSummaryStatusApply {
-    /// `capacity`, owned and replaced as a whole.
+    /// [`capacity`](field@k8s_openapi::api::resource::v1alpha3::ShareableSummaryStatus::capacity), owned and replaced as a whole.
     pub capacity: Option<Vec<ShareableCapacityStatusApply>>,
-    /// `fullyAvailableDevices`.
+    /// [`fullyAvailableDevices`](field@k8s_openapi::api::resource::v1alpha3::ShareableSummaryStatus::fully_available_devices), owned and replaced as a whole.
     pub fully_available_devices: Option<i32>,
-    /// `partiallyAvailableDevices`.
+    /// [`partiallyAvailableDevices`](field@k8s_openapi::api::resource::v1alpha3::ShareableSummaryStatus::partially_available_devices), owned and replaced as a whole.
     pub partially_available_devices: Option<i32>,
 }
 

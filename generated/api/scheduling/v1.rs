@@ -10,29 +10,31 @@ use crate::__private::v1::{self as rt, BTreeMap, Field, IntoField, Schema, Table
 #[derive(Clone)]
 #[must_use]
 pub struct PriorityClassApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::scheduling::v1::PriorityClass::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `description`.
+    /// [`description`](field@k8s_openapi::api::scheduling::v1::PriorityClass::description), owned and replaced as a whole.
     pub description: Option<String>,
-    /// `globalDefault`.
+    /// [`globalDefault`](field@k8s_openapi::api::scheduling::v1::PriorityClass::global_default), owned and replaced as a whole.
     pub global_default: Option<bool>,
-    /// `preemptionPolicy`.
+    /// [`preemptionPolicy`](field@k8s_openapi::api::scheduling::v1::PriorityClass::preemption_policy), owned and replaced as a whole.
     ///
     /// Known values: `"Never"`, `"PreemptLowerPriority"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub preemption_policy: Option<String>,
-    /// `preemptionPolicy`.
-    #[cfg(k8s_since = "1.35")]
-    pub preemption_policy: Option<String>,
-    /// `value`.
+    /// [`value`](field@k8s_openapi::api::scheduling::v1::PriorityClass::value), owned and replaced as a whole.
     pub value: Option<i32>,
 }
 
 impl PriorityClassApply {
+    /// `"Never"`, for `preemptionPolicy`.
+    pub const PREEMPTION_POLICY_NEVER: &'static str = "Never";
+
+    /// `"PreemptLowerPriority"`, for `preemptionPolicy`.
+    pub const PREEMPTION_POLICY_PREEMPT_LOWER_PRIORITY: &'static str = "PreemptLowerPriority";
+
     /// A configuration that holds only `apiVersion`, `kind` and the name.
     pub fn new(name: impl IntoField<String>) -> Self {
         Self::default().with_metadata(rt::ObjectMetaApply::default().with_name(name))

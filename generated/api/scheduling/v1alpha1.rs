@@ -24,7 +24,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct GangSchedulingPolicyApply {
-    /// `minCount`.
+    /// [`minCount`](field@k8s_openapi::api::scheduling::v1alpha1::GangSchedulingPolicy::min_count), owned and replaced as a whole.
     pub min_count: Option<i32>,
 }
 
@@ -52,9 +52,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodGroupApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::scheduling::v1alpha1::PodGroup::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `policy`.
+    /// [`policy`](field@k8s_openapi::api::scheduling::v1alpha1::PodGroup::policy), merged field by field.
     pub policy: Option<PodGroupPolicyApply>,
 }
 
@@ -97,9 +97,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodGroupPolicyApply {
-    /// `basic`.
+    /// [`basic`](field@k8s_openapi::api::scheduling::v1alpha1::PodGroupPolicy::basic), merged field by field.
     pub basic: Option<BasicSchedulingPolicyApply>,
-    /// `gang`.
+    /// [`gang`](field@k8s_openapi::api::scheduling::v1alpha1::PodGroupPolicy::gang), merged field by field.
     pub gang: Option<GangSchedulingPolicyApply>,
 }
 
@@ -149,11 +149,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct TypedLocalObjectReferenceApply {
-    /// `kind`.
+    /// [`kind`](field@k8s_openapi::api::scheduling::v1alpha1::TypedLocalObjectReference::kind), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `apiGroup`.
+    /// [`apiGroup`](field@k8s_openapi::api::scheduling::v1alpha1::TypedLocalObjectReference::api_group), owned and replaced as a whole.
     pub api_group: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::scheduling::v1alpha1::TypedLocalObjectReference::name), owned and replaced as a whole.
     pub name: Option<String>,
 }
 
@@ -202,13 +202,13 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct WorkloadApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::scheduling::v1alpha1::Workload::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::scheduling::v1alpha1::Workload::spec), merged field by field.
     pub spec: Option<WorkloadSpecApply>,
 }
 
@@ -287,9 +287,9 @@ rt::with_metadata!(WorkloadApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct WorkloadSpecApply {
-    /// `controllerRef`.
+    /// [`controllerRef`](field@k8s_openapi::api::scheduling::v1alpha1::WorkloadSpec::controller_ref), merged field by field.
     pub controller_ref: Option<TypedLocalObjectReferenceApply>,
-    /// `podGroups`, a list keyed by `name`.
+    /// [`podGroups`](field@k8s_openapi::api::scheduling::v1alpha1::WorkloadSpec::pod_groups), a list keyed by `name`, merged item by item.
     pub pod_groups: Option<Vec<PodGroupApply>>,
 }
 

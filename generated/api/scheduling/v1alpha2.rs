@@ -24,7 +24,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct GangSchedulingPolicyApply {
-    /// `minCount`.
+    /// [`minCount`](field@k8s_openapi::api::scheduling::v1alpha2::GangSchedulingPolicy::min_count), owned and replaced as a whole.
     pub min_count: Option<i32>,
 }
 
@@ -55,15 +55,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct PodGroupApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::scheduling::v1alpha2::PodGroup::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::scheduling::v1alpha2::PodGroup::spec), merged field by field.
     pub spec: Option<PodGroupSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::scheduling::v1alpha2::PodGroup::status), merged field by field.
     pub status: Option<PodGroupStatusApply>,
 }
 
@@ -161,11 +161,11 @@ rt::with_metadata!(PodGroupApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodGroupResourceClaimApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::scheduling::v1alpha2::PodGroupResourceClaim::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `resourceClaimName`.
+    /// [`resourceClaimName`](field@k8s_openapi::api::scheduling::v1alpha2::PodGroupResourceClaim::resource_claim_name), owned and replaced as a whole.
     pub resource_claim_name: Option<String>,
-    /// `resourceClaimTemplateName`.
+    /// [`resourceClaimTemplateName`](field@k8s_openapi::api::scheduling::v1alpha2::PodGroupResourceClaim::resource_claim_template_name), owned and replaced as a whole.
     pub resource_claim_template_name: Option<String>,
 }
 
@@ -219,9 +219,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodGroupResourceClaimStatusApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::scheduling::v1alpha2::PodGroupResourceClaimStatus::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `resourceClaimName`.
+    /// [`resourceClaimName`](field@k8s_openapi::api::scheduling::v1alpha2::PodGroupResourceClaimStatus::resource_claim_name), owned and replaced as a whole.
     pub resource_claim_name: Option<String>,
 }
 
@@ -261,7 +261,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodGroupSchedulingConstraintsApply {
-    /// `topology`, owned and replaced as a whole.
+    /// [`topology`](field@k8s_openapi::api::scheduling::v1alpha2::PodGroupSchedulingConstraints::topology), owned and replaced as a whole.
     pub topology: Option<Vec<TopologyConstraintApply>>,
 }
 
@@ -299,9 +299,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodGroupSchedulingPolicyApply {
-    /// `basic`.
+    /// [`basic`](field@k8s_openapi::api::scheduling::v1alpha2::PodGroupSchedulingPolicy::basic), merged field by field.
     pub basic: Option<BasicSchedulingPolicyApply>,
-    /// `gang`.
+    /// [`gang`](field@k8s_openapi::api::scheduling::v1alpha2::PodGroupSchedulingPolicy::gang), merged field by field.
     pub gang: Option<GangSchedulingPolicyApply>,
 }
 
@@ -353,19 +353,19 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodGroupSpecApply {
-    /// `disruptionMode`.
+    /// [`disruptionMode`](field@k8s_openapi::api::scheduling::v1alpha2::PodGroupSpec::disruption_mode), owned and replaced as a whole.
     pub disruption_mode: Option<String>,
-    /// `podGroupTemplateRef`.
+    /// [`podGroupTemplateRef`](field@k8s_openapi::api::scheduling::v1alpha2::PodGroupSpec::pod_group_template_ref), merged field by field.
     pub pod_group_template_ref: Option<PodGroupTemplateReferenceApply>,
-    /// `priority`.
+    /// [`priority`](field@k8s_openapi::api::scheduling::v1alpha2::PodGroupSpec::priority), owned and replaced as a whole.
     pub priority: Option<i32>,
-    /// `priorityClassName`.
+    /// [`priorityClassName`](field@k8s_openapi::api::scheduling::v1alpha2::PodGroupSpec::priority_class_name), owned and replaced as a whole.
     pub priority_class_name: Option<String>,
-    /// `resourceClaims`, a list keyed by `name`.
+    /// [`resourceClaims`](field@k8s_openapi::api::scheduling::v1alpha2::PodGroupSpec::resource_claims), a list keyed by `name`, merged item by item.
     pub resource_claims: Option<Vec<PodGroupResourceClaimApply>>,
-    /// `schedulingConstraints`.
+    /// [`schedulingConstraints`](field@k8s_openapi::api::scheduling::v1alpha2::PodGroupSpec::scheduling_constraints), merged field by field.
     pub scheduling_constraints: Option<PodGroupSchedulingConstraintsApply>,
-    /// `schedulingPolicy`.
+    /// [`schedulingPolicy`](field@k8s_openapi::api::scheduling::v1alpha2::PodGroupSpec::scheduling_policy), merged field by field.
     pub scheduling_policy: Option<PodGroupSchedulingPolicyApply>,
 }
 
@@ -499,11 +499,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodGroupStatusApply {
-    /// `conditions`, a list keyed by `type`.
+    /// [`conditions`](field@k8s_openapi::api::scheduling::v1alpha2::PodGroupStatus::conditions), a list keyed by `type`, merged item by item.
     pub conditions: Option<
         Vec<crate::apimachinery::pkg::apis::meta::v1::ConditionApply>,
     >,
-    /// `resourceClaimStatuses`, a list keyed by `name`.
+    /// [`resourceClaimStatuses`](field@k8s_openapi::api::scheduling::v1alpha2::PodGroupStatus::resource_claim_statuses), a list keyed by `name`, merged item by item.
     pub resource_claim_statuses: Option<Vec<PodGroupResourceClaimStatusApply>>,
 }
 
@@ -576,19 +576,19 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodGroupTemplateApply {
-    /// `disruptionMode`.
+    /// [`disruptionMode`](field@k8s_openapi::api::scheduling::v1alpha2::PodGroupTemplate::disruption_mode), owned and replaced as a whole.
     pub disruption_mode: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::scheduling::v1alpha2::PodGroupTemplate::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `priority`.
+    /// [`priority`](field@k8s_openapi::api::scheduling::v1alpha2::PodGroupTemplate::priority), owned and replaced as a whole.
     pub priority: Option<i32>,
-    /// `priorityClassName`.
+    /// [`priorityClassName`](field@k8s_openapi::api::scheduling::v1alpha2::PodGroupTemplate::priority_class_name), owned and replaced as a whole.
     pub priority_class_name: Option<String>,
-    /// `resourceClaims`, a list keyed by `name`.
+    /// [`resourceClaims`](field@k8s_openapi::api::scheduling::v1alpha2::PodGroupTemplate::resource_claims), a list keyed by `name`, merged item by item.
     pub resource_claims: Option<Vec<PodGroupResourceClaimApply>>,
-    /// `schedulingConstraints`.
+    /// [`schedulingConstraints`](field@k8s_openapi::api::scheduling::v1alpha2::PodGroupTemplate::scheduling_constraints), merged field by field.
     pub scheduling_constraints: Option<PodGroupSchedulingConstraintsApply>,
-    /// `schedulingPolicy`.
+    /// [`schedulingPolicy`](field@k8s_openapi::api::scheduling::v1alpha2::PodGroupTemplate::scheduling_policy), merged field by field.
     pub scheduling_policy: Option<PodGroupSchedulingPolicyApply>,
 }
 
@@ -707,7 +707,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodGroupTemplateReferenceApply {
-    /// `workload`.
+    /// [`workload`](field@k8s_openapi::api::scheduling::v1alpha2::PodGroupTemplateReference::workload), merged field by field.
     pub workload: Option<WorkloadPodGroupTemplateReferenceApply>,
 }
 
@@ -752,7 +752,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct TopologyConstraintApply {
-    /// `key`.
+    /// [`key`](field@k8s_openapi::api::scheduling::v1alpha2::TopologyConstraint::key), owned and replaced as a whole.
     pub key: Option<String>,
 }
 
@@ -779,11 +779,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct TypedLocalObjectReferenceApply {
-    /// `kind`.
+    /// [`kind`](field@k8s_openapi::api::scheduling::v1alpha2::TypedLocalObjectReference::kind), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `apiGroup`.
+    /// [`apiGroup`](field@k8s_openapi::api::scheduling::v1alpha2::TypedLocalObjectReference::api_group), owned and replaced as a whole.
     pub api_group: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::scheduling::v1alpha2::TypedLocalObjectReference::name), owned and replaced as a whole.
     pub name: Option<String>,
 }
 
@@ -832,13 +832,13 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct WorkloadApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::scheduling::v1alpha2::Workload::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::scheduling::v1alpha2::Workload::spec), merged field by field.
     pub spec: Option<WorkloadSpecApply>,
 }
 
@@ -917,9 +917,9 @@ rt::with_metadata!(WorkloadApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct WorkloadPodGroupTemplateReferenceApply {
-    /// `podGroupTemplateName`.
+    /// [`podGroupTemplateName`](field@k8s_openapi::api::scheduling::v1alpha2::WorkloadPodGroupTemplateReference::pod_group_template_name), owned and replaced as a whole.
     pub pod_group_template_name: Option<String>,
-    /// `workloadName`.
+    /// [`workloadName`](field@k8s_openapi::api::scheduling::v1alpha2::WorkloadPodGroupTemplateReference::workload_name), owned and replaced as a whole.
     pub workload_name: Option<String>,
 }
 
@@ -962,9 +962,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct WorkloadSpecApply {
-    /// `controllerRef`.
+    /// [`controllerRef`](field@k8s_openapi::api::scheduling::v1alpha2::WorkloadSpec::controller_ref), merged field by field.
     pub controller_ref: Option<TypedLocalObjectReferenceApply>,
-    /// `podGroupTemplates`, a list keyed by `name`.
+    /// [`podGroupTemplates`](field@k8s_openapi::api::scheduling::v1alpha2::WorkloadSpec::pod_group_templates), a list keyed by `name`, merged item by item.
     pub pod_group_templates: Option<Vec<PodGroupTemplateApply>>,
 }
 

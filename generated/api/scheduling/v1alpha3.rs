@@ -71,9 +71,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CompositeDisruptionModeApply {
-    /// `all`.
+    /// [`all`](field@k8s_openapi::api::scheduling::v1alpha3::CompositeDisruptionMode::all), merged field by field.
     pub all: Option<AllCompositeDisruptionModeApply>,
-    /// `single`.
+    /// [`single`](field@k8s_openapi::api::scheduling::v1alpha3::CompositeDisruptionMode::single), merged field by field.
     pub single: Option<SingleCompositeDisruptionModeApply>,
 }
 
@@ -125,7 +125,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CompositeGangSchedulingPolicyApply {
-    /// `minGroupCount`.
+    /// [`minGroupCount`](field@k8s_openapi::api::scheduling::v1alpha3::CompositeGangSchedulingPolicy::min_group_count), owned and replaced as a whole.
     pub min_group_count: Option<i32>,
 }
 
@@ -160,15 +160,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct CompositePodGroupApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::scheduling::v1alpha3::CompositePodGroup::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::scheduling::v1alpha3::CompositePodGroup::spec), merged field by field.
     pub spec: Option<CompositePodGroupSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::scheduling::v1alpha3::CompositePodGroup::status), merged field by field.
     pub status: Option<CompositePodGroupStatusApply>,
 }
 
@@ -268,7 +268,7 @@ rt::with_metadata!(CompositePodGroupApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CompositePodGroupSchedulingConstraintsApply {
-    /// `topology`, owned and replaced as a whole.
+    /// [`topology`](field@k8s_openapi::api::scheduling::v1alpha3::CompositePodGroupSchedulingConstraints::topology), owned and replaced as a whole.
     pub topology: Option<Vec<TopologyConstraintApply>>,
 }
 
@@ -308,9 +308,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CompositePodGroupSchedulingPolicyApply {
-    /// `basic`.
+    /// [`basic`](field@k8s_openapi::api::scheduling::v1alpha3::CompositePodGroupSchedulingPolicy::basic), merged field by field.
     pub basic: Option<CompositeBasicSchedulingPolicyApply>,
-    /// `gang`.
+    /// [`gang`](field@k8s_openapi::api::scheduling::v1alpha3::CompositePodGroupSchedulingPolicy::gang), merged field by field.
     pub gang: Option<CompositeGangSchedulingPolicyApply>,
 }
 
@@ -364,21 +364,21 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CompositePodGroupSpecApply {
-    /// `disruptionMode`.
+    /// [`disruptionMode`](field@k8s_openapi::api::scheduling::v1alpha3::CompositePodGroupSpec::disruption_mode), merged field by field.
     pub disruption_mode: Option<CompositeDisruptionModeApply>,
-    /// `parentCompositePodGroupName`.
+    /// [`parentCompositePodGroupName`](field@k8s_openapi::api::scheduling::v1alpha3::CompositePodGroupSpec::parent_composite_pod_group_name), owned and replaced as a whole.
     pub parent_composite_pod_group_name: Option<String>,
-    /// `preemptionPolicy`.
+    /// [`preemptionPolicy`](field@k8s_openapi::api::scheduling::v1alpha3::CompositePodGroupSpec::preemption_policy), owned and replaced as a whole.
     pub preemption_policy: Option<String>,
-    /// `priority`.
+    /// [`priority`](field@k8s_openapi::api::scheduling::v1alpha3::CompositePodGroupSpec::priority), owned and replaced as a whole.
     pub priority: Option<i32>,
-    /// `priorityClassName`.
+    /// [`priorityClassName`](field@k8s_openapi::api::scheduling::v1alpha3::CompositePodGroupSpec::priority_class_name), owned and replaced as a whole.
     pub priority_class_name: Option<String>,
-    /// `schedulingConstraints`.
+    /// [`schedulingConstraints`](field@k8s_openapi::api::scheduling::v1alpha3::CompositePodGroupSpec::scheduling_constraints), merged field by field.
     pub scheduling_constraints: Option<CompositePodGroupSchedulingConstraintsApply>,
-    /// `schedulingPolicy`.
+    /// [`schedulingPolicy`](field@k8s_openapi::api::scheduling::v1alpha3::CompositePodGroupSpec::scheduling_policy), merged field by field.
     pub scheduling_policy: Option<CompositePodGroupSchedulingPolicyApply>,
-    /// `workloadRef`.
+    /// [`workloadRef`](field@k8s_openapi::api::scheduling::v1alpha3::CompositePodGroupSpec::workload_ref), merged field by field.
     pub workload_ref: Option<WorkloadReferenceApply>,
 }
 
@@ -520,7 +520,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CompositePodGroupStatusApply {
-    /// `conditions`, a list keyed by `type`.
+    /// [`conditions`](field@k8s_openapi::api::scheduling::v1alpha3::CompositePodGroupStatus::conditions), a list keyed by `type`, merged item by item.
     pub conditions: Option<
         Vec<crate::apimachinery::pkg::apis::meta::v1::ConditionApply>,
     >,
@@ -573,23 +573,23 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CompositePodGroupTemplateApply {
-    /// `compositePodGroupTemplates`, a list keyed by `name`.
+    /// [`compositePodGroupTemplates`](field@k8s_openapi::api::scheduling::v1alpha3::CompositePodGroupTemplate::composite_pod_group_templates), a list keyed by `name`, merged item by item.
     pub composite_pod_group_templates: Option<Vec<CompositePodGroupTemplateApply>>,
-    /// `disruptionMode`.
+    /// [`disruptionMode`](field@k8s_openapi::api::scheduling::v1alpha3::CompositePodGroupTemplate::disruption_mode), merged field by field.
     pub disruption_mode: Option<CompositeDisruptionModeApply>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::scheduling::v1alpha3::CompositePodGroupTemplate::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `podGroupTemplates`, a list keyed by `name`.
+    /// [`podGroupTemplates`](field@k8s_openapi::api::scheduling::v1alpha3::CompositePodGroupTemplate::pod_group_templates), a list keyed by `name`, merged item by item.
     pub pod_group_templates: Option<Vec<PodGroupTemplateApply>>,
-    /// `preemptionPolicy`.
+    /// [`preemptionPolicy`](field@k8s_openapi::api::scheduling::v1alpha3::CompositePodGroupTemplate::preemption_policy), owned and replaced as a whole.
     pub preemption_policy: Option<String>,
-    /// `priority`.
+    /// [`priority`](field@k8s_openapi::api::scheduling::v1alpha3::CompositePodGroupTemplate::priority), owned and replaced as a whole.
     pub priority: Option<i32>,
-    /// `priorityClassName`.
+    /// [`priorityClassName`](field@k8s_openapi::api::scheduling::v1alpha3::CompositePodGroupTemplate::priority_class_name), owned and replaced as a whole.
     pub priority_class_name: Option<String>,
-    /// `schedulingConstraints`.
+    /// [`schedulingConstraints`](field@k8s_openapi::api::scheduling::v1alpha3::CompositePodGroupTemplate::scheduling_constraints), merged field by field.
     pub scheduling_constraints: Option<CompositePodGroupSchedulingConstraintsApply>,
-    /// `schedulingPolicy`.
+    /// [`schedulingPolicy`](field@k8s_openapi::api::scheduling::v1alpha3::CompositePodGroupTemplate::scheduling_policy), merged field by field.
     pub scheduling_policy: Option<CompositePodGroupSchedulingPolicyApply>,
 }
 
@@ -754,9 +754,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DisruptionModeApply {
-    /// `all`.
+    /// [`all`](field@k8s_openapi::api::scheduling::v1alpha3::DisruptionMode::all), merged field by field.
     pub all: Option<AllDisruptionModeApply>,
-    /// `single`.
+    /// [`single`](field@k8s_openapi::api::scheduling::v1alpha3::DisruptionMode::single), merged field by field.
     pub single: Option<SingleDisruptionModeApply>,
 }
 
@@ -806,7 +806,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct GangSchedulingPolicyApply {
-    /// `minCount`.
+    /// [`minCount`](field@k8s_openapi::api::scheduling::v1alpha3::GangSchedulingPolicy::min_count), owned and replaced as a whole.
     pub min_count: Option<i32>,
 }
 
@@ -837,15 +837,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct PodGroupApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::scheduling::v1alpha3::PodGroup::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::scheduling::v1alpha3::PodGroup::spec), merged field by field.
     pub spec: Option<PodGroupSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::scheduling::v1alpha3::PodGroup::status), merged field by field.
     pub status: Option<PodGroupStatusApply>,
 }
 
@@ -943,11 +943,11 @@ rt::with_metadata!(PodGroupApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodGroupResourceClaimApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::scheduling::v1alpha3::PodGroupResourceClaim::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `resourceClaimName`.
+    /// [`resourceClaimName`](field@k8s_openapi::api::scheduling::v1alpha3::PodGroupResourceClaim::resource_claim_name), owned and replaced as a whole.
     pub resource_claim_name: Option<String>,
-    /// `resourceClaimTemplateName`.
+    /// [`resourceClaimTemplateName`](field@k8s_openapi::api::scheduling::v1alpha3::PodGroupResourceClaim::resource_claim_template_name), owned and replaced as a whole.
     pub resource_claim_template_name: Option<String>,
 }
 
@@ -1001,9 +1001,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodGroupResourceClaimStatusApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::scheduling::v1alpha3::PodGroupResourceClaimStatus::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `resourceClaimName`.
+    /// [`resourceClaimName`](field@k8s_openapi::api::scheduling::v1alpha3::PodGroupResourceClaimStatus::resource_claim_name), owned and replaced as a whole.
     pub resource_claim_name: Option<String>,
 }
 
@@ -1043,7 +1043,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodGroupSchedulingConstraintsApply {
-    /// `topology`, owned and replaced as a whole.
+    /// [`topology`](field@k8s_openapi::api::scheduling::v1alpha3::PodGroupSchedulingConstraints::topology), owned and replaced as a whole.
     pub topology: Option<Vec<TopologyConstraintApply>>,
 }
 
@@ -1081,9 +1081,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodGroupSchedulingPolicyApply {
-    /// `basic`.
+    /// [`basic`](field@k8s_openapi::api::scheduling::v1alpha3::PodGroupSchedulingPolicy::basic), merged field by field.
     pub basic: Option<BasicSchedulingPolicyApply>,
-    /// `gang`.
+    /// [`gang`](field@k8s_openapi::api::scheduling::v1alpha3::PodGroupSchedulingPolicy::gang), merged field by field.
     pub gang: Option<GangSchedulingPolicyApply>,
 }
 
@@ -1135,23 +1135,23 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodGroupSpecApply {
-    /// `disruptionMode`.
+    /// [`disruptionMode`](field@k8s_openapi::api::scheduling::v1alpha3::PodGroupSpec::disruption_mode), merged field by field.
     pub disruption_mode: Option<DisruptionModeApply>,
-    /// `parentCompositePodGroupName`.
+    /// [`parentCompositePodGroupName`](field@k8s_openapi::api::scheduling::v1alpha3::PodGroupSpec::parent_composite_pod_group_name), owned and replaced as a whole.
     pub parent_composite_pod_group_name: Option<String>,
-    /// `preemptionPolicy`.
+    /// [`preemptionPolicy`](field@k8s_openapi::api::scheduling::v1alpha3::PodGroupSpec::preemption_policy), owned and replaced as a whole.
     pub preemption_policy: Option<String>,
-    /// `priority`.
+    /// [`priority`](field@k8s_openapi::api::scheduling::v1alpha3::PodGroupSpec::priority), owned and replaced as a whole.
     pub priority: Option<i32>,
-    /// `priorityClassName`.
+    /// [`priorityClassName`](field@k8s_openapi::api::scheduling::v1alpha3::PodGroupSpec::priority_class_name), owned and replaced as a whole.
     pub priority_class_name: Option<String>,
-    /// `resourceClaims`, a list keyed by `name`.
+    /// [`resourceClaims`](field@k8s_openapi::api::scheduling::v1alpha3::PodGroupSpec::resource_claims), a list keyed by `name`, merged item by item.
     pub resource_claims: Option<Vec<PodGroupResourceClaimApply>>,
-    /// `schedulingConstraints`.
+    /// [`schedulingConstraints`](field@k8s_openapi::api::scheduling::v1alpha3::PodGroupSpec::scheduling_constraints), merged field by field.
     pub scheduling_constraints: Option<PodGroupSchedulingConstraintsApply>,
-    /// `schedulingPolicy`.
+    /// [`schedulingPolicy`](field@k8s_openapi::api::scheduling::v1alpha3::PodGroupSpec::scheduling_policy), merged field by field.
     pub scheduling_policy: Option<PodGroupSchedulingPolicyApply>,
-    /// `workloadRef`.
+    /// [`workloadRef`](field@k8s_openapi::api::scheduling::v1alpha3::PodGroupSpec::workload_ref), merged field by field.
     pub workload_ref: Option<WorkloadReferenceApply>,
 }
 
@@ -1311,11 +1311,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodGroupStatusApply {
-    /// `conditions`, a list keyed by `type`.
+    /// [`conditions`](field@k8s_openapi::api::scheduling::v1alpha3::PodGroupStatus::conditions), a list keyed by `type`, merged item by item.
     pub conditions: Option<
         Vec<crate::apimachinery::pkg::apis::meta::v1::ConditionApply>,
     >,
-    /// `resourceClaimStatuses`, a list keyed by `name`.
+    /// [`resourceClaimStatuses`](field@k8s_openapi::api::scheduling::v1alpha3::PodGroupStatus::resource_claim_statuses), a list keyed by `name`, merged item by item.
     pub resource_claim_statuses: Option<Vec<PodGroupResourceClaimStatusApply>>,
 }
 
@@ -1388,21 +1388,21 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodGroupTemplateApply {
-    /// `disruptionMode`.
+    /// [`disruptionMode`](field@k8s_openapi::api::scheduling::v1alpha3::PodGroupTemplate::disruption_mode), merged field by field.
     pub disruption_mode: Option<DisruptionModeApply>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::scheduling::v1alpha3::PodGroupTemplate::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `preemptionPolicy`.
+    /// [`preemptionPolicy`](field@k8s_openapi::api::scheduling::v1alpha3::PodGroupTemplate::preemption_policy), owned and replaced as a whole.
     pub preemption_policy: Option<String>,
-    /// `priority`.
+    /// [`priority`](field@k8s_openapi::api::scheduling::v1alpha3::PodGroupTemplate::priority), owned and replaced as a whole.
     pub priority: Option<i32>,
-    /// `priorityClassName`.
+    /// [`priorityClassName`](field@k8s_openapi::api::scheduling::v1alpha3::PodGroupTemplate::priority_class_name), owned and replaced as a whole.
     pub priority_class_name: Option<String>,
-    /// `resourceClaims`, a list keyed by `name`.
+    /// [`resourceClaims`](field@k8s_openapi::api::scheduling::v1alpha3::PodGroupTemplate::resource_claims), a list keyed by `name`, merged item by item.
     pub resource_claims: Option<Vec<PodGroupResourceClaimApply>>,
-    /// `schedulingConstraints`.
+    /// [`schedulingConstraints`](field@k8s_openapi::api::scheduling::v1alpha3::PodGroupTemplate::scheduling_constraints), merged field by field.
     pub scheduling_constraints: Option<PodGroupSchedulingConstraintsApply>,
-    /// `schedulingPolicy`.
+    /// [`schedulingPolicy`](field@k8s_openapi::api::scheduling::v1alpha3::PodGroupTemplate::scheduling_policy), merged field by field.
     pub scheduling_policy: Option<PodGroupSchedulingPolicyApply>,
 }
 
@@ -1572,7 +1572,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct TopologyConstraintApply {
-    /// `key`.
+    /// [`key`](field@k8s_openapi::api::scheduling::v1alpha3::TopologyConstraint::key), owned and replaced as a whole.
     pub key: Option<String>,
 }
 
@@ -1599,11 +1599,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct TypedLocalObjectReferenceApply {
-    /// `kind`.
+    /// [`kind`](field@k8s_openapi::api::scheduling::v1alpha3::TypedLocalObjectReference::kind), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `apiGroup`.
+    /// [`apiGroup`](field@k8s_openapi::api::scheduling::v1alpha3::TypedLocalObjectReference::api_group), owned and replaced as a whole.
     pub api_group: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::scheduling::v1alpha3::TypedLocalObjectReference::name), owned and replaced as a whole.
     pub name: Option<String>,
 }
 
@@ -1652,13 +1652,13 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct WorkloadApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::scheduling::v1alpha3::Workload::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::scheduling::v1alpha3::Workload::spec), merged field by field.
     pub spec: Option<WorkloadSpecApply>,
 }
 
@@ -1775,9 +1775,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct WorkloadPodGroupDisruptionModeApply {
-    /// `all`.
+    /// [`all`](field@k8s_openapi::api::scheduling::v1alpha3::WorkloadPodGroupDisruptionMode::all), merged field by field.
     pub all: Option<WorkloadPodGroupAllDisruptionModeApply>,
-    /// `single`.
+    /// [`single`](field@k8s_openapi::api::scheduling::v1alpha3::WorkloadPodGroupDisruptionMode::single), merged field by field.
     pub single: Option<WorkloadPodGroupSingleDisruptionModeApply>,
 }
 
@@ -1842,7 +1842,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct WorkloadPodGroupGangSchedulingPolicyApply {
-    /// `minCount`.
+    /// [`minCount`](field@k8s_openapi::api::scheduling::v1alpha3::WorkloadPodGroupGangSchedulingPolicy::min_count), owned and replaced as a whole.
     pub min_count: Option<i32>,
 }
 
@@ -1874,11 +1874,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct WorkloadPodGroupResourceClaimApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::scheduling::v1alpha3::WorkloadPodGroupResourceClaim::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `resourceClaimName`.
+    /// [`resourceClaimName`](field@k8s_openapi::api::scheduling::v1alpha3::WorkloadPodGroupResourceClaim::resource_claim_name), owned and replaced as a whole.
     pub resource_claim_name: Option<String>,
-    /// `resourceClaimTemplateName`.
+    /// [`resourceClaimTemplateName`](field@k8s_openapi::api::scheduling::v1alpha3::WorkloadPodGroupResourceClaim::resource_claim_template_name), owned and replaced as a whole.
     pub resource_claim_template_name: Option<String>,
 }
 
@@ -1932,7 +1932,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct WorkloadPodGroupSchedulingConstraintsApply {
-    /// `topology`, owned and replaced as a whole.
+    /// [`topology`](field@k8s_openapi::api::scheduling::v1alpha3::WorkloadPodGroupSchedulingConstraints::topology), owned and replaced as a whole.
     pub topology: Option<Vec<TopologyConstraintApply>>,
 }
 
@@ -1972,9 +1972,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct WorkloadPodGroupSchedulingPolicyApply {
-    /// `basic`.
+    /// [`basic`](field@k8s_openapi::api::scheduling::v1alpha3::WorkloadPodGroupSchedulingPolicy::basic), merged field by field.
     pub basic: Option<WorkloadPodGroupBasicSchedulingPolicyApply>,
-    /// `gang`.
+    /// [`gang`](field@k8s_openapi::api::scheduling::v1alpha3::WorkloadPodGroupSchedulingPolicy::gang), merged field by field.
     pub gang: Option<WorkloadPodGroupGangSchedulingPolicyApply>,
 }
 
@@ -2060,9 +2060,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct WorkloadReferenceApply {
-    /// `templateName`.
+    /// [`templateName`](field@k8s_openapi::api::scheduling::v1alpha3::WorkloadReference::template_name), owned and replaced as a whole.
     pub template_name: Option<String>,
-    /// `workloadName`.
+    /// [`workloadName`](field@k8s_openapi::api::scheduling::v1alpha3::WorkloadReference::workload_name), owned and replaced as a whole.
     pub workload_name: Option<String>,
 }
 
@@ -2100,11 +2100,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct WorkloadSpecApply {
-    /// `compositePodGroupTemplates`, a list keyed by `name`.
+    /// [`compositePodGroupTemplates`](field@k8s_openapi::api::scheduling::v1alpha3::WorkloadSpec::composite_pod_group_templates), a list keyed by `name`, merged item by item.
     pub composite_pod_group_templates: Option<Vec<CompositePodGroupTemplateApply>>,
-    /// `controllerRef`.
+    /// [`controllerRef`](field@k8s_openapi::api::scheduling::v1alpha3::WorkloadSpec::controller_ref), merged field by field.
     pub controller_ref: Option<TypedLocalObjectReferenceApply>,
-    /// `podGroupTemplates`, a list keyed by `name`.
+    /// [`podGroupTemplates`](field@k8s_openapi::api::scheduling::v1alpha3::WorkloadSpec::pod_group_templates), a list keyed by `name`, merged item by item.
     pub pod_group_templates: Option<Vec<PodGroupTemplateApply>>,
 }
 

@@ -71,9 +71,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CompositeDisruptionModeApply {
-    /// `all`.
+    /// [`all`](field@k8s_openapi::api::scheduling::v1beta1::CompositeDisruptionMode::all), merged field by field.
     pub all: Option<AllCompositeDisruptionModeApply>,
-    /// `single`.
+    /// [`single`](field@k8s_openapi::api::scheduling::v1beta1::CompositeDisruptionMode::single), merged field by field.
     pub single: Option<SingleCompositeDisruptionModeApply>,
 }
 
@@ -125,7 +125,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CompositeGangSchedulingPolicyApply {
-    /// `minGroupCount`.
+    /// [`minGroupCount`](field@k8s_openapi::api::scheduling::v1beta1::CompositeGangSchedulingPolicy::min_group_count), owned and replaced as a whole.
     pub min_group_count: Option<i32>,
 }
 
@@ -157,7 +157,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CompositePodGroupSchedulingConstraintsApply {
-    /// `topology`, owned and replaced as a whole.
+    /// [`topology`](field@k8s_openapi::api::scheduling::v1beta1::CompositePodGroupSchedulingConstraints::topology), owned and replaced as a whole.
     pub topology: Option<Vec<TopologyConstraintApply>>,
 }
 
@@ -197,9 +197,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CompositePodGroupSchedulingPolicyApply {
-    /// `basic`.
+    /// [`basic`](field@k8s_openapi::api::scheduling::v1beta1::CompositePodGroupSchedulingPolicy::basic), merged field by field.
     pub basic: Option<CompositeBasicSchedulingPolicyApply>,
-    /// `gang`.
+    /// [`gang`](field@k8s_openapi::api::scheduling::v1beta1::CompositePodGroupSchedulingPolicy::gang), merged field by field.
     pub gang: Option<CompositeGangSchedulingPolicyApply>,
 }
 
@@ -253,23 +253,23 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CompositePodGroupTemplateApply {
-    /// `compositePodGroupTemplates`, a list keyed by `name`.
+    /// [`compositePodGroupTemplates`](field@k8s_openapi::api::scheduling::v1beta1::CompositePodGroupTemplate::composite_pod_group_templates), a list keyed by `name`, merged item by item.
     pub composite_pod_group_templates: Option<Vec<CompositePodGroupTemplateApply>>,
-    /// `disruptionMode`.
+    /// [`disruptionMode`](field@k8s_openapi::api::scheduling::v1beta1::CompositePodGroupTemplate::disruption_mode), merged field by field.
     pub disruption_mode: Option<CompositeDisruptionModeApply>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::scheduling::v1beta1::CompositePodGroupTemplate::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `podGroupTemplates`, a list keyed by `name`.
+    /// [`podGroupTemplates`](field@k8s_openapi::api::scheduling::v1beta1::CompositePodGroupTemplate::pod_group_templates), a list keyed by `name`, merged item by item.
     pub pod_group_templates: Option<Vec<PodGroupTemplateApply>>,
-    /// `preemptionPolicy`.
+    /// [`preemptionPolicy`](field@k8s_openapi::api::scheduling::v1beta1::CompositePodGroupTemplate::preemption_policy), owned and replaced as a whole.
     pub preemption_policy: Option<String>,
-    /// `priority`.
+    /// [`priority`](field@k8s_openapi::api::scheduling::v1beta1::CompositePodGroupTemplate::priority), owned and replaced as a whole.
     pub priority: Option<i32>,
-    /// `priorityClassName`.
+    /// [`priorityClassName`](field@k8s_openapi::api::scheduling::v1beta1::CompositePodGroupTemplate::priority_class_name), owned and replaced as a whole.
     pub priority_class_name: Option<String>,
-    /// `schedulingConstraints`.
+    /// [`schedulingConstraints`](field@k8s_openapi::api::scheduling::v1beta1::CompositePodGroupTemplate::scheduling_constraints), merged field by field.
     pub scheduling_constraints: Option<CompositePodGroupSchedulingConstraintsApply>,
-    /// `schedulingPolicy`.
+    /// [`schedulingPolicy`](field@k8s_openapi::api::scheduling::v1beta1::CompositePodGroupTemplate::scheduling_policy), merged field by field.
     pub scheduling_policy: Option<CompositePodGroupSchedulingPolicyApply>,
 }
 
@@ -434,9 +434,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct DisruptionModeApply {
-    /// `all`.
+    /// [`all`](field@k8s_openapi::api::scheduling::v1beta1::DisruptionMode::all), merged field by field.
     pub all: Option<AllDisruptionModeApply>,
-    /// `single`.
+    /// [`single`](field@k8s_openapi::api::scheduling::v1beta1::DisruptionMode::single), merged field by field.
     pub single: Option<SingleDisruptionModeApply>,
 }
 
@@ -486,7 +486,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct GangSchedulingPolicyApply {
-    /// `minCount`.
+    /// [`minCount`](field@k8s_openapi::api::scheduling::v1beta1::GangSchedulingPolicy::min_count), owned and replaced as a whole.
     pub min_count: Option<i32>,
 }
 
@@ -517,15 +517,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct PodGroupApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::scheduling::v1beta1::PodGroup::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::scheduling::v1beta1::PodGroup::spec), merged field by field.
     pub spec: Option<PodGroupSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::scheduling::v1beta1::PodGroup::status), merged field by field.
     pub status: Option<PodGroupStatusApply>,
 }
 
@@ -623,11 +623,11 @@ rt::with_metadata!(PodGroupApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodGroupResourceClaimApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::scheduling::v1beta1::PodGroupResourceClaim::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `resourceClaimName`.
+    /// [`resourceClaimName`](field@k8s_openapi::api::scheduling::v1beta1::PodGroupResourceClaim::resource_claim_name), owned and replaced as a whole.
     pub resource_claim_name: Option<String>,
-    /// `resourceClaimTemplateName`.
+    /// [`resourceClaimTemplateName`](field@k8s_openapi::api::scheduling::v1beta1::PodGroupResourceClaim::resource_claim_template_name), owned and replaced as a whole.
     pub resource_claim_template_name: Option<String>,
 }
 
@@ -681,9 +681,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodGroupResourceClaimStatusApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::scheduling::v1beta1::PodGroupResourceClaimStatus::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `resourceClaimName`.
+    /// [`resourceClaimName`](field@k8s_openapi::api::scheduling::v1beta1::PodGroupResourceClaimStatus::resource_claim_name), owned and replaced as a whole.
     pub resource_claim_name: Option<String>,
 }
 
@@ -723,7 +723,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodGroupSchedulingConstraintsApply {
-    /// `topology`, owned and replaced as a whole.
+    /// [`topology`](field@k8s_openapi::api::scheduling::v1beta1::PodGroupSchedulingConstraints::topology), owned and replaced as a whole.
     pub topology: Option<Vec<TopologyConstraintApply>>,
 }
 
@@ -761,9 +761,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodGroupSchedulingPolicyApply {
-    /// `basic`.
+    /// [`basic`](field@k8s_openapi::api::scheduling::v1beta1::PodGroupSchedulingPolicy::basic), merged field by field.
     pub basic: Option<BasicSchedulingPolicyApply>,
-    /// `gang`.
+    /// [`gang`](field@k8s_openapi::api::scheduling::v1beta1::PodGroupSchedulingPolicy::gang), merged field by field.
     pub gang: Option<GangSchedulingPolicyApply>,
 }
 
@@ -815,23 +815,23 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodGroupSpecApply {
-    /// `disruptionMode`.
+    /// [`disruptionMode`](field@k8s_openapi::api::scheduling::v1beta1::PodGroupSpec::disruption_mode), merged field by field.
     pub disruption_mode: Option<DisruptionModeApply>,
-    /// `parentCompositePodGroupName`.
+    /// [`parentCompositePodGroupName`](field@k8s_openapi::api::scheduling::v1beta1::PodGroupSpec::parent_composite_pod_group_name), owned and replaced as a whole.
     pub parent_composite_pod_group_name: Option<String>,
-    /// `preemptionPolicy`.
+    /// [`preemptionPolicy`](field@k8s_openapi::api::scheduling::v1beta1::PodGroupSpec::preemption_policy), owned and replaced as a whole.
     pub preemption_policy: Option<String>,
-    /// `priority`.
+    /// [`priority`](field@k8s_openapi::api::scheduling::v1beta1::PodGroupSpec::priority), owned and replaced as a whole.
     pub priority: Option<i32>,
-    /// `priorityClassName`.
+    /// [`priorityClassName`](field@k8s_openapi::api::scheduling::v1beta1::PodGroupSpec::priority_class_name), owned and replaced as a whole.
     pub priority_class_name: Option<String>,
-    /// `resourceClaims`, a list keyed by `name`.
+    /// [`resourceClaims`](field@k8s_openapi::api::scheduling::v1beta1::PodGroupSpec::resource_claims), a list keyed by `name`, merged item by item.
     pub resource_claims: Option<Vec<PodGroupResourceClaimApply>>,
-    /// `schedulingConstraints`.
+    /// [`schedulingConstraints`](field@k8s_openapi::api::scheduling::v1beta1::PodGroupSpec::scheduling_constraints), merged field by field.
     pub scheduling_constraints: Option<PodGroupSchedulingConstraintsApply>,
-    /// `schedulingPolicy`.
+    /// [`schedulingPolicy`](field@k8s_openapi::api::scheduling::v1beta1::PodGroupSpec::scheduling_policy), merged field by field.
     pub scheduling_policy: Option<PodGroupSchedulingPolicyApply>,
-    /// `workloadRef`.
+    /// [`workloadRef`](field@k8s_openapi::api::scheduling::v1beta1::PodGroupSpec::workload_ref), merged field by field.
     pub workload_ref: Option<WorkloadReferenceApply>,
 }
 
@@ -991,11 +991,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodGroupStatusApply {
-    /// `conditions`, a list keyed by `type`.
+    /// [`conditions`](field@k8s_openapi::api::scheduling::v1beta1::PodGroupStatus::conditions), a list keyed by `type`, merged item by item.
     pub conditions: Option<
         Vec<crate::apimachinery::pkg::apis::meta::v1::ConditionApply>,
     >,
-    /// `resourceClaimStatuses`, a list keyed by `name`.
+    /// [`resourceClaimStatuses`](field@k8s_openapi::api::scheduling::v1beta1::PodGroupStatus::resource_claim_statuses), a list keyed by `name`, merged item by item.
     pub resource_claim_statuses: Option<Vec<PodGroupResourceClaimStatusApply>>,
 }
 
@@ -1068,21 +1068,21 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PodGroupTemplateApply {
-    /// `disruptionMode`.
+    /// [`disruptionMode`](field@k8s_openapi::api::scheduling::v1beta1::PodGroupTemplate::disruption_mode), merged field by field.
     pub disruption_mode: Option<DisruptionModeApply>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::scheduling::v1beta1::PodGroupTemplate::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `preemptionPolicy`.
+    /// [`preemptionPolicy`](field@k8s_openapi::api::scheduling::v1beta1::PodGroupTemplate::preemption_policy), owned and replaced as a whole.
     pub preemption_policy: Option<String>,
-    /// `priority`.
+    /// [`priority`](field@k8s_openapi::api::scheduling::v1beta1::PodGroupTemplate::priority), owned and replaced as a whole.
     pub priority: Option<i32>,
-    /// `priorityClassName`.
+    /// [`priorityClassName`](field@k8s_openapi::api::scheduling::v1beta1::PodGroupTemplate::priority_class_name), owned and replaced as a whole.
     pub priority_class_name: Option<String>,
-    /// `resourceClaims`, a list keyed by `name`.
+    /// [`resourceClaims`](field@k8s_openapi::api::scheduling::v1beta1::PodGroupTemplate::resource_claims), a list keyed by `name`, merged item by item.
     pub resource_claims: Option<Vec<PodGroupResourceClaimApply>>,
-    /// `schedulingConstraints`.
+    /// [`schedulingConstraints`](field@k8s_openapi::api::scheduling::v1beta1::PodGroupTemplate::scheduling_constraints), merged field by field.
     pub scheduling_constraints: Option<PodGroupSchedulingConstraintsApply>,
-    /// `schedulingPolicy`.
+    /// [`schedulingPolicy`](field@k8s_openapi::api::scheduling::v1beta1::PodGroupTemplate::scheduling_policy), merged field by field.
     pub scheduling_policy: Option<PodGroupSchedulingPolicyApply>,
 }
 
@@ -1252,7 +1252,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct TopologyConstraintApply {
-    /// `key`.
+    /// [`key`](field@k8s_openapi::api::scheduling::v1beta1::TopologyConstraint::key), owned and replaced as a whole.
     pub key: Option<String>,
 }
 
@@ -1279,11 +1279,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct TypedLocalObjectReferenceApply {
-    /// `kind`.
+    /// [`kind`](field@k8s_openapi::api::scheduling::v1beta1::TypedLocalObjectReference::kind), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `apiGroup`.
+    /// [`apiGroup`](field@k8s_openapi::api::scheduling::v1beta1::TypedLocalObjectReference::api_group), owned and replaced as a whole.
     pub api_group: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::scheduling::v1beta1::TypedLocalObjectReference::name), owned and replaced as a whole.
     pub name: Option<String>,
 }
 
@@ -1332,13 +1332,13 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct WorkloadApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::scheduling::v1beta1::Workload::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::scheduling::v1beta1::Workload::spec), merged field by field.
     pub spec: Option<WorkloadSpecApply>,
 }
 
@@ -1417,9 +1417,9 @@ rt::with_metadata!(WorkloadApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct WorkloadReferenceApply {
-    /// `templateName`.
+    /// [`templateName`](field@k8s_openapi::api::scheduling::v1beta1::WorkloadReference::template_name), owned and replaced as a whole.
     pub template_name: Option<String>,
-    /// `workloadName`.
+    /// [`workloadName`](field@k8s_openapi::api::scheduling::v1beta1::WorkloadReference::workload_name), owned and replaced as a whole.
     pub workload_name: Option<String>,
 }
 
@@ -1457,11 +1457,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct WorkloadSpecApply {
-    /// `compositePodGroupTemplates`, a list keyed by `name`.
+    /// [`compositePodGroupTemplates`](field@k8s_openapi::api::scheduling::v1beta1::WorkloadSpec::composite_pod_group_templates), a list keyed by `name`, merged item by item.
     pub composite_pod_group_templates: Option<Vec<CompositePodGroupTemplateApply>>,
-    /// `controllerRef`.
+    /// [`controllerRef`](field@k8s_openapi::api::scheduling::v1beta1::WorkloadSpec::controller_ref), merged field by field.
     pub controller_ref: Option<TypedLocalObjectReferenceApply>,
-    /// `podGroupTemplates`, a list keyed by `name`.
+    /// [`podGroupTemplates`](field@k8s_openapi::api::scheduling::v1beta1::WorkloadSpec::pod_group_templates), a list keyed by `name`, merged item by item.
     pub pod_group_templates: Option<Vec<PodGroupTemplateApply>>,
 }
 

@@ -10,13 +10,13 @@ use crate::__private::v1::{self as rt, BTreeMap, Field, IntoField, Schema, Table
 #[derive(Clone)]
 #[must_use]
 pub struct CSIDriverApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::storage::v1::CSIDriver::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::storage::v1::CSIDriver::spec), merged field by field.
     pub spec: Option<CSIDriverSpecApply>,
 }
 
@@ -94,29 +94,29 @@ rt::with_metadata!(CSIDriverApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CSIDriverSpecApply {
-    /// `attachRequired`.
+    /// [`attachRequired`](field@k8s_openapi::api::storage::v1::CSIDriverSpec::attach_required), owned and replaced as a whole.
     pub attach_required: Option<bool>,
-    /// `fsGroupPolicy`.
+    /// [`fsGroupPolicy`](field@k8s_openapi::api::storage::v1::CSIDriverSpec::fs_group_policy), owned and replaced as a whole.
     pub fs_group_policy: Option<String>,
-    /// `nodeAllocatableUpdatePeriodSeconds`.
+    /// [`nodeAllocatableUpdatePeriodSeconds`](field@k8s_openapi::api::storage::v1::CSIDriverSpec::node_allocatable_update_period_seconds), owned and replaced as a whole.
     pub node_allocatable_update_period_seconds: Option<i64>,
-    /// `podInfoOnMount`.
+    /// [`podInfoOnMount`](field@k8s_openapi::api::storage::v1::CSIDriverSpec::pod_info_on_mount), owned and replaced as a whole.
     pub pod_info_on_mount: Option<bool>,
-    /// `preventPodSchedulingIfMissing`.
+    /// [`preventPodSchedulingIfMissing`](field@k8s_openapi::api::storage::v1::CSIDriverSpec::prevent_pod_scheduling_if_missing), owned and replaced as a whole.
     #[cfg(k8s_since = "1.36")]
     pub prevent_pod_scheduling_if_missing: Option<bool>,
-    /// `requiresRepublish`.
+    /// [`requiresRepublish`](field@k8s_openapi::api::storage::v1::CSIDriverSpec::requires_republish), owned and replaced as a whole.
     pub requires_republish: Option<bool>,
-    /// `seLinuxMount`.
+    /// [`seLinuxMount`](field@k8s_openapi::api::storage::v1::CSIDriverSpec::se_linux_mount), owned and replaced as a whole.
     pub se_linux_mount: Option<bool>,
-    /// `serviceAccountTokenInSecrets`.
+    /// [`serviceAccountTokenInSecrets`](field@k8s_openapi::api::storage::v1::CSIDriverSpec::service_account_token_in_secrets), owned and replaced as a whole.
     #[cfg(k8s_since = "1.35")]
     pub service_account_token_in_secrets: Option<bool>,
-    /// `storageCapacity`.
+    /// [`storageCapacity`](field@k8s_openapi::api::storage::v1::CSIDriverSpec::storage_capacity), owned and replaced as a whole.
     pub storage_capacity: Option<bool>,
-    /// `tokenRequests`, owned and replaced as a whole.
+    /// [`tokenRequests`](field@k8s_openapi::api::storage::v1::CSIDriverSpec::token_requests), owned and replaced as a whole.
     pub token_requests: Option<Vec<TokenRequestApply>>,
-    /// `volumeLifecycleModes`, a set.
+    /// [`volumeLifecycleModes`](field@k8s_openapi::api::storage::v1::CSIDriverSpec::volume_lifecycle_modes), a set, merged item by item.
     pub volume_lifecycle_modes: Option<Vec<String>>,
 }
 
@@ -299,15 +299,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct CSINodeApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::storage::v1::CSINode::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::storage::v1::CSINode::spec), merged field by field.
     pub spec: Option<CSINodeSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::storage::v1::CSINode::status), merged field by field.
     #[cfg(k8s_since = "1.37")]
     pub status: Option<CSINodeStatusApply>,
 }
@@ -421,13 +421,13 @@ rt::with_metadata!(CSINodeApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CSINodeDriverApply {
-    /// `allocatable`.
+    /// [`allocatable`](field@k8s_openapi::api::storage::v1::CSINodeDriver::allocatable), merged field by field.
     pub allocatable: Option<VolumeNodeResourcesApply>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::storage::v1::CSINodeDriver::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `nodeID`.
+    /// [`nodeID`](field@k8s_openapi::api::storage::v1::CSINodeDriver::node_id), owned and replaced as a whole.
     pub node_id: Option<String>,
-    /// `topologyKeys`, owned and replaced as a whole.
+    /// [`topologyKeys`](field@k8s_openapi::api::storage::v1::CSINodeDriver::topology_keys), owned and replaced as a whole.
     pub topology_keys: Option<Vec<String>>,
 }
 
@@ -495,7 +495,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CSINodeSpecApply {
-    /// `drivers`, a list keyed by `name`.
+    /// [`drivers`](field@k8s_openapi::api::storage::v1::CSINodeSpec::drivers), a list keyed by `name`, merged item by item.
     pub drivers: Option<Vec<CSINodeDriverApply>>,
 }
 
@@ -538,7 +538,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CSINodeStatusApply {
-    /// `storageHealth`, a list keyed by `name`.
+    /// [`storageHealth`](field@k8s_openapi::api::storage::v1::CSINodeStatus::storage_health), a list keyed by `name`, merged item by item.
     pub storage_health: Option<Vec<StorageHealthApply>>,
 }
 
@@ -586,23 +586,23 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct CSIStorageCapacityApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::storage::v1::CSIStorageCapacity::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `capacity`.
+    /// [`capacity`](field@k8s_openapi::api::storage::v1::CSIStorageCapacity::capacity), owned and replaced as a whole.
     pub capacity: Option<k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
-    /// `maximumVolumeSize`.
+    /// [`maximumVolumeSize`](field@k8s_openapi::api::storage::v1::CSIStorageCapacity::maximum_volume_size), owned and replaced as a whole.
     pub maximum_volume_size: Option<
         k8s_openapi::apimachinery::pkg::api::resource::Quantity,
     >,
-    /// `nodeTopology`, owned and replaced as a whole.
+    /// [`nodeTopology`](field@k8s_openapi::api::storage::v1::CSIStorageCapacity::node_topology), owned and replaced as a whole.
     pub node_topology: Option<
         crate::apimachinery::pkg::apis::meta::v1::LabelSelectorApply,
     >,
-    /// `storageClassName`.
+    /// [`storageClassName`](field@k8s_openapi::api::storage::v1::CSIStorageCapacity::storage_class_name), owned and replaced as a whole.
     pub storage_class_name: Option<String>,
 }
 
@@ -722,41 +722,48 @@ rt::with_metadata!(CSIStorageCapacityApply);
 #[derive(Clone)]
 #[must_use]
 pub struct StorageClassApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::storage::v1::StorageClass::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `allowVolumeExpansion`.
+    /// [`allowVolumeExpansion`](field@k8s_openapi::api::storage::v1::StorageClass::allow_volume_expansion), owned and replaced as a whole.
     pub allow_volume_expansion: Option<bool>,
-    /// `allowedTopologies`, owned and replaced as a whole.
+    /// [`allowedTopologies`](field@k8s_openapi::api::storage::v1::StorageClass::allowed_topologies), owned and replaced as a whole.
     pub allowed_topologies: Option<Vec<crate::api::core::v1::TopologySelectorTermApply>>,
-    /// `mountOptions`, owned and replaced as a whole.
+    /// [`mountOptions`](field@k8s_openapi::api::storage::v1::StorageClass::mount_options), owned and replaced as a whole.
     pub mount_options: Option<Vec<String>>,
-    /// `parameters`.
+    /// [`parameters`](field@k8s_openapi::api::storage::v1::StorageClass::parameters), a map, merged key by key.
     pub parameters: Option<BTreeMap<String, String>>,
-    /// `provisioner`.
+    /// [`provisioner`](field@k8s_openapi::api::storage::v1::StorageClass::provisioner), owned and replaced as a whole.
     pub provisioner: Option<String>,
-    /// `reclaimPolicy`.
+    /// [`reclaimPolicy`](field@k8s_openapi::api::storage::v1::StorageClass::reclaim_policy), owned and replaced as a whole.
     ///
     /// Known values: `"Delete"`, `"Recycle"`, `"Retain"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub reclaim_policy: Option<String>,
-    /// `reclaimPolicy`.
-    #[cfg(k8s_since = "1.35")]
-    pub reclaim_policy: Option<String>,
-    /// `volumeBindingMode`.
+    /// [`volumeBindingMode`](field@k8s_openapi::api::storage::v1::StorageClass::volume_binding_mode), owned and replaced as a whole.
     ///
     /// Known values: `"Immediate"`, `"WaitForFirstConsumer"`.
-    #[cfg(not(k8s_since = "1.35"))]
-    pub volume_binding_mode: Option<String>,
-    /// `volumeBindingMode`.
-    #[cfg(k8s_since = "1.35")]
     pub volume_binding_mode: Option<String>,
 }
 
 impl StorageClassApply {
+    /// `"Delete"`, for `reclaimPolicy`.
+    pub const RECLAIM_POLICY_DELETE: &'static str = "Delete";
+
+    /// `"Recycle"`, for `reclaimPolicy`.
+    pub const RECLAIM_POLICY_RECYCLE: &'static str = "Recycle";
+
+    /// `"Retain"`, for `reclaimPolicy`.
+    pub const RECLAIM_POLICY_RETAIN: &'static str = "Retain";
+
+    /// `"Immediate"`, for `volumeBindingMode`.
+    pub const VOLUME_BINDING_MODE_IMMEDIATE: &'static str = "Immediate";
+
+    /// `"WaitForFirstConsumer"`, for `volumeBindingMode`.
+    pub const VOLUME_BINDING_MODE_WAIT_FOR_FIRST_CONSUMER: &'static str = "WaitForFirstConsumer";
+
     /// A configuration that holds only `apiVersion`, `kind` and the name.
     pub fn new(name: impl IntoField<String>) -> Self {
         Self::default().with_metadata(rt::ObjectMetaApply::default().with_name(name))
@@ -905,9 +912,9 @@ rt::with_metadata!(StorageClassApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct StorageHealthApply {
-    /// `healthConditions`, owned and replaced as a whole.
+    /// [`healthConditions`](field@k8s_openapi::api::storage::v1::StorageHealth::health_conditions), owned and replaced as a whole.
     pub health_conditions: Option<Vec<StorageHealthConditionApply>>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::api::storage::v1::StorageHealth::name), owned and replaced as a whole.
     pub name: Option<String>,
 }
 
@@ -957,19 +964,19 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct StorageHealthConditionApply {
-    /// `accessMode`.
+    /// [`accessMode`](field@k8s_openapi::api::storage::v1::StorageHealthCondition::access_mode), owned and replaced as a whole.
     pub access_mode: Option<String>,
-    /// `lastTransitionTime`.
+    /// [`lastTransitionTime`](field@k8s_openapi::api::storage::v1::StorageHealthCondition::last_transition_time), owned and replaced as a whole.
     pub last_transition_time: Option<
         k8s_openapi::apimachinery::pkg::apis::meta::v1::Time,
     >,
-    /// `message`.
+    /// [`message`](field@k8s_openapi::api::storage::v1::StorageHealthCondition::message), owned and replaced as a whole.
     pub message: Option<String>,
-    /// `reason`.
+    /// [`reason`](field@k8s_openapi::api::storage::v1::StorageHealthCondition::reason), owned and replaced as a whole.
     pub reason: Option<String>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::storage::v1::StorageHealthCondition::status), owned and replaced as a whole.
     pub status: Option<String>,
-    /// `volumeMode`.
+    /// [`volumeMode`](field@k8s_openapi::api::storage::v1::StorageHealthCondition::volume_mode), owned and replaced as a whole.
     pub volume_mode: Option<String>,
 }
 
@@ -1044,9 +1051,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct TokenRequestApply {
-    /// `audience`.
+    /// [`audience`](field@k8s_openapi::api::storage::v1::TokenRequest::audience), owned and replaced as a whole.
     pub audience: Option<String>,
-    /// `expirationSeconds`.
+    /// [`expirationSeconds`](field@k8s_openapi::api::storage::v1::TokenRequest::expiration_seconds), owned and replaced as a whole.
     pub expiration_seconds: Option<i64>,
 }
 
@@ -1086,15 +1093,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct VolumeAttachmentApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::storage::v1::VolumeAttachment::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::storage::v1::VolumeAttachment::spec), merged field by field.
     pub spec: Option<VolumeAttachmentSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::storage::v1::VolumeAttachment::status), merged field by field.
     pub status: Option<VolumeAttachmentStatusApply>,
 }
 
@@ -1190,9 +1197,9 @@ rt::with_metadata!(VolumeAttachmentApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct VolumeAttachmentSourceApply {
-    /// `inlineVolumeSpec`.
+    /// [`inlineVolumeSpec`](field@k8s_openapi::api::storage::v1::VolumeAttachmentSource::inline_volume_spec), merged field by field.
     pub inline_volume_spec: Option<crate::api::core::v1::PersistentVolumeSpecApply>,
-    /// `persistentVolumeName`.
+    /// [`persistentVolumeName`](field@k8s_openapi::api::storage::v1::VolumeAttachmentSource::persistent_volume_name), owned and replaced as a whole.
     pub persistent_volume_name: Option<String>,
 }
 
@@ -1247,11 +1254,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct VolumeAttachmentSpecApply {
-    /// `attacher`.
+    /// [`attacher`](field@k8s_openapi::api::storage::v1::VolumeAttachmentSpec::attacher), owned and replaced as a whole.
     pub attacher: Option<String>,
-    /// `nodeName`.
+    /// [`nodeName`](field@k8s_openapi::api::storage::v1::VolumeAttachmentSpec::node_name), owned and replaced as a whole.
     pub node_name: Option<String>,
-    /// `source`.
+    /// [`source`](field@k8s_openapi::api::storage::v1::VolumeAttachmentSpec::source), merged field by field.
     pub source: Option<VolumeAttachmentSourceApply>,
 }
 
@@ -1303,13 +1310,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct VolumeAttachmentStatusApply {
-    /// `attachError`.
+    /// [`attachError`](field@k8s_openapi::api::storage::v1::VolumeAttachmentStatus::attach_error), merged field by field.
     pub attach_error: Option<VolumeErrorApply>,
-    /// `attached`.
+    /// [`attached`](field@k8s_openapi::api::storage::v1::VolumeAttachmentStatus::attached), owned and replaced as a whole.
     pub attached: Option<bool>,
-    /// `attachmentMetadata`.
+    /// [`attachmentMetadata`](field@k8s_openapi::api::storage::v1::VolumeAttachmentStatus::attachment_metadata), a map, merged key by key.
     pub attachment_metadata: Option<BTreeMap<String, String>>,
-    /// `detachError`.
+    /// [`detachError`](field@k8s_openapi::api::storage::v1::VolumeAttachmentStatus::detach_error), merged field by field.
     pub detach_error: Option<VolumeErrorApply>,
 }
 
@@ -1396,15 +1403,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct VolumeAttributesClassApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::storage::v1::VolumeAttributesClass::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `driverName`.
+    /// [`driverName`](field@k8s_openapi::api::storage::v1::VolumeAttributesClass::driver_name), owned and replaced as a whole.
     pub driver_name: Option<String>,
-    /// `parameters`.
+    /// [`parameters`](field@k8s_openapi::api::storage::v1::VolumeAttributesClass::parameters), a map, merged key by key.
     pub parameters: Option<BTreeMap<String, String>>,
 }
 
@@ -1505,11 +1512,11 @@ rt::with_metadata!(VolumeAttributesClassApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct VolumeErrorApply {
-    /// `errorCode`.
+    /// [`errorCode`](field@k8s_openapi::api::storage::v1::VolumeError::error_code), owned and replaced as a whole.
     pub error_code: Option<i32>,
-    /// `message`.
+    /// [`message`](field@k8s_openapi::api::storage::v1::VolumeError::message), owned and replaced as a whole.
     pub message: Option<String>,
-    /// `time`.
+    /// [`time`](field@k8s_openapi::api::storage::v1::VolumeError::time), owned and replaced as a whole.
     pub time: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::Time>,
 }
 
@@ -1556,7 +1563,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct VolumeNodeResourcesApply {
-    /// `count`.
+    /// [`count`](field@k8s_openapi::api::storage::v1::VolumeNodeResources::count), owned and replaced as a whole.
     pub count: Option<i32>,
 }
 

@@ -10,15 +10,15 @@ use crate::__private::v1::{self as rt, BTreeMap, Field, IntoField, Schema, Table
 #[derive(Clone)]
 #[must_use]
 pub struct VolumeAttributesClassApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::storage::v1beta1::VolumeAttributesClass::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `driverName`.
+    /// [`driverName`](field@k8s_openapi::api::storage::v1beta1::VolumeAttributesClass::driver_name), owned and replaced as a whole.
     pub driver_name: Option<String>,
-    /// `parameters`.
+    /// [`parameters`](field@k8s_openapi::api::storage::v1beta1::VolumeAttributesClass::parameters), a map, merged key by key.
     pub parameters: Option<BTreeMap<String, String>>,
 }
 

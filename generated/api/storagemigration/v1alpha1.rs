@@ -8,11 +8,11 @@ use crate::__private::v1::{self as rt, BTreeMap, Field, IntoField, Schema, Table
 #[derive(Clone, Default)]
 #[must_use]
 pub struct GroupVersionResourceApply {
-    /// `group`.
+    /// [`group`](field@k8s_openapi::api::storagemigration::v1alpha1::GroupVersionResource::group), owned and replaced as a whole.
     pub group: Option<String>,
-    /// `resource`.
+    /// [`resource`](field@k8s_openapi::api::storagemigration::v1alpha1::GroupVersionResource::resource), owned and replaced as a whole.
     pub resource: Option<String>,
-    /// `version`.
+    /// [`version`](field@k8s_openapi::api::storagemigration::v1alpha1::GroupVersionResource::version), owned and replaced as a whole.
     pub version: Option<String>,
 }
 
@@ -57,15 +57,15 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct MigrationConditionApply {
-    /// `lastUpdateTime`.
+    /// [`lastUpdateTime`](field@k8s_openapi::api::storagemigration::v1alpha1::MigrationCondition::last_update_time), owned and replaced as a whole.
     pub last_update_time: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::Time>,
-    /// `message`.
+    /// [`message`](field@k8s_openapi::api::storagemigration::v1alpha1::MigrationCondition::message), owned and replaced as a whole.
     pub message: Option<String>,
-    /// `reason`.
+    /// [`reason`](field@k8s_openapi::api::storagemigration::v1alpha1::MigrationCondition::reason), owned and replaced as a whole.
     pub reason: Option<String>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::storagemigration::v1alpha1::MigrationCondition::status), owned and replaced as a whole.
     pub status: Option<String>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::api::storagemigration::v1alpha1::MigrationCondition::type_), owned and replaced as a whole.
     pub type_: Option<String>,
 }
 
@@ -132,15 +132,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct StorageVersionMigrationApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::storagemigration::v1alpha1::StorageVersionMigration::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::storagemigration::v1alpha1::StorageVersionMigration::spec), merged field by field.
     pub spec: Option<StorageVersionMigrationSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::storagemigration::v1alpha1::StorageVersionMigration::status), merged field by field.
     pub status: Option<StorageVersionMigrationStatusApply>,
 }
 
@@ -242,9 +242,9 @@ rt::with_metadata!(StorageVersionMigrationApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct StorageVersionMigrationSpecApply {
-    /// `continueToken`.
+    /// [`continueToken`](field@k8s_openapi::api::storagemigration::v1alpha1::StorageVersionMigrationSpec::continue_token), owned and replaced as a whole.
     pub continue_token: Option<String>,
-    /// `resource`.
+    /// [`resource`](field@k8s_openapi::api::storagemigration::v1alpha1::StorageVersionMigrationSpec::resource), merged field by field.
     pub resource: Option<GroupVersionResourceApply>,
 }
 
@@ -291,9 +291,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct StorageVersionMigrationStatusApply {
-    /// `conditions`, a list keyed by `type`.
+    /// [`conditions`](field@k8s_openapi::api::storagemigration::v1alpha1::StorageVersionMigrationStatus::conditions), a list keyed by `type`, merged item by item.
     pub conditions: Option<Vec<MigrationConditionApply>>,
-    /// `resourceVersion`.
+    /// [`resourceVersion`](field@k8s_openapi::api::storagemigration::v1alpha1::StorageVersionMigrationStatus::resource_version), owned and replaced as a whole.
     pub resource_version: Option<String>,
 }
 

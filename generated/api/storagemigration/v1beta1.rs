@@ -11,15 +11,15 @@ use crate::__private::v1::{self as rt, BTreeMap, Field, IntoField, Schema, Table
 #[derive(Clone)]
 #[must_use]
 pub struct StorageVersionMigrationApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::api::storagemigration::v1beta1::StorageVersionMigration::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::api::storagemigration::v1beta1::StorageVersionMigration::spec), merged field by field.
     pub spec: Option<StorageVersionMigrationSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::api::storagemigration::v1beta1::StorageVersionMigration::status), merged field by field.
     pub status: Option<StorageVersionMigrationStatusApply>,
 }
 
@@ -121,7 +121,7 @@ rt::with_metadata!(StorageVersionMigrationApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct StorageVersionMigrationSpecApply {
-    /// `resource`.
+    /// [`resource`](field@k8s_openapi::api::storagemigration::v1beta1::StorageVersionMigrationSpec::resource), merged field by field.
     pub resource: Option<crate::apimachinery::pkg::apis::meta::v1::GroupResourceApply>,
 }
 
@@ -168,11 +168,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct StorageVersionMigrationStatusApply {
-    /// `conditions`, a list keyed by `type`.
+    /// [`conditions`](field@k8s_openapi::api::storagemigration::v1beta1::StorageVersionMigrationStatus::conditions), a list keyed by `type`, merged item by item.
     pub conditions: Option<
         Vec<crate::apimachinery::pkg::apis::meta::v1::ConditionApply>,
     >,
-    /// `resourceVersion`.
+    /// [`resourceVersion`](field@k8s_openapi::api::storagemigration::v1beta1::StorageVersionMigrationStatus::resource_version), owned and replaced as a whole.
     pub resource_version: Option<String>,
 }
 

@@ -8,17 +8,17 @@ use crate::__private::v1::{self as rt, BTreeMap, Field, IntoField, Schema, Table
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CustomResourceColumnDefinitionApply {
-    /// `description`.
+    /// [`description`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceColumnDefinition::description), owned and replaced as a whole.
     pub description: Option<String>,
-    /// `format`.
+    /// [`format`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceColumnDefinition::format), owned and replaced as a whole.
     pub format: Option<String>,
-    /// `jsonPath`.
+    /// [`jsonPath`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceColumnDefinition::json_path), owned and replaced as a whole.
     pub json_path: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceColumnDefinition::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `priority`.
+    /// [`priority`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceColumnDefinition::priority), owned and replaced as a whole.
     pub priority: Option<i32>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceColumnDefinition::type_), owned and replaced as a whole.
     pub type_: Option<String>,
 }
 
@@ -87,9 +87,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CustomResourceConversionApply {
-    /// `strategy`.
+    /// [`strategy`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceConversion::strategy), owned and replaced as a whole.
     pub strategy: Option<String>,
-    /// `webhook`.
+    /// [`webhook`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceConversion::webhook), merged field by field.
     pub webhook: Option<WebhookConversionApply>,
 }
 
@@ -137,15 +137,15 @@ rt::full_struct!(
 #[derive(Clone)]
 #[must_use]
 pub struct CustomResourceDefinitionApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition::spec), merged field by field.
     pub spec: Option<CustomResourceDefinitionSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition::status), merged field by field.
     pub status: Option<CustomResourceDefinitionStatusApply>,
 }
 
@@ -249,20 +249,20 @@ rt::with_metadata!(CustomResourceDefinitionApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CustomResourceDefinitionConditionApply {
-    /// `lastTransitionTime`.
+    /// [`lastTransitionTime`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinitionCondition::last_transition_time), owned and replaced as a whole.
     pub last_transition_time: Option<
         k8s_openapi::apimachinery::pkg::apis::meta::v1::Time,
     >,
-    /// `message`.
+    /// [`message`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinitionCondition::message), owned and replaced as a whole.
     pub message: Option<String>,
-    /// `observedGeneration`.
+    /// [`observedGeneration`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinitionCondition::observed_generation), owned and replaced as a whole.
     #[cfg(k8s_since = "1.35")]
     pub observed_generation: Option<i64>,
-    /// `reason`.
+    /// [`reason`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinitionCondition::reason), owned and replaced as a whole.
     pub reason: Option<String>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinitionCondition::status), owned and replaced as a whole.
     pub status: Option<String>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinitionCondition::type_), owned and replaced as a whole.
     pub type_: Option<String>,
 }
 
@@ -349,17 +349,17 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CustomResourceDefinitionNamesApply {
-    /// `kind`.
+    /// [`kind`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinitionNames::kind), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `categories`, owned and replaced as a whole.
+    /// [`categories`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinitionNames::categories), owned and replaced as a whole.
     pub categories: Option<Vec<String>>,
-    /// `listKind`.
+    /// [`listKind`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinitionNames::list_kind), owned and replaced as a whole.
     pub list_kind: Option<String>,
-    /// `plural`.
+    /// [`plural`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinitionNames::plural), owned and replaced as a whole.
     pub plural: Option<String>,
-    /// `shortNames`, owned and replaced as a whole.
+    /// [`shortNames`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinitionNames::short_names), owned and replaced as a whole.
     pub short_names: Option<Vec<String>>,
-    /// `singular`.
+    /// [`singular`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinitionNames::singular), owned and replaced as a whole.
     pub singular: Option<String>,
 }
 
@@ -445,17 +445,17 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CustomResourceDefinitionSpecApply {
-    /// `conversion`.
+    /// [`conversion`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinitionSpec::conversion), merged field by field.
     pub conversion: Option<CustomResourceConversionApply>,
-    /// `group`.
+    /// [`group`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinitionSpec::group), owned and replaced as a whole.
     pub group: Option<String>,
-    /// `names`.
+    /// [`names`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinitionSpec::names), merged field by field.
     pub names: Option<CustomResourceDefinitionNamesApply>,
-    /// `preserveUnknownFields`.
+    /// [`preserveUnknownFields`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinitionSpec::preserve_unknown_fields), owned and replaced as a whole.
     pub preserve_unknown_fields: Option<bool>,
-    /// `scope`.
+    /// [`scope`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinitionSpec::scope), owned and replaced as a whole.
     pub scope: Option<String>,
-    /// `versions`, owned and replaced as a whole.
+    /// [`versions`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinitionSpec::versions), owned and replaced as a whole.
     pub versions: Option<Vec<CustomResourceDefinitionVersionApply>>,
 }
 
@@ -551,14 +551,14 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CustomResourceDefinitionStatusApply {
-    /// `acceptedNames`.
+    /// [`acceptedNames`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinitionStatus::accepted_names), merged field by field.
     pub accepted_names: Option<CustomResourceDefinitionNamesApply>,
-    /// `conditions`, a list keyed by `type`.
+    /// [`conditions`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinitionStatus::conditions), a list keyed by `type`, merged item by item.
     pub conditions: Option<Vec<CustomResourceDefinitionConditionApply>>,
-    /// `observedGeneration`.
+    /// [`observedGeneration`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinitionStatus::observed_generation), owned and replaced as a whole.
     #[cfg(k8s_since = "1.35")]
     pub observed_generation: Option<i64>,
-    /// `storedVersions`, owned and replaced as a whole.
+    /// [`storedVersions`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinitionStatus::stored_versions), owned and replaced as a whole.
     pub stored_versions: Option<Vec<String>>,
 }
 
@@ -669,23 +669,23 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CustomResourceDefinitionVersionApply {
-    /// `additionalPrinterColumns`, owned and replaced as a whole.
+    /// [`additionalPrinterColumns`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinitionVersion::additional_printer_columns), owned and replaced as a whole.
     pub additional_printer_columns: Option<Vec<CustomResourceColumnDefinitionApply>>,
-    /// `deprecated`.
+    /// [`deprecated`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinitionVersion::deprecated), owned and replaced as a whole.
     pub deprecated: Option<bool>,
-    /// `deprecationWarning`.
+    /// [`deprecationWarning`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinitionVersion::deprecation_warning), owned and replaced as a whole.
     pub deprecation_warning: Option<String>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinitionVersion::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `schema`.
+    /// [`schema`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinitionVersion::schema), merged field by field.
     pub schema: Option<CustomResourceValidationApply>,
-    /// `selectableFields`, owned and replaced as a whole.
+    /// [`selectableFields`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinitionVersion::selectable_fields), owned and replaced as a whole.
     pub selectable_fields: Option<Vec<SelectableFieldApply>>,
-    /// `served`.
+    /// [`served`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinitionVersion::served), owned and replaced as a whole.
     pub served: Option<bool>,
-    /// `storage`.
+    /// [`storage`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinitionVersion::storage), owned and replaced as a whole.
     pub storage: Option<bool>,
-    /// `subresources`.
+    /// [`subresources`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinitionVersion::subresources), merged field by field.
     pub subresources: Option<CustomResourceSubresourcesApply>,
 }
 
@@ -821,11 +821,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CustomResourceSubresourceScaleApply {
-    /// `labelSelectorPath`.
+    /// [`labelSelectorPath`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceSubresourceScale::label_selector_path), owned and replaced as a whole.
     pub label_selector_path: Option<String>,
-    /// `specReplicasPath`.
+    /// [`specReplicasPath`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceSubresourceScale::spec_replicas_path), owned and replaced as a whole.
     pub spec_replicas_path: Option<String>,
-    /// `statusReplicasPath`.
+    /// [`statusReplicasPath`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceSubresourceScale::status_replicas_path), owned and replaced as a whole.
     pub status_replicas_path: Option<String>,
 }
 
@@ -890,9 +890,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CustomResourceSubresourcesApply {
-    /// `scale`.
+    /// [`scale`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceSubresources::scale), merged field by field.
     pub scale: Option<CustomResourceSubresourceScaleApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceSubresources::status), merged field by field.
     pub status: Option<CustomResourceSubresourceStatusApply>,
 }
 
@@ -948,7 +948,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CustomResourceValidationApply {
-    /// `openAPIV3Schema`.
+    /// [`openAPIV3Schema`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceValidation::open_api_v3_schema), merged field by field.
     pub open_api_v3_schema: Option<JSONSchemaPropsApply>,
 }
 
@@ -990,9 +990,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ExternalDocumentationApply {
-    /// `description`.
+    /// [`description`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::ExternalDocumentation::description), owned and replaced as a whole.
     pub description: Option<String>,
-    /// `url`.
+    /// [`url`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::ExternalDocumentation::url), owned and replaced as a whole.
     pub url: Option<String>,
 }
 
@@ -1030,110 +1030,110 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct JSONSchemaPropsApply {
-    /// `$ref`.
+    /// [`$ref`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::ref_path), owned and replaced as a whole.
     pub ref_path: Option<String>,
-    /// `$schema`.
+    /// [`$schema`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::schema), owned and replaced as a whole.
     pub schema: Option<String>,
-    /// `additionalItems`.
+    /// [`additionalItems`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::additional_items), owned and replaced as a whole.
     pub additional_items: Option<
         k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaPropsOrBool,
     >,
-    /// `additionalProperties`.
+    /// [`additionalProperties`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::additional_properties), owned and replaced as a whole.
     pub additional_properties: Option<
         k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaPropsOrBool,
     >,
-    /// `allOf`, owned and replaced as a whole.
+    /// [`allOf`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::all_of), owned and replaced as a whole.
     pub all_of: Option<Vec<JSONSchemaPropsApply>>,
-    /// `anyOf`, owned and replaced as a whole.
+    /// [`anyOf`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::any_of), owned and replaced as a whole.
     pub any_of: Option<Vec<JSONSchemaPropsApply>>,
-    /// `default`.
+    /// [`default`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::default), owned and replaced as a whole.
     pub default: Option<
         k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSON,
     >,
-    /// `definitions`.
+    /// [`definitions`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::definitions), a map, merged key by key.
     pub definitions: Option<BTreeMap<String, JSONSchemaPropsApply>>,
-    /// `dependencies`.
+    /// [`dependencies`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::dependencies), a map, merged key by key.
     pub dependencies: Option<
         BTreeMap<
             String,
             k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaPropsOrStringArray,
         >,
     >,
-    /// `description`.
+    /// [`description`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::description), owned and replaced as a whole.
     pub description: Option<String>,
-    /// `enum`, owned and replaced as a whole.
+    /// [`enum`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::enum_), owned and replaced as a whole.
     pub enum_: Option<
         Vec<k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSON>,
     >,
-    /// `example`.
+    /// [`example`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::example), owned and replaced as a whole.
     pub example: Option<
         k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSON,
     >,
-    /// `exclusiveMaximum`.
+    /// [`exclusiveMaximum`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::exclusive_maximum), owned and replaced as a whole.
     pub exclusive_maximum: Option<bool>,
-    /// `exclusiveMinimum`.
+    /// [`exclusiveMinimum`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::exclusive_minimum), owned and replaced as a whole.
     pub exclusive_minimum: Option<bool>,
-    /// `externalDocs`.
+    /// [`externalDocs`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::external_docs), merged field by field.
     pub external_docs: Option<ExternalDocumentationApply>,
-    /// `format`.
+    /// [`format`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::format), owned and replaced as a whole.
     pub format: Option<String>,
-    /// `id`.
+    /// [`id`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::id), owned and replaced as a whole.
     pub id: Option<String>,
-    /// `items`.
+    /// [`items`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::items), owned and replaced as a whole.
     pub items: Option<
         k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaPropsOrArray,
     >,
-    /// `maxItems`.
+    /// [`maxItems`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::max_items), owned and replaced as a whole.
     pub max_items: Option<i64>,
-    /// `maxLength`.
+    /// [`maxLength`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::max_length), owned and replaced as a whole.
     pub max_length: Option<i64>,
-    /// `maxProperties`.
+    /// [`maxProperties`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::max_properties), owned and replaced as a whole.
     pub max_properties: Option<i64>,
-    /// `maximum`.
+    /// [`maximum`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::maximum), owned and replaced as a whole.
     pub maximum: Option<f64>,
-    /// `minItems`.
+    /// [`minItems`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::min_items), owned and replaced as a whole.
     pub min_items: Option<i64>,
-    /// `minLength`.
+    /// [`minLength`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::min_length), owned and replaced as a whole.
     pub min_length: Option<i64>,
-    /// `minProperties`.
+    /// [`minProperties`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::min_properties), owned and replaced as a whole.
     pub min_properties: Option<i64>,
-    /// `minimum`.
+    /// [`minimum`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::minimum), owned and replaced as a whole.
     pub minimum: Option<f64>,
-    /// `multipleOf`.
+    /// [`multipleOf`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::multiple_of), owned and replaced as a whole.
     pub multiple_of: Option<f64>,
-    /// `not`.
+    /// [`not`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::not), merged field by field.
     pub not: Option<Box<JSONSchemaPropsApply>>,
-    /// `nullable`.
+    /// [`nullable`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::nullable), owned and replaced as a whole.
     pub nullable: Option<bool>,
-    /// `oneOf`, owned and replaced as a whole.
+    /// [`oneOf`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::one_of), owned and replaced as a whole.
     pub one_of: Option<Vec<JSONSchemaPropsApply>>,
-    /// `pattern`.
+    /// [`pattern`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::pattern), owned and replaced as a whole.
     pub pattern: Option<String>,
-    /// `patternProperties`.
+    /// [`patternProperties`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::pattern_properties), a map, merged key by key.
     pub pattern_properties: Option<BTreeMap<String, JSONSchemaPropsApply>>,
-    /// `properties`.
+    /// [`properties`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::properties), a map, merged key by key.
     pub properties: Option<BTreeMap<String, JSONSchemaPropsApply>>,
-    /// `required`, owned and replaced as a whole.
+    /// [`required`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::required), owned and replaced as a whole.
     pub required: Option<Vec<String>>,
-    /// `title`.
+    /// [`title`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::title), owned and replaced as a whole.
     pub title: Option<String>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::type_), owned and replaced as a whole.
     pub type_: Option<String>,
-    /// `uniqueItems`.
+    /// [`uniqueItems`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::unique_items), owned and replaced as a whole.
     pub unique_items: Option<bool>,
-    /// `x-kubernetes-embedded-resource`.
+    /// [`x-kubernetes-embedded-resource`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::x_kubernetes_embedded_resource), owned and replaced as a whole.
     pub x_kubernetes_embedded_resource: Option<bool>,
-    /// `x-kubernetes-int-or-string`.
+    /// [`x-kubernetes-int-or-string`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::x_kubernetes_int_or_string), owned and replaced as a whole.
     pub x_kubernetes_int_or_string: Option<bool>,
-    /// `x-kubernetes-list-map-keys`, owned and replaced as a whole.
+    /// [`x-kubernetes-list-map-keys`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::x_kubernetes_list_map_keys), owned and replaced as a whole.
     pub x_kubernetes_list_map_keys: Option<Vec<String>>,
-    /// `x-kubernetes-list-type`.
+    /// [`x-kubernetes-list-type`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::x_kubernetes_list_type), owned and replaced as a whole.
     pub x_kubernetes_list_type: Option<String>,
-    /// `x-kubernetes-map-type`.
+    /// [`x-kubernetes-map-type`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::x_kubernetes_map_type), owned and replaced as a whole.
     pub x_kubernetes_map_type: Option<String>,
-    /// `x-kubernetes-preserve-unknown-fields`.
+    /// [`x-kubernetes-preserve-unknown-fields`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::x_kubernetes_preserve_unknown_fields), owned and replaced as a whole.
     pub x_kubernetes_preserve_unknown_fields: Option<bool>,
-    /// `x-kubernetes-validations`, a list keyed by `rule`.
+    /// [`x-kubernetes-validations`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps::x_kubernetes_validations), a list keyed by `rule`, merged item by item.
     pub x_kubernetes_validations: Option<Vec<ValidationRuleApply>>,
 }
 
@@ -1694,7 +1694,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct SelectableFieldApply {
-    /// `jsonPath`.
+    /// [`jsonPath`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::SelectableField::json_path), owned and replaced as a whole.
     pub json_path: Option<String>,
 }
 
@@ -1721,13 +1721,13 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ServiceReferenceApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::ServiceReference::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `namespace`.
+    /// [`namespace`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::ServiceReference::namespace), owned and replaced as a whole.
     pub namespace: Option<String>,
-    /// `path`.
+    /// [`path`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::ServiceReference::path), owned and replaced as a whole.
     pub path: Option<String>,
-    /// `port`.
+    /// [`port`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::ServiceReference::port), owned and replaced as a whole.
     pub port: Option<i32>,
 }
 
@@ -1780,27 +1780,35 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ValidationRuleApply {
-    /// `fieldPath`.
+    /// [`fieldPath`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::ValidationRule::field_path), owned and replaced as a whole.
     pub field_path: Option<String>,
-    /// `message`.
+    /// [`message`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::ValidationRule::message), owned and replaced as a whole.
     pub message: Option<String>,
-    /// `messageExpression`.
+    /// [`messageExpression`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::ValidationRule::message_expression), owned and replaced as a whole.
     pub message_expression: Option<String>,
-    /// `optionalOldSelf`.
+    /// [`optionalOldSelf`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::ValidationRule::optional_old_self), owned and replaced as a whole.
     pub optional_old_self: Option<bool>,
-    /// `reason`.
+    /// [`reason`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::ValidationRule::reason), owned and replaced as a whole.
     ///
     /// Known values: `"FieldValueDuplicate"`, `"FieldValueForbidden"`, `"FieldValueInvalid"`, `"FieldValueRequired"`.
-    #[cfg(not(k8s_since = "1.35"))]
     pub reason: Option<String>,
-    /// `reason`.
-    #[cfg(k8s_since = "1.35")]
-    pub reason: Option<String>,
-    /// `rule`.
+    /// [`rule`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::ValidationRule::rule), owned and replaced as a whole.
     pub rule: Option<String>,
 }
 
 impl ValidationRuleApply {
+    /// `"FieldValueDuplicate"`, for `reason`.
+    pub const REASON_FIELD_VALUE_DUPLICATE: &'static str = "FieldValueDuplicate";
+
+    /// `"FieldValueForbidden"`, for `reason`.
+    pub const REASON_FIELD_VALUE_FORBIDDEN: &'static str = "FieldValueForbidden";
+
+    /// `"FieldValueInvalid"`, for `reason`.
+    pub const REASON_FIELD_VALUE_INVALID: &'static str = "FieldValueInvalid";
+
+    /// `"FieldValueRequired"`, for `reason`.
+    pub const REASON_FIELD_VALUE_REQUIRED: &'static str = "FieldValueRequired";
+
     /// Sets `field_path`.
     pub fn with_field_path(mut self, value: impl IntoField<String>) -> Self {
         self.field_path = Some(value.into_field());
@@ -1865,11 +1873,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct WebhookClientConfigApply {
-    /// `caBundle`.
+    /// [`caBundle`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::WebhookClientConfig::ca_bundle), owned and replaced as a whole.
     pub ca_bundle: Option<k8s_openapi::ByteString>,
-    /// `service`.
+    /// [`service`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::WebhookClientConfig::service), merged field by field.
     pub service: Option<ServiceReferenceApply>,
-    /// `url`.
+    /// [`url`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::WebhookClientConfig::url), owned and replaced as a whole.
     pub url: Option<String>,
 }
 
@@ -1924,9 +1932,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct WebhookConversionApply {
-    /// `clientConfig`.
+    /// [`clientConfig`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::WebhookConversion::client_config), merged field by field.
     pub client_config: Option<WebhookClientConfigApply>,
-    /// `conversionReviewVersions`, owned and replaced as a whole.
+    /// [`conversionReviewVersions`](field@k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::WebhookConversion::conversion_review_versions), owned and replaced as a whole.
     pub conversion_review_versions: Option<Vec<String>>,
 }
 

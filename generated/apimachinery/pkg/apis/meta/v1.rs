@@ -8,19 +8,19 @@ use crate::__private::v1::{self as rt, BTreeMap, Field, IntoField, Schema, Table
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ConditionApply {
-    /// `lastTransitionTime`.
+    /// [`lastTransitionTime`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition::last_transition_time), owned and replaced as a whole.
     pub last_transition_time: Option<
         k8s_openapi::apimachinery::pkg::apis::meta::v1::Time,
     >,
-    /// `message`.
+    /// [`message`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition::message), owned and replaced as a whole.
     pub message: Option<String>,
-    /// `observedGeneration`.
+    /// [`observedGeneration`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition::observed_generation), owned and replaced as a whole.
     pub observed_generation: Option<i64>,
-    /// `reason`.
+    /// [`reason`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition::reason), owned and replaced as a whole.
     pub reason: Option<String>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition::status), owned and replaced as a whole.
     pub status: Option<String>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition::type_), owned and replaced as a whole.
     pub type_: Option<String>,
 }
 
@@ -93,9 +93,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct GroupResourceApply {
-    /// `group`.
+    /// [`group`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::GroupResource::group), owned and replaced as a whole.
     pub group: Option<String>,
-    /// `resource`.
+    /// [`resource`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::GroupResource::resource), owned and replaced as a whole.
     pub resource: Option<String>,
 }
 
@@ -135,9 +135,9 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct LabelSelectorApply {
-    /// `matchExpressions`, owned and replaced as a whole.
+    /// [`matchExpressions`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector::match_expressions), owned and replaced as a whole.
     pub match_expressions: Option<Vec<LabelSelectorRequirementApply>>,
-    /// `matchLabels`.
+    /// [`matchLabels`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector::match_labels), a map, merged key by key.
     pub match_labels: Option<BTreeMap<String, String>>,
 }
 
@@ -195,11 +195,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct LabelSelectorRequirementApply {
-    /// `key`.
+    /// [`key`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelectorRequirement::key), owned and replaced as a whole.
     pub key: Option<String>,
-    /// `operator`.
+    /// [`operator`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelectorRequirement::operator), owned and replaced as a whole.
     pub operator: Option<String>,
-    /// `values`, owned and replaced as a whole.
+    /// [`values`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelectorRequirement::values), owned and replaced as a whole.
     pub values: Option<Vec<String>>,
 }
 
@@ -253,19 +253,19 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ManagedFieldsEntryApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry::api_version), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `fieldsType`.
+    /// [`fieldsType`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry::fields_type), owned and replaced as a whole.
     pub fields_type: Option<String>,
-    /// `fieldsV1`.
+    /// [`fieldsV1`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry::fields_v1), owned and replaced as a whole.
     pub fields_v1: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::FieldsV1>,
-    /// `manager`.
+    /// [`manager`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry::manager), owned and replaced as a whole.
     pub manager: Option<String>,
-    /// `operation`.
+    /// [`operation`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry::operation), owned and replaced as a whole.
     pub operation: Option<String>,
-    /// `subresource`.
+    /// [`subresource`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry::subresource), owned and replaced as a whole.
     pub subresource: Option<String>,
-    /// `time`.
+    /// [`time`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry::time), owned and replaced as a whole.
     pub time: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::Time>,
 }
 
@@ -346,35 +346,35 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ObjectMetaApply {
-    /// `annotations`.
+    /// [`annotations`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta::annotations), a map, merged key by key.
     pub annotations: Option<BTreeMap<String, String>>,
-    /// `creationTimestamp`.
+    /// [`creationTimestamp`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta::creation_timestamp), owned and replaced as a whole.
     pub creation_timestamp: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::Time>,
-    /// `deletionGracePeriodSeconds`.
+    /// [`deletionGracePeriodSeconds`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta::deletion_grace_period_seconds), owned and replaced as a whole.
     pub deletion_grace_period_seconds: Option<i64>,
-    /// `deletionTimestamp`.
+    /// [`deletionTimestamp`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta::deletion_timestamp), owned and replaced as a whole.
     pub deletion_timestamp: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::Time>,
-    /// `finalizers`, a set.
+    /// [`finalizers`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta::finalizers), a set, merged item by item.
     pub finalizers: Option<Vec<String>>,
-    /// `generateName`.
+    /// [`generateName`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta::generate_name), owned and replaced as a whole.
     pub generate_name: Option<String>,
-    /// `generation`.
+    /// [`generation`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta::generation), owned and replaced as a whole.
     pub generation: Option<i64>,
-    /// `labels`.
+    /// [`labels`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta::labels), a map, merged key by key.
     pub labels: Option<BTreeMap<String, String>>,
-    /// `managedFields`, owned and replaced as a whole.
+    /// [`managedFields`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta::managed_fields), owned and replaced as a whole.
     pub managed_fields: Option<Vec<ManagedFieldsEntryApply>>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `namespace`.
+    /// [`namespace`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta::namespace), owned and replaced as a whole.
     pub namespace: Option<String>,
-    /// `ownerReferences`, a list keyed by `uid`.
+    /// [`ownerReferences`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta::owner_references), a list keyed by `uid`, merged item by item.
     pub owner_references: Option<Vec<OwnerReferenceApply>>,
-    /// `resourceVersion`.
+    /// [`resourceVersion`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta::resource_version), owned and replaced as a whole.
     pub resource_version: Option<String>,
-    /// `selfLink`.
+    /// [`selfLink`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta::self_link), owned and replaced as a whole.
     pub self_link: Option<String>,
-    /// `uid`.
+    /// [`uid`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta::uid), owned and replaced as a whole.
     pub uid: Option<String>,
 }
 
@@ -579,17 +579,17 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct OwnerReferenceApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference::api_version), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference::kind), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `blockOwnerDeletion`.
+    /// [`blockOwnerDeletion`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference::block_owner_deletion), owned and replaced as a whole.
     pub block_owner_deletion: Option<bool>,
-    /// `controller`.
+    /// [`controller`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference::controller), owned and replaced as a whole.
     pub controller: Option<bool>,
-    /// `name`.
+    /// [`name`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `uid`.
+    /// [`uid`](field@k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference::uid), owned and replaced as a whole.
     pub uid: Option<String>,
 }
 

@@ -11,15 +11,15 @@ use crate::__private::v1::{self as rt, BTreeMap, Field, IntoField, Schema, Table
 #[derive(Clone)]
 #[must_use]
 pub struct APIServiceApply {
-    /// `apiVersion`.
+    /// [`apiVersion`](k8s_openapi::Resource::API_VERSION), owned and replaced as a whole.
     pub api_version: Option<String>,
-    /// `kind`.
+    /// [`kind`](k8s_openapi::Resource::KIND), owned and replaced as a whole.
     pub kind: Option<String>,
-    /// `metadata`.
+    /// [`metadata`](field@k8s_openapi::kube_aggregator::pkg::apis::apiregistration::v1::APIService::metadata), merged field by field.
     pub metadata: Option<rt::ObjectMetaApply>,
-    /// `spec`.
+    /// [`spec`](field@k8s_openapi::kube_aggregator::pkg::apis::apiregistration::v1::APIService::spec), merged field by field.
     pub spec: Option<APIServiceSpecApply>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::kube_aggregator::pkg::apis::apiregistration::v1::APIService::status), merged field by field.
     pub status: Option<APIServiceStatusApply>,
 }
 
@@ -114,17 +114,17 @@ rt::with_metadata!(APIServiceApply);
 #[derive(Clone, Default)]
 #[must_use]
 pub struct APIServiceConditionApply {
-    /// `lastTransitionTime`.
+    /// [`lastTransitionTime`](field@k8s_openapi::kube_aggregator::pkg::apis::apiregistration::v1::APIServiceCondition::last_transition_time), owned and replaced as a whole.
     pub last_transition_time: Option<
         k8s_openapi::apimachinery::pkg::apis::meta::v1::Time,
     >,
-    /// `message`.
+    /// [`message`](field@k8s_openapi::kube_aggregator::pkg::apis::apiregistration::v1::APIServiceCondition::message), owned and replaced as a whole.
     pub message: Option<String>,
-    /// `reason`.
+    /// [`reason`](field@k8s_openapi::kube_aggregator::pkg::apis::apiregistration::v1::APIServiceCondition::reason), owned and replaced as a whole.
     pub reason: Option<String>,
-    /// `status`.
+    /// [`status`](field@k8s_openapi::kube_aggregator::pkg::apis::apiregistration::v1::APIServiceCondition::status), owned and replaced as a whole.
     pub status: Option<String>,
-    /// `type`.
+    /// [`type`](field@k8s_openapi::kube_aggregator::pkg::apis::apiregistration::v1::APIServiceCondition::type_), owned and replaced as a whole.
     pub type_: Option<String>,
 }
 
@@ -188,19 +188,19 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct APIServiceSpecApply {
-    /// `caBundle`.
+    /// [`caBundle`](field@k8s_openapi::kube_aggregator::pkg::apis::apiregistration::v1::APIServiceSpec::ca_bundle), owned and replaced as a whole.
     pub ca_bundle: Option<k8s_openapi::ByteString>,
-    /// `group`.
+    /// [`group`](field@k8s_openapi::kube_aggregator::pkg::apis::apiregistration::v1::APIServiceSpec::group), owned and replaced as a whole.
     pub group: Option<String>,
-    /// `groupPriorityMinimum`.
+    /// [`groupPriorityMinimum`](field@k8s_openapi::kube_aggregator::pkg::apis::apiregistration::v1::APIServiceSpec::group_priority_minimum), owned and replaced as a whole.
     pub group_priority_minimum: Option<i32>,
-    /// `insecureSkipTLSVerify`.
+    /// [`insecureSkipTLSVerify`](field@k8s_openapi::kube_aggregator::pkg::apis::apiregistration::v1::APIServiceSpec::insecure_skip_tls_verify), owned and replaced as a whole.
     pub insecure_skip_tls_verify: Option<bool>,
-    /// `service`.
+    /// [`service`](field@k8s_openapi::kube_aggregator::pkg::apis::apiregistration::v1::APIServiceSpec::service), merged field by field.
     pub service: Option<ServiceReferenceApply>,
-    /// `version`.
+    /// [`version`](field@k8s_openapi::kube_aggregator::pkg::apis::apiregistration::v1::APIServiceSpec::version), owned and replaced as a whole.
     pub version: Option<String>,
-    /// `versionPriority`.
+    /// [`versionPriority`](field@k8s_openapi::kube_aggregator::pkg::apis::apiregistration::v1::APIServiceSpec::version_priority), owned and replaced as a whole.
     pub version_priority: Option<i32>,
 }
 
@@ -288,7 +288,7 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct APIServiceStatusApply {
-    /// `conditions`, a list keyed by `type`.
+    /// [`conditions`](field@k8s_openapi::kube_aggregator::pkg::apis::apiregistration::v1::APIServiceStatus::conditions), a list keyed by `type`, merged item by item.
     pub conditions: Option<Vec<APIServiceConditionApply>>,
 }
 
@@ -330,11 +330,11 @@ rt::full_struct!(
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ServiceReferenceApply {
-    /// `name`.
+    /// [`name`](field@k8s_openapi::kube_aggregator::pkg::apis::apiregistration::v1::ServiceReference::name), owned and replaced as a whole.
     pub name: Option<String>,
-    /// `namespace`.
+    /// [`namespace`](field@k8s_openapi::kube_aggregator::pkg::apis::apiregistration::v1::ServiceReference::namespace), owned and replaced as a whole.
     pub namespace: Option<String>,
-    /// `port`.
+    /// [`port`](field@k8s_openapi::kube_aggregator::pkg::apis::apiregistration::v1::ServiceReference::port), owned and replaced as a whole.
     pub port: Option<i32>,
 }
 
