@@ -155,6 +155,21 @@ mod tests {
     }
 
     #[test]
+    fn fields_link_to_k8s_openapi_and_later_values_are_gated() {
+        let code = fs::read_to_string(shell::root().join("generated/api/core/v1.rs")).unwrap();
+        let code = code.split_whitespace().collect::<Vec<_>>().join(" ");
+        for part in [
+            "::v1::ServiceSpec::ports), a list keyed by `port` and `protocol`, merged item by item.",
+            "[`type`](field@k8s_openapi::api::core::v1::ServiceSpec::type_), owned and replaced as a whole.",
+            r#"#[cfg(k8s_since = "1.35")] pub const OPERATOR_GT: &'static str = "Gt"; /// `"Lt"`"#,
+            r#"`"Exists"`, `"Gt"` (since 1.35), `"Lt"` (since 1.35). pub operator:"#,
+            "for `type`. pub const TYPE_NODE_PORT:",
+        ] {
+            assert!(code.contains(part), "{part}");
+        }
+    }
+
+    #[test]
     fn a_broken_spec_is_reported_with_its_file_and_path() {
         for broken in [
             json!({"type": 7}),

@@ -89,6 +89,36 @@ fn names_that_meet_rusts_own_drop_no_field() {
 }
 
 #[test]
+fn colliding_fields_are_written_as_on_the_wire() {
+    use field_name_collision::example_com::v1::TwinSpecApply;
+    let spec = configuration!(TwinSpecApply { baseURL: "a" }).with_baseUrl("b");
+    assert_eq!(json!(spec), json!({"baseURL": "a", "baseUrl": "b"}));
+}
+
+#[test]
+fn a_built_in_constant_fits_the_macro_a_builder_and_a_pattern() {
+    use kube_apply::api::admissionregistration::v1::MutatingWebhookApply;
+    use kube_apply::api::core::v1::{PodSpecApply, ServiceSpecApply};
+    let pod = configuration!(PodSpecApply {
+        restart_policy: PodSpecApply::RESTART_POLICY_NEVER
+    });
+    assert_eq!(json!(pod), json!({"restartPolicy": "Never"}));
+    let service = ServiceSpecApply::default()
+        .with_type("NodePort")
+        .with_ip_family_policy(ServiceSpecApply::IP_FAMILY_POLICY_SINGLE_STACK);
+    assert!(matches!(
+        service.type_.as_deref(),
+        Some(ServiceSpecApply::TYPE_NODE_PORT)
+    ));
+    assert_eq!(service.ip_family_policy.as_deref(), Some("SingleStack"));
+    // Only the spec of 1.33 lists this value.
+    assert_eq!(
+        MutatingWebhookApply::REINVOCATION_POLICY_IF_NEEDED,
+        "IfNeeded"
+    );
+}
+
+#[test]
 fn builders_follow_the_schema() {
     use defaulted_list_key::example_com::v1::*;
     use int_or_string::example_com::v1 as ports;
@@ -142,6 +172,9 @@ macro_rules! twins_program {
                 ports: [{ port: 1, note: "replaced" }],
             });
             assert_eq!(written, server);
+
+            let standby = configuration!(PeerSpecServerApply { mode: PeerSpecServerApply::MODE_STANDBY });
+            assert_eq!(json!(standby), json!({"mode": "Standby"}));
 
             // Here the same default belongs to no key.
             let listed = PeerSpecListedApply::default().with_port(1);
