@@ -108,7 +108,13 @@ fn known_values_are_found_through_references_and_a_cycle_ends_the_search() {
 #[test]
 fn depth_counts_through_references() {
     let deep = document(json!({"type": "string"}), 3, |inner| in_lists(100, inner));
-    assert!(refusal(deep).contains("deeper than the limit of 128 levels"));
+    let nullable = (0..100).fold(
+        json!({"type": "string"}),
+        |items, _| json!({"type": "array", "nullable": true, "items": items}),
+    );
+    for input in [deep, crd(nullable)] {
+        assert!(refusal(input).contains("deeper than the limit of 128 levels"));
+    }
 }
 
 #[test]

@@ -104,21 +104,20 @@ impl<'a, 'b> Lowering<'a, 'b> {
     /// `preserves` is inherited from a list, whose items the server then does not prune either.
     fn lower_type(&mut self, node: &Node<'a>, place: &Place, preserves: bool) -> Result<Type> {
         self.charge(node, place)?;
-        let ty = match node.reference()? {
+        let reference = node.reference()?;
+        // In Rust, the `Option` of a nullable schema is one more level.
+        let levels = usize::from(reference.is_none()) + usize::from(node.data.nullable);
+        self.depth += levels;
+        if self.depth > MAX_DEPTH {
+            return Err(node.error(format_args!(
+                "the type is nested deeper than the limit of {MAX_DEPTH} levels, counted through references"
+            )));
+        }
+        let ty = match reference {
             Some(name) => self.lower_reference(name, node, place)?,
-            None if self.depth >= MAX_DEPTH => {
-                return Err(node.error(format_args!(
-                    "with its references expanded, the schema is nested deeper than the limit of {MAX_DEPTH} levels"
-                )));
-            }
-            None => {
-                self.depth += 1;
-                let ty =
-                    self.lower_inline(node, place, preserves || node.flag(PRESERVE_UNKNOWN)?)?;
-                self.depth -= 1;
-                ty
-            }
+            None => self.lower_inline(node, place, preserves || node.flag(PRESERVE_UNKNOWN)?)?,
         };
+        self.depth -= levels;
         Ok(if node.data.nullable && !matches!(ty, Type::Nullable(_)) {
             Type::Nullable(Box::new(ty))
         } else {
