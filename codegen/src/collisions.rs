@@ -10,9 +10,9 @@ pub(crate) struct Member {
     pub plain: String,
     /// What to try before a suffix.
     pub second_choice: Option<String>,
-    /// What the suffix is made from. No two members have the same.
+    /// What the suffix is made from. It differs among the members that can give way.
     pub identity: String,
-    /// The member has been there from the start, and the runtime needs its plain name.
+    /// The member keeps its plain name, and only others give way.
     pub is_fixed: bool,
 }
 

@@ -1,6 +1,6 @@
 //! Names a constant for each known value of a struct's fields.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use serde_json::Value;
 
@@ -9,7 +9,9 @@ use crate::model::{Constant, Field, Struct, Type};
 use crate::naming;
 
 /// In the order of the fields, and then of the values.
-pub(crate) fn of(owner: &Struct) -> Vec<Constant> {
+///
+/// `rivals` are the constants of structs that lost their name to this one. A program may have meant those.
+pub(crate) fn of(owner: &Struct, rivals: &[Constant]) -> Vec<Constant> {
     let mut members = Vec::new();
     let mut meanings = Vec::new();
     for (index, field) in owner.fields.iter().chain(&owner.rest).enumerate() {
@@ -25,6 +27,17 @@ pub(crate) fn of(owner: &Struct) -> Vec<Constant> {
             meanings.push((field, value));
         }
     }
+    let plain: HashSet<_> = (members.iter().zip(&meanings))
+        .map(|(member, (_, value))| (member.plain.clone(), *value))
+        .collect();
+    let differing =
+        (rivals.iter()).filter(|rival| !plain.contains(&(rival.name.clone(), &rival.value)));
+    members.extend(differing.map(|rival| Member {
+        plain: rival.name.clone(),
+        second_choice: None,
+        identity: String::new(),
+        is_fixed: true,
+    }));
     let names = collisions::resolve(
         &members,
         |name, suffix| format!("{name}_{}", suffix.to_ascii_uppercase()),

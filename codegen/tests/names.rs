@@ -206,6 +206,19 @@ fn colliding_constants_all_get_a_suffix() {
 }
 
 #[test]
+fn a_type_that_takes_anothers_name_gives_none_of_its_constants_a_new_value() {
+    let with = |values| object(json!({"mode": one_of(values)}));
+    let schema = object(json!({
+        "tls": object(json!({"config": with(json!(["Off", "Strict"]))})),
+        "tlsConfig": with(json!(["Off", "strict"])),
+    }));
+    let constants = constants(&generate(&schema, false));
+    let has = |start| constants.iter().any(|constant| constant.starts_with(start));
+    assert!(has("WTlsConfigApply::MODE_OFF = ") && has("WTlsConfigApply::MODE_STRICT_"));
+    assert!(!has("WTlsConfigApply::MODE_STRICT = "));
+}
+
+#[test]
 fn a_shared_struct_has_the_constants_of_each_use_unless_a_name_would_have_two_values() {
     let with = |values| object(json!({"in": object(json!({"mode": one_of(values)}))}));
     let schema = object(json!({

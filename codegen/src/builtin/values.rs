@@ -34,7 +34,7 @@ impl KnownValues {
                     field.values = known.iter().map(|value| value.as_str().into()).collect();
                 }
             }
-            owner.constants = constants::of(owner);
+            owner.constants = constants::of(owner, &[]);
         }
     }
 }

@@ -1,11 +1,11 @@
 //! Gives a struct's fields and constants their final names, and notes those that collided.
 
 use crate::collisions::{self, Member};
-use crate::model::{Field, Struct};
+use crate::model::{Constant, Field, Struct};
 use crate::{constants, naming};
 
-/// `path` names the struct in the notes.
-pub(super) fn assign(owner: &mut Struct, path: &str, notes: &mut Vec<String>) {
+/// `path` names the struct in the notes. `rivals` are as for [`constants::of`].
+pub(super) fn assign(owner: &mut Struct, path: &str, rivals: &[Constant], notes: &mut Vec<String>) {
     let names = field_names(owner);
     let declared = owner.fields.len();
     let fields = owner.fields.iter_mut().chain(&mut owner.rest);
@@ -23,7 +23,7 @@ pub(super) fn assign(owner: &mut Struct, path: &str, notes: &mut Vec<String>) {
         field.ident = name;
     }
 
-    owner.constants = constants::of(owner);
+    owner.constants = constants::of(owner, rivals);
     for of_field in owner.constants.chunk_by(|a, b| a.field == b.field) {
         let suffixed: Vec<_> = of_field
             .iter()
@@ -49,6 +49,7 @@ fn field_names(owner: &Struct) -> Vec<String> {
         plain: field.ident.clone(),
         second_choice: naming::is_identifier(&field.wire).then(|| field.wire.clone()),
         identity: field.wire.clone(),
+        // The runtime needs these names, and a resource has had them from the start.
         is_fixed: match field.wire.as_str() {
             "apiVersion" | "kind" => is_resource,
             "metadata" => has_metadata,

@@ -3,14 +3,14 @@
 //! The claimants are ranked, and the first keeps the plain name. Each other one gets a suffix made
 //! from its own name on the wire, so it does not change when a third claimant comes or goes.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use heck::ToLowerCamelCase;
 
 use super::members;
 use crate::collisions::{self, snake_suffixed};
-use crate::model::{Source, Struct};
-use crate::naming;
+use crate::model::{Constant, Source, Struct};
+use crate::{constants, naming};
 
 struct Claim {
     /// Lower goes first. Equal ranks go by `identity`.
@@ -102,6 +102,13 @@ pub(super) fn assign(structs: &mut [Struct], notes: &mut Vec<String>) {
         &|name| vec![naming::apply_type(name)],
         notes,
     );
+    let mut rivals: HashMap<String, Vec<Constant>> = HashMap::new();
+    for (lowered, name) in structs.iter().zip(&names) {
+        if lowered.name != *name {
+            let of_name = rivals.entry(lowered.name.clone()).or_default();
+            of_name.extend(constants::of(lowered, &[]));
+        }
+    }
     let mut tables = HashSet::new();
     for (lowered, name) in structs.iter_mut().zip(names) {
         // Tables are private, so any unique name will do.
@@ -109,9 +116,10 @@ pub(super) fn assign(structs: &mut [Struct], notes: &mut Vec<String>) {
         while !tables.insert(lowered.table.clone()) {
             lowered.table.push('_');
         }
+        let rivals = rivals.remove(&name).unwrap_or_default();
         lowered.name = name;
         let path = path_of(lowered).to_owned();
-        members::assign(lowered, &path, notes);
+        members::assign(lowered, &path, &rivals, notes);
     }
 }
 
