@@ -1,7 +1,10 @@
 //! Which files the generator replaces, and how.
 
+use std::env;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::Path;
+use std::process::Command;
 
 use kube_apply_codegen::{Generated, Generator};
 
@@ -69,4 +72,25 @@ fn links_are_followed_even_to_a_missing_file_but_not_in_a_circle() {
     symlink("circle", path("circle")).unwrap();
     assert!(generated().write_to(path("circle")).is_err());
     assert!(path("circle").is_symlink());
+}
+
+#[test]
+fn a_build_script_shows_each_note_as_a_warning() {
+    // The test runs itself again, as the build script.
+    if let (Some(out_dir), Some(_)) = (env::var_os("OUT_DIR"), env::var_os("IS_BUILD_SCRIPT")) {
+        let generator = Generator::new().input("../tests/data/routes.yaml");
+        return generator
+            .write_to(Path::new(&out_dir).join("apply.rs"))
+            .unwrap();
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let output = Command::new(env::current_exe().unwrap())
+        .args(["--nocapture", "a_build_script_shows_each_note_as_a_warning"])
+        .envs([("IS_BUILD_SCRIPT", "1"), ("NUM_JOBS", "1")])
+        .env("OUT_DIR", folder.path())
+        .output()
+        .unwrap();
+    let printed = String::from_utf8(output.stdout).unwrap();
+    let warning = "\ncargo::warning=Route.spec.proxyURL collides with another name, so it is called proxyURL\n";
+    assert!(printed.contains(warning), "{printed}");
 }
