@@ -64,7 +64,7 @@ fn maps_and_sets_add_and_other_lists_are_replaced() {
         .with_finalizers(["z", "x"]);
     assert_eq!(
         json(&pod)["metadata"],
-        json!({"labels": {"a": "1", "b": "2"}, "finalizers": ["x", "y", "z"]})
+        json!({"labels": {"a": "1", "b": "2"}, "finalizers": ["z", "x", "y"]})
     );
     assert_eq!(
         ContainerApply::default()

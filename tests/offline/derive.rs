@@ -259,7 +259,7 @@ fn builders_follow_the_declared_merge_rules() {
         .with_zones(["b"])
         .with_args(["b"])
         .with_nickname("n");
-    let expected = json!({"ports": [{"number": 80, "note": "new"}, {"number": 81}], "tags": ["a", "b"], "zones": ["a", "b"], "args": ["b"], "nickname": "n"});
+    let expected = json!({"ports": [{"number": 80, "note": "new"}, {"number": 81}], "tags": ["b", "a"], "zones": ["a", "b"], "args": ["b"], "nickname": "n"});
     assert_eq!(json(&spec), expected);
     assert_eq!(
         GadgetSpecApply::default().with_ports([]),

@@ -66,7 +66,7 @@ fn an_expression_does_what_the_builder_does() {
     let none = Vec::<String>::new;
     assert_eq!(
         configuration!(ContainerApply {
-            env: (["1", "2"].map(variable)),
+            env: (["2", "2"].map(variable)),
             args: none(),
             ports: ([]),
             command: ["x"; 2]

@@ -37,7 +37,8 @@ fn a_namespaced_kind_is_built_read_and_extracted() {
         .with_selector([("e", "f")])
         .with_hosts(["g", "g"])
         .with_grid([vec![3]])
-        .with_backends([backend.clone().with_protocol("TCP"), backend.with_share(4)])
+        .with_backends([backend.clone().with_protocol("TCP")])
+        .with_backends([backend.with_share(4)])
         .with_template(
             RouteSpecTemplateApply::default()
                 .with_labels([("h", "i")])
@@ -89,7 +90,8 @@ fn a_cluster_scoped_kind_is_built_read_and_extracted() {
         .with_limits([("h", 0.5)])
         .with_zones([2, 2])
         .with_loose([json!(3)])
-        .with_bays([bay.clone().with_floor(1), bay.with_open(true)])
+        .with_bays([bay.clone().with_floor(1)])
+        .with_bays([bay.with_open(true)])
         .with_racks([("i", rack)])
         .with_mixed(
             v1::DepotSpecMixedApply::default()
