@@ -87,10 +87,12 @@ pub fn derive_apply_configuration(input: TokenStream) -> TokenStream {
 /// | `{}`, `[]` | set, and empty |
 /// | an expression | what the field's builder does with it |
 /// | `(expression)` | the same, for one that would be read as one of the above |
+/// | a reference to a full type | its `to_apply()`, unless it is a whole kind |
 /// | `None` | `null`, in a nullable field |
 ///
-/// With `name?:` or `"key"?:` the expression is an `Option`, and `None` sets nothing. Expressions run
-/// once, in order, and can use `?` and `.await`.
+/// With `name?:` or `"key"?:` the expression is an `Option`, and `None` sets nothing. A bare `name` is short
+/// for `name: name`. In a list, `?option` adds the item if there is one, and `..items` adds each item.
+/// Expressions run once, in order, and can use `?` and `.await`.
 #[proc_macro]
 pub fn configuration(input: TokenStream) -> TokenStream {
     configuration::expand(&parse_macro_input!(input as configuration::Input)).into()

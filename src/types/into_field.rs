@@ -17,8 +17,9 @@ use crate::value::IntOrString64;
 ///
 /// | `T` | accepts, beside `T` itself |
 /// |---|---|
-/// | `String`, `Quantity` | `&str`, `String`, `&String`, `Cow<str>` |
-/// | `IntOrString` | those strings, and `i32` |
+/// | `String` | `&str`, `&String`, `Cow<str>` |
+/// | `Quantity` | those strings, and integers. A literal beyond `i32` needs a suffix |
+/// | `IntOrString` | those strings, `i32` and `u16` |
 /// | [`IntOrString64`] | those strings, and `i64` |
 /// | `ByteString` | those strings, `Vec<u8>`, `&[u8]` and `&[u8; N]` |
 /// | `Time`, `MicroTime` | `jiff::Timestamp` |
@@ -27,11 +28,7 @@ use crate::value::IntOrString64;
 /// | `RawExtension`, `JSON` | `serde_json::Value` |
 /// | `Box<T>` | `T` |
 /// | `Option<T>`, a nullable field | what `T` accepts |
-#[diagnostic::on_unimplemented(
-    message = "a field of type `{T}` cannot be set from `{Self}`",
-    note = "a full type becomes its apply type through `.to_apply()`",
-    note = "in `configuration!`, an `Option` is written as `name?: option`"
-)]
+#[diagnostic::on_unimplemented(message = "a field of type `{T}` cannot be set from `{Self}`")]
 pub trait IntoField<T> {
     /// Converts the value.
     fn into_field(self) -> T;
@@ -45,11 +42,7 @@ impl<V, T: Accepts<V>> IntoField<T> for V {
 }
 
 /// [`IntoField`] from the field's side, which lets the compiler infer the items of `[]`.
-#[diagnostic::on_unimplemented(
-    message = "a field of type `{Self}` cannot be set from `{V}`",
-    note = "a full type becomes its apply type through `.to_apply()`",
-    note = "in `configuration!`, an `Option` is written as `name?: option`"
-)]
+#[diagnostic::on_unimplemented(message = "a field of type `{Self}` cannot be set from `{V}`")]
 pub trait Accepts<V> {
     fn accept(value: V) -> Self;
 }
@@ -106,7 +99,9 @@ accepts_strings! {
     ByteString: |text: String| ByteString(text.into_bytes());
     Value: Value::String;
 }
+accepts!(Quantity: |number: i8, i16, i32, i64, isize, u8, u16, u32, u64, usize| Self(number.to_string()));
 accepts!(IntOrString: |number: i32| Self::Int(number));
+accepts!(IntOrString: |port: u16| Self::Int(port.into()));
 accepts!(IntOrString64: |number: i64| Self::Int(number));
 accepts!(ByteString: |bytes: Vec<u8>| Self(bytes));
 accepts!(ByteString: |bytes: &[u8]| Self(bytes.to_vec()));

@@ -9,6 +9,7 @@ mod merge;
 mod merge_on_server;
 mod partial;
 mod readiness;
+mod short_forms;
 #[path = "../support/mod.rs"]
 mod support;
 mod unions;

@@ -2,12 +2,12 @@
 //! moving them through builders would cost more than all the rest.
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{quote, quote_spanned};
 use syn::Expr;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
-use super::parse::{Entry, Input, Literal, Setting, Value};
+use super::parse::{Entry, Input, Item, Literal, Setting, Value};
 use crate::krate;
 
 pub fn expand(Input { ty, fields }: &Input) -> TokenStream {
@@ -19,7 +19,7 @@ pub fn expand(Input { ty, fields }: &Input) -> TokenStream {
     let rt = expander.rt(span);
     let statements = expander.fields(fields);
     quote_spanned!(span=> {
-        use #rt::{AsField as _, SetWhole as _};
+        use #rt::{AsField as _, Borrowed as _, WholeSlot as _};
         let mut __root = #rt::root::<#ty>();
         let __struct = &mut __root;
         #statements
@@ -79,10 +79,7 @@ impl Expander {
         let rt = self.rt(span);
         let text = name.unraw().to_string();
         let place = quote_spanned!(span=> &mut __struct.#name);
-        let set = |value: &dyn ToTokens| {
-            let field = quote_spanned!(span=> __struct.#name.__as_field(__table, #text));
-            quote_spanned!(at(value.span())=> #field.set(#value);)
-        };
+        let slot = quote_spanned!(span=> __struct.#name.__as_field(__table, #text).slot());
         match value {
             Setting::Always(Value::Literal(brackets, literal)) => {
                 self.literal(&place, *brackets, literal)
@@ -91,56 +88,70 @@ impl Expander {
             Setting::Always(Value::Expression(Expr::Path(none))) if none.path.is_ident("None") => {
                 quote_spanned!(at(none.span())=> #rt::set_null(#place);)
             }
-            Setting::Always(Value::Expression(value)) => set(value),
-            Setting::IfSome(option) => {
-                let value = quote_spanned!(at(option.span())=> __value);
-                let some = some(&value);
-                let set = set(&value);
-                quote_spanned!(span=> if let #some = (#option) { #set })
-            }
+            Setting::Always(Value::Expression(value)) => self.set(&slot, value),
+            Setting::IfSome(option) => self.set_if_some(&slot, option),
         }
     }
 
     fn map_entry(&self, Entry { key, value }: &Entry<Expr>) -> TokenStream {
         let span = at(value.span());
         let rt = self.rt(span);
-        match value {
+        let bound_key = quote_spanned!(at(key.span())=> __key);
+        let slot = quote_spanned!(span=> #rt::entry(__map, #bound_key));
+        let set = match value {
             Setting::Always(Value::Literal(brackets, literal)) => {
                 let place = quote_spanned!(span=> #rt::insert_default(__map, #key));
-                self.literal(&place, *brackets, literal)
+                return self.literal(&place, *brackets, literal);
             }
-            Setting::Always(Value::Expression(value)) => {
-                quote_spanned!(span=> #rt::insert(__map, #key, #value);)
-            }
-            Setting::IfSome(option) => {
-                let bound_key = quote_spanned!(at(key.span())=> __key);
-                let value = quote_spanned!(span=> __value);
-                let some = some(&value);
-                quote_spanned! {span=>
-                    if let (#bound_key, #some) = (#key, #option) { #rt::insert(__map, #bound_key, #value); }
-                }
-            }
-        }
+            Setting::Always(Value::Expression(value)) => self.set(&slot, value),
+            Setting::IfSome(option) => self.set_if_some(&slot, option),
+        };
+        quote_spanned!(span=> match (#key,) { (#bound_key,) => { #set } };)
     }
 
-    fn list_item(&self, item: &Value) -> TokenStream {
+    fn list_item(&self, item: &Item) -> TokenStream {
+        let slot = |value: &Expr| {
+            let span = at(value.span());
+            let rt = self.rt(span);
+            quote_spanned!(span=> #rt::item(__list))
+        };
         match item {
-            Value::Literal(brackets, literal) => {
+            Item::One(Value::Literal(brackets, literal)) => {
                 let span = at(*brackets);
                 let rt = self.rt(span);
                 let place = quote_spanned!(span=> #rt::push_default(__list));
                 self.literal(&place, *brackets, literal)
             }
-            Value::Expression(value) => {
-                let span = at(value.span());
-                let rt = self.rt(span);
-                quote_spanned!(span=> #rt::push(__list, #value);)
+            Item::One(Value::Expression(value)) => self.set(&slot(value), value),
+            Item::IfSome(option) => self.set_if_some(&slot(option), option),
+            Item::Each(items) => {
+                let span = at(items.span());
+                let set = self.set_bound(&slot(items), span);
+                quote_spanned!(span=> for __value in ::core::iter::IntoIterator::into_iter(#items) { #set })
             }
         }
     }
-}
 
-/// A pattern, which also takes a reference to an `Option`.
-fn some(binding: &TokenStream) -> TokenStream {
-    quote_spanned!(binding.span()=> ::core::option::Option::Some(#binding))
+    /// A `match` keeps the expression's temporaries alive.
+    fn set(&self, slot: &TokenStream, value: &Expr) -> TokenStream {
+        let span = at(value.span());
+        let set = self.set_bound(slot, span);
+        quote_spanned!(span=> match (#value,) { (__value,) => { #set } };)
+    }
+
+    fn set_if_some(&self, slot: &TokenStream, option: &Expr) -> TokenStream {
+        let span = at(option.span());
+        let rt = self.rt(span);
+        let set = self.set_bound(slot, span);
+        quote_spanned!(span=> if let ::core::option::Option::Some(__value) = #rt::Optional(#option).content() { #set };)
+    }
+
+    /// Puts `__value` into the slot.
+    fn set_bound(&self, slot: &TokenStream, span: Span) -> TokenStream {
+        let rt = self.rt(span);
+        quote_spanned! {span=>
+            let __slot = #slot;
+            #rt::ways(&__slot, &__value).set(__slot, __value);
+        }
+    }
 }

@@ -5,7 +5,9 @@ use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Error, Expr, LitStr, Result, Token, Type, braced, bracketed, parenthesized, token};
+use syn::{
+    Error, Expr, LitStr, Result, Token, Type, braced, bracketed, parenthesized, parse_quote, token,
+};
 
 pub struct Input {
     pub ty: Type,
@@ -36,7 +38,15 @@ pub enum Literal {
     Empty,
     Struct(Vec<Entry<Ident>>),
     Map(Vec<Entry<Expr>>),
-    List(Vec<Value>),
+    List(Vec<Item>),
+}
+
+pub enum Item {
+    One(Value),
+    /// `?option`.
+    IfSome(Expr),
+    /// `..items`.
+    Each(Expr),
 }
 
 impl Setting {
@@ -72,7 +82,7 @@ impl Parse for Value {
         let content;
         let literal = if group.delimiter() == Delimiter::Bracket {
             bracketed!(content in input);
-            Literal::List(separated(&content, Self::parse)?)
+            Literal::List(separated(&content, item)?)
         } else {
             braced!(content in input);
             struct_or_map(&content)?
@@ -110,12 +120,12 @@ fn struct_or_map(content: ParseStream<'_>) -> Result<Literal> {
     } else if content.peek(Ident::peek_any) {
         fields(content).map(Literal::Struct)
     } else {
-        separated(content, |input| entry(input, map_key)).map(Literal::Map)
+        separated(content, map_entry).map(Literal::Map)
     }
 }
 
 fn fields(content: ParseStream<'_>) -> Result<Vec<Entry<Ident>>> {
-    let fields = separated(content, |input| entry(input, field_name))?;
+    let fields = separated(content, field)?;
     for (index, Entry { key, .. }) in fields.iter().enumerate() {
         let name = key.unraw();
         if fields[..index].iter().any(|seen| seen.key.unraw() == name) {
@@ -130,19 +140,54 @@ fn separated<T>(content: ParseStream<'_>, one: fn(ParseStream<'_>) -> Result<T>)
     Ok(items.into_iter().collect())
 }
 
-fn entry<K>(input: ParseStream<'_>, key: fn(ParseStream<'_>) -> Result<K>) -> Result<Entry<K>> {
-    let key = key(input)?;
-    let question_mark: Option<Token![?]> = input.parse()?;
-    input.parse::<Token![:]>()?;
-    let value = match (question_mark, input.parse()?) {
-        (None, value) => Setting::Always(value),
-        (Some(_), Value::Expression(option)) => Setting::IfSome(option),
-        (Some(mark), Value::Literal(..)) => {
-            let message = "`?` is for an expression that is an `Option`; remove it";
-            return Err(Error::new_spanned(mark, message));
-        }
+fn item(input: ParseStream<'_>) -> Result<Item> {
+    if let Some(mark) = input.parse()? {
+        return option(mark, input).map(Item::IfSome);
+    }
+    if input.parse::<Option<Token![..]>>()?.is_some() {
+        return expression(input).map(Item::Each);
+    }
+    input.parse().map(Item::One)
+}
+
+fn field(input: ParseStream<'_>) -> Result<Entry<Ident>> {
+    if input.peek(Token![..]) {
+        return Err(input
+            .error("`..` is for the items of a list; to start from another value, use `merge`"));
+    }
+    let key = field_name(input)?;
+    let mark = input.parse()?;
+    let value = match mark {
+        _ if !input.is_empty() && !input.peek(Token![,]) => setting(mark, input)?,
+        Some(_) => Setting::IfSome(parse_quote!(#key)),
+        None => Setting::Always(Value::Expression(parse_quote!(#key))),
     };
     Ok(Entry { key, value })
+}
+
+fn map_entry(input: ParseStream<'_>) -> Result<Entry<Expr>> {
+    let key = map_key(input)?;
+    let value = setting(input.parse()?, input)?;
+    Ok(Entry { key, value })
+}
+
+/// What follows a key and its `?`.
+fn setting(mark: Option<Token![?]>, input: ParseStream<'_>) -> Result<Setting> {
+    input.parse::<Token![:]>()?;
+    match mark {
+        Some(mark) => option(mark, input).map(Setting::IfSome),
+        None => input.parse().map(Setting::Always),
+    }
+}
+
+fn option(mark: Token![?], input: ParseStream<'_>) -> Result<Expr> {
+    match input.parse()? {
+        Value::Expression(option) => Ok(option),
+        Value::Literal(..) => Err(Error::new_spanned(
+            mark,
+            "`?` is for an expression that is an `Option`; remove it",
+        )),
+    }
 }
 
 fn field_name(input: ParseStream<'_>) -> Result<Ident> {

@@ -18,4 +18,20 @@ fn not_nullable() -> ContainerApply {
     configuration!(ContainerApply { image: None })
 }
 
+fn borrowed_option(image: &Option<String>) -> ContainerApply {
+    configuration!(ContainerApply { image })
+}
+
+fn optional_list(args: Option<Vec<String>>) -> ContainerApply {
+    configuration!(ContainerApply { args })
+}
+
+fn optional_item(flag: Option<&str>) -> ContainerApply {
+    configuration!(ContainerApply { args: ["run", flag] })
+}
+
+fn optional_entry(cpu: Option<&str>) -> ContainerApply {
+    configuration!(ContainerApply { resources: { limits: { "cpu": cpu } } })
+}
+
 fn main() {}

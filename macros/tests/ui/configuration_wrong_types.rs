@@ -30,4 +30,8 @@ fn number_for_a_list() -> ContainerApply {
     configuration!(ContainerApply { ports: true })
 }
 
+fn literal_for_text() -> ContainerApply {
+    configuration!(ContainerApply { image: 1, args: [2], resources: 3 })
+}
+
 fn main() {}

@@ -6,6 +6,7 @@ use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSON;
 use k8s_openapi::apimachinery::pkg::runtime::RawExtension;
 use serde_json::{Map, Value};
 
+use super::ways::{InList, InMap, Slot, Takes};
 use crate::types::into_field::{Accepts, IntoField};
 use crate::value::ApplyStruct;
 
@@ -44,12 +45,30 @@ pub fn open_list<T>(place: &mut impl ListLiteral<Item = T>, count: usize) -> &mu
 }
 
 /// An entry whose value is an expression.
-pub fn insert<P, K, V: Accepts<B>, B>(
-    map: &mut OpenMap<'_, P, K, V>,
+pub fn entry<'a, P, K, V>(
+    map: &'a mut OpenMap<'_, P, K, V>,
     key: impl IntoField<K>,
-    value: B,
-) {
-    (map.put)(map.place, key.into_field(), V::accept(value));
+) -> EntrySlot<'a, P, K, V> {
+    let map = OpenMap {
+        place: &mut *map.place,
+        put: map.put,
+    };
+    EntrySlot(map, key.into_field())
+}
+
+/// See [`entry`].
+pub struct EntrySlot<'a, P, K, V>(OpenMap<'a, P, K, V>, K);
+
+impl<P, K, V> Slot for EntrySlot<'_, P, K, V> {
+    type Target = V;
+    type Position = InMap;
+}
+
+impl<P, K, V: Accepts<B>, B> Takes<B> for EntrySlot<'_, P, K, V> {
+    fn take(self, value: B) {
+        let Self(map, key) = self;
+        (map.put)(map.place, key, V::accept(value));
+    }
 }
 
 /// An entry whose value is a literal.
@@ -61,8 +80,22 @@ pub fn insert_default<'a, P, K, V: Default>(
 }
 
 /// An item that is an expression.
-pub fn push<T: Accepts<V>, V>(items: &mut Vec<T>, item: V) {
-    items.push(T::accept(item));
+pub fn item<T>(items: &mut Vec<T>) -> ItemSlot<'_, T> {
+    ItemSlot(items)
+}
+
+/// See [`item`].
+pub struct ItemSlot<'a, T>(&'a mut Vec<T>);
+
+impl<T> Slot for ItemSlot<'_, T> {
+    type Target = T;
+    type Position = InList;
+}
+
+impl<T: Accepts<V>, V> Takes<V> for ItemSlot<'_, T> {
+    fn take(self, item: V) {
+        self.0.push(T::accept(item));
+    }
 }
 
 /// An item that is a literal.

@@ -1,10 +1,12 @@
 //! `name: expression`, which does to a field what its builder does.
 //!
-//! The compiler prefers an inherent `set` to that of [`SetWhole`]. So lists and maps get their own
+//! The compiler prefers an inherent `slot` to that of [`WholeSlot`]. So lists and maps get their own
 //! rules, and any other type, a foreign one too, is set whole.
 
 use std::collections::BTreeMap;
+use std::marker::PhantomData;
 
+use super::ways::{InStruct, Slot, Takes};
 use crate::schema::{Schema, Table};
 use crate::types::builders::{self, Assign};
 use crate::types::has_apply::Single;
@@ -45,78 +47,100 @@ impl<F> Field<'_, F> {
     }
 }
 
-/// `set` for a field that is neither a list nor a map.
-pub trait SetWhole<T> {
-    /// Sets the field.
-    fn set<V>(self, value: V)
-    where
-        T: Accepts<V>;
+/// A [`Field`] that is set as `How` says.
+pub struct FieldSlot<'a, F, How>(Field<'a, F>, PhantomData<How>);
+
+pub enum Whole {}
+pub enum Items {}
+pub enum Entries {}
+pub enum FlatEntries {}
+pub enum FlatStruct {}
+pub struct OrNull<Way>(PhantomData<Way>);
+
+/// `slot` for a field that is neither a list nor a map.
+pub trait WholeSlot<'a, T> {
+    /// Where the value goes.
+    fn slot(self) -> FieldSlot<'a, Option<T>, Whole>;
 }
 
-impl<T> SetWhole<T> for Field<'_, Option<T>> {
-    fn set<V>(self, value: V)
-    where
-        T: Accepts<V>,
-    {
-        *self.place = Some(T::accept(value));
+impl<'a, T> WholeSlot<'a, T> for Field<'a, Option<T>> {
+    fn slot(self) -> FieldSlot<'a, Option<T>, Whole> {
+        FieldSlot(self, PhantomData)
     }
 }
 
-impl<T: AsNode> Field<'_, Option<Vec<T>>> {
-    /// Sets a list.
-    pub fn set<I: IntoIterator>(self, items: I)
-    where
-        T: Accepts<I::Item>,
-    {
-        let schema = self.schema();
-        builders::list(self.place, items, schema);
+/// For each type of field: how it is set, and the type that errors name.
+macro_rules! slots {
+    ($([$($params:tt)*] $field:ty => $how:ident $(<$way:ident>)?, $target:ty;)*) => {$(
+        impl<'a, $($params)*> Field<'a, $field> {
+            /// Where the value goes.
+            pub fn slot<$($way)?>(self) -> FieldSlot<'a, $field, $how $(<$way>)?> {
+                FieldSlot(self, PhantomData)
+            }
+        }
+
+        impl<$($params)*, $($way)?> Slot for FieldSlot<'_, $field, $how $(<$way>)?> {
+            type Target = $target;
+            type Position = InStruct;
+        }
+    )*};
+}
+
+slots! {
+    [T: AsNode] Option<Vec<T>> => Items, Vec<T>;
+    [K, V] Option<BTreeMap<K, V>> => Entries, BTreeMap<K, V>;
+    [T: AsNode] Option<Option<Vec<T>>> => OrNull<Way>, Vec<T>;
+    [K, V] Option<Option<BTreeMap<K, V>>> => OrNull<Way>, BTreeMap<K, V>;
+    [K, V] BTreeMap<K, V> => FlatEntries, BTreeMap<K, V>;
+    [T: Single] T => FlatStruct, T;
+}
+
+impl<T> Slot for FieldSlot<'_, Option<T>, Whole> {
+    type Target = T;
+    type Position = InStruct;
+}
+
+impl<T: Accepts<V>, V> Takes<V> for FieldSlot<'_, Option<T>, Whole> {
+    fn take(self, value: V) {
+        *self.0.place = Some(T::accept(value));
     }
 }
 
-impl<K: Ord, V> Field<'_, Option<BTreeMap<K, V>>> {
-    /// Sets a map.
-    pub fn set<A, B>(self, entries: impl IntoIterator<Item = (A, B)>)
-    where
-        K: Accepts<A>,
-        V: Accepts<B>,
-    {
-        builders::insert(self.place, entries);
+impl<T: AsNode + Accepts<I::Item>, I: IntoIterator> Takes<I>
+    for FieldSlot<'_, Option<Vec<T>>, Items>
+{
+    fn take(self, items: I) {
+        let schema = self.0.schema();
+        builders::list(self.0.place, items, schema);
     }
 }
 
-impl<T: AsNode> Field<'_, Option<Option<Vec<T>>>> {
-    /// Sets a nullable list.
-    pub fn set<Way>(self, value: impl Nullable<Vec<T>, Way>) {
-        let schema = self.schema();
-        value.fill(self.place, schema);
+impl<K: Ord + Accepts<A>, V: Accepts<B>, A, B, I: IntoIterator<Item = (A, B)>> Takes<I>
+    for FieldSlot<'_, Option<BTreeMap<K, V>>, Entries>
+{
+    fn take(self, entries: I) {
+        builders::insert(self.0.place, entries);
     }
 }
 
-impl<K, V> Field<'_, Option<Option<BTreeMap<K, V>>>> {
-    /// Sets a nullable map.
-    pub fn set<Way>(self, value: impl Nullable<BTreeMap<K, V>, Way>) {
-        value.fill(self.place, None);
+impl<C, Way, V: Nullable<C, Way>> Takes<V> for FieldSlot<'_, Option<Option<C>>, OrNull<Way>> {
+    fn take(self, value: V) {
+        let schema = self.0.schema();
+        value.fill(self.0.place, schema);
     }
 }
 
-impl<K: Ord, V> Field<'_, BTreeMap<K, V>> {
-    /// Sets a flattened map.
-    pub fn set<A, B>(self, entries: impl IntoIterator<Item = (A, B)>)
-    where
-        K: Accepts<A>,
-        V: Accepts<B>,
-    {
-        builders::extend(self.place, entries);
+impl<K: Ord + Accepts<A>, V: Accepts<B>, A, B, I: IntoIterator<Item = (A, B)>> Takes<I>
+    for FieldSlot<'_, BTreeMap<K, V>, FlatEntries>
+{
+    fn take(self, entries: I) {
+        builders::extend(self.0.place, entries);
     }
 }
 
-impl<T: Single> Field<'_, T> {
-    /// Sets a flattened struct.
-    pub fn set<V>(self, value: V)
-    where
-        T: Accepts<V>,
-    {
-        *self.place = T::accept(value);
+impl<T: Accepts<V>, V> Takes<V> for FieldSlot<'_, T, FlatStruct> {
+    fn take(self, value: V) {
+        *self.0.place = T::accept(value);
     }
 }
 

@@ -5,8 +5,12 @@
 
 mod containers;
 mod field;
+mod optional;
+mod ways;
 
 pub use containers::{
-    insert, insert_default, open_empty, open_list, open_map, open_struct, push, push_default, root,
+    entry, insert_default, item, open_empty, open_list, open_map, open_struct, push_default, root,
 };
-pub use field::{AsField, SetWhole, set_null, table};
+pub use field::{AsField, WholeSlot, set_null, table};
+pub use optional::{Borrowed, Optional};
+pub use ways::ways;
