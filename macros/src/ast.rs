@@ -29,7 +29,11 @@ pub struct Container {
 pub enum Shape {
     Struct(Vec<Field>),
     /// Written as its one field, whose apply type it shares.
-    Newtype(Box<Field>),
+    Newtype {
+        field: Box<Field>,
+        /// False if a skipped field stands beside it.
+        is_alone: bool,
+    },
     /// An externally tagged enum with data.
     Enum(Vec<Variant>),
     /// Its own apply type.
@@ -80,6 +84,8 @@ pub struct Codec {
 pub enum SchemaDefault {
     /// An expression of the field's type.
     Value(TokenStream),
+    /// An expression of any type, as schemars allows.
+    Untyped(TokenStream),
     /// The input of `json!`.
     Json(TokenStream),
 }
@@ -138,7 +144,7 @@ impl Container {
     pub fn field_lists(&self) -> Vec<&[Field]> {
         match &self.shape {
             Shape::Struct(fields) => vec![fields],
-            Shape::Newtype(field) => vec![std::slice::from_ref(field)],
+            Shape::Newtype { field, .. } => vec![std::slice::from_ref(field)],
             Shape::Enum(variants) => variants
                 .iter()
                 .map(|variant| variant.content.fields())
@@ -193,7 +199,10 @@ fn struct_shape(
                     && field.codec.is_none()
                     && !types::mentions(&field.ty, &input.ident) =>
             {
-                Shape::Newtype(Box::new(field))
+                Shape::Newtype {
+                    field: Box::new(field),
+                    is_alone: declared.len() == 1,
+                }
             }
             _ => Shape::Whole,
         },
@@ -336,7 +345,7 @@ impl Field {
                 .chain(list_keys.map(Marker::ListKeys))
                 .collect(),
             list_keys_setting,
-            default: schema_default(field, &member, scope),
+            default: schema_default(field, &member, &serde, scope),
             has_methods: true,
             probe: is_probed.then(|| probe_alias(&scope.name, &name_of(&member))),
             member,
@@ -368,7 +377,12 @@ fn name_of(member: &Member) -> String {
     }
 }
 
-fn schema_default(field: &syn::Field, member: &Member, scope: &Scope<'_>) -> Option<SchemaDefault> {
+fn schema_default(
+    field: &syn::Field,
+    member: &Member,
+    serde: &Serde,
+    scope: &Scope<'_>,
+) -> Option<SchemaDefault> {
     if let Some((_, json)) = markers::extensions(&field.attrs)
         .into_iter()
         .find(|(name, _)| name.value() == "default")
@@ -380,5 +394,14 @@ fn schema_default(field: &syn::Field, member: &Member, scope: &Scope<'_>) -> Opt
         (None, Some(container)) => quote!(::core::clone::Clone::clone(&(#container).#member)),
         (None, None) => return None,
     };
-    Some(SchemaDefault::Value(value))
+    let is_for_the_schema_alone = attr::settings(&field.attrs, "schemars")
+        .iter()
+        .any(|setting| setting.name == "default" && setting.value.is_some());
+    Some(
+        if is_for_the_schema_alone && serde.serialize_with.is_none() {
+            SchemaDefault::Untyped(value)
+        } else {
+            SchemaDefault::Value(value)
+        },
+    )
 }

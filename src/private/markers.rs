@@ -2,6 +2,7 @@
 
 use kube::core::cel::MergeStrategy;
 use kube::core::{ListMerge, MapMerge};
+use serde::Serialize;
 use serde_json::Value;
 
 use crate::schema::Schema;
@@ -107,3 +108,23 @@ pub fn default_json(default: &Node<'_>) -> Option<Value> {
         .ok()
         .filter(|json| !json.is_null())
 }
+
+/// What the function of `#[schemars(default = "..")]` returns, which need not have the field's type.
+pub struct DefaultOf<T>(pub T);
+
+impl<T: Serialize> DefaultOf<T> {
+    /// The default in the schema. The compiler prefers this to the method of [`LacksSerialize`].
+    pub fn json(&self) -> Option<Value> {
+        default_json(&Node::serialized(&self.0))
+    }
+}
+
+/// schemars leaves out a default that it cannot write.
+pub trait LacksSerialize {
+    /// See [`DefaultOf`].
+    fn json(&self) -> Option<Value> {
+        None
+    }
+}
+
+impl<T> LacksSerialize for DefaultOf<T> {}

@@ -4,6 +4,7 @@
 pub mod literal;
 mod macros;
 mod markers;
+mod newtype;
 mod probe;
 
 /// What generated files use, by name or through the macros here.
@@ -56,15 +57,16 @@ pub mod derive {
     pub use kube::core::{ListMerge, MapMerge, ObjectMeta, Resource, StructMerge};
     pub use serde_json;
 
-    pub use super::markers::{Markers, default_json};
+    pub use super::markers::{DefaultOf, LacksSerialize, Markers, default_json};
+    pub use super::newtype::{LacksOwnSerde, Scalar};
     pub use super::probe::{FieldType, LacksApply, Probe, Probed, require_apply_type};
     pub use super::v1::*;
     pub use crate::types::builders::Assign;
     pub use crate::types::has_apply::Member;
     pub use crate::types::{HasApply, WithMetadata};
     pub use crate::value::{
-        Enum, Flattened, build_serde, build_struct, build_variant, build_with, decode, encode,
-        encode_with, offer_variant, offer_whole,
+        Enum, Flattened, Wire, build_serde, build_struct, build_variant, build_with, decode,
+        encode_whole, offer_variant, offer_whole,
     };
     pub use crate::{__apply_traits as apply_traits, __is_namespaced as is_namespaced_fn};
 

@@ -15,7 +15,7 @@ use serde_json::{Map, Number, Value};
 use crate::generated::apimachinery::pkg::apis::meta::v1::ConditionApply;
 use crate::schema::{CONDITION_KEYS, Schema};
 use crate::value::IntOrString64;
-use crate::value::{AsNode, Build, Error, MapKey, Node, Source, build_serde, sorted_as_json};
+use crate::value::{AsNode, Build, Error, MapKey, Node, Source, Wire, build_serde, sorted_as_json};
 
 /// A type with an apply type: `<PodSpec as HasApply>::Apply` is `PodSpecApply`.
 ///
@@ -33,7 +33,8 @@ use crate::value::{AsNode, Build, Error, MapKey, Node, Source, build_serde, sort
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no apply configuration: derive one for it, or mark the field `#[apply(as_is)]`",
     label = "this type does not derive `ApplyConfiguration`",
-    note = "a field with `#[apply(as_is)]` keeps its type, which may be another crate's, and goes through serde"
+    note = "choose `as_is` if the type is another crate's, or if its `Serialize` or `Deserialize` is written by hand",
+    note = "the derive goes by a type's fields and attributes, while `as_is` keeps the type and goes through its serde"
 )]
 pub trait HasApply: AsNode {
     /// The type in which every field is optional.
@@ -58,6 +59,59 @@ pub trait HasApply: AsNode {
     fn __builder_schema() -> Option<Schema> {
         None
     }
+
+    /// The schema of a list's items or a map's values, if their type has markers. A newtype's apply type has no trace of them.
+    #[doc(hidden)]
+    #[inline]
+    fn __elements() -> Option<&'static Schema> {
+        None
+    }
+
+    /// How the apply type is written and read, if it holds the content of a newtype that has its own serde.
+    #[doc(hidden)]
+    #[inline]
+    fn __wire() -> Option<Wire> {
+        None
+    }
+}
+
+/// The items of `HasApply` for a type that is written as the `$content` inside it.
+macro_rules! written_as {
+    ($content:ident) => {
+        fn __markers() -> Option<Schema> {
+            $content::__markers()
+        }
+
+        fn __elements() -> Option<&'static Schema> {
+            $content::__elements()
+        }
+
+        fn __wire() -> Option<Wire> {
+            $content::__wire()
+        }
+    };
+}
+
+/// The items of `HasApply` for a list or a map of `$element`.
+macro_rules! container_of {
+    ($element:ident) => {
+        fn __elements() -> Option<&'static Schema> {
+            element_schema($element::__markers(), $element::__elements())
+        }
+
+        fn __wire() -> Option<Wire> {
+            $element::__wire().map(Wire::in_container)
+        }
+    };
+}
+
+#[inline]
+fn element_schema(
+    markers: Option<Schema>,
+    below: Option<&'static Schema>,
+) -> Option<&'static Schema> {
+    let composed = below.map(|below| markers.unwrap_or(Schema::Deduced).with_elements(below));
+    composed.or(markers).map(Schema::interned)
 }
 
 /// An apply type as a field holds it. The field is an `Option` already, so one `Option` is taken off.
@@ -121,9 +175,7 @@ impl<T: HasApply> HasApply for Option<T> {
         self.as_ref().map(T::to_apply)
     }
 
-    fn __markers() -> Option<Schema> {
-        T::__markers()
-    }
+    written_as!(T);
 
     fn __builder_schema() -> Option<Schema> {
         T::__builder_schema()
@@ -139,9 +191,7 @@ impl<T: HasApply> HasApply for Box<T> {
         Box::new((**self).to_apply())
     }
 
-    fn __markers() -> Option<Schema> {
-        T::__markers()
-    }
+    written_as!(T);
 }
 
 macro_rules! lists {
@@ -152,6 +202,8 @@ macro_rules! lists {
             fn to_apply(&self) -> Self::Apply {
                 self.iter().map(T::to_apply).collect()
             }
+
+            container_of!(T);
 
             fn __builder_schema() -> Option<Schema> {
                 let is_of_conditions = TypeId::of::<T::Apply>() == TypeId::of::<ConditionApply>();
@@ -169,6 +221,8 @@ impl<T: HasApply, S> HasApply for HashSet<T, S> {
         sorted_as_json(self).into_iter().map(T::to_apply).collect()
     }
 
+    container_of!(T);
+
     fn __builder_schema() -> Option<Schema> {
         Some(Schema::Set)
     }
@@ -182,6 +236,8 @@ impl<K: MapKey, V: HasApply> HasApply for BTreeMap<K, V> {
             .map(|(key, value)| (key.clone(), value.to_apply()))
             .collect()
     }
+
+    container_of!(V);
 }
 
 impl<K: MapKey + Hash, V: HasApply, S: BuildHasher> HasApply for HashMap<K, V, S> {
@@ -192,6 +248,8 @@ impl<K: MapKey + Hash, V: HasApply, S: BuildHasher> HasApply for HashMap<K, V, S
             .map(|(key, value)| (key.clone(), value.to_apply()))
             .collect()
     }
+
+    container_of!(V);
 }
 
 macro_rules! their_own_apply_types {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
 
+use super::flatten::Wholes;
 use super::{Error, Name, Offer, Source, Struct, View};
 use crate::schema::Table;
 
@@ -19,6 +20,15 @@ pub trait Build: Sized {
     fn null() -> Option<Self> {
         None
     }
+
+    /// What the server stores for a map's key that has no value; `None` leaves the key out.
+    #[inline]
+    fn zero() -> Option<Self> {
+        None
+    }
+
+    /// Whether every string is a value of this type.
+    const IS_TEXT: bool = false;
 }
 
 /// See [`Build::IN_PLACE`].
@@ -80,9 +90,10 @@ pub trait ApplyStruct: Struct {
 /// Fills an empty struct.
 pub fn build_struct(target: &mut dyn ApplyStruct, source: &Source<'_>) -> Result<(), Error> {
     let table = target.table();
+    let wholes = Wholes::default();
     source.entries(&mut |name, value| match name.position_in(table) {
         Some(index) => target.fill(index, value),
-        None => Offer::new(name, value, source, table).settle(target),
+        None => Offer::new(name, value, source, table, &wholes).settle(target),
     })
 }
 

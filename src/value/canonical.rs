@@ -42,7 +42,7 @@ impl<'a> Canonical<'a> {
             View::F64(number) => Self::of_float(number),
             View::Str(text) => Self::Str(text.into()),
             View::F32(_) | View::Time(_) | View::MicroTime(_) | View::Bytes(_) => {
-                Self::of_node(&Node::serialized(&view))?
+                Self::of_node(&Node::encoded(super::encode(&view)))?
             }
             View::List(list) => Self::List(
                 list.items()

@@ -26,6 +26,8 @@ impl<T: AsNode> AsNode for Option<T> {
 }
 
 impl<T: Build> Build for Option<T> {
+    const IS_TEXT: bool = T::IS_TEXT;
+
     fn build(source: &Source<'_>) -> Result<Self, Error> {
         if source.view.is_unset() {
             Ok(None)
@@ -231,8 +233,11 @@ pub(super) fn insert_entry<K: MapKey, V: Build>(
 ) -> Result<(), Error> {
     match V::build(value) {
         Ok(value) => drop(map.insert(parse_key(name)?, value)),
-        // A `null` that the value's type cannot hold reads as unset.
-        Err(_) if value.view.is_unset() => {}
+        Err(_) if value.view.is_unset() => {
+            if let Some(zero) = V::zero() {
+                map.insert(parse_key(name)?, zero);
+            }
+        }
         Err(error) => return Err(error),
     }
     Ok(())
@@ -274,9 +279,11 @@ impl AsNode for Value {
     }
 }
 
-const NOT_FINITE: &str = "JSON cannot hold NaN or infinity";
+pub(super) const NOT_FINITE: &str = "JSON cannot hold NaN or infinity";
 
 impl Build for Value {
+    const IS_TEXT: bool = true;
+
     fn build(source: &Source<'_>) -> Result<Self, Error> {
         match source.view {
             View::Str(text) => Ok(text.into()),

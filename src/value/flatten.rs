@@ -1,12 +1,14 @@
 //! Flattened fields: the entries that a struct does not know are offered to each in turn.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
 use serde_json::{Map, Value};
 
 use super::collections::insert_entry;
-use super::{ApplyStruct, AsNode, Build, Error, MapKey, Name, Source, View};
+use super::encoder::{Encode, Encoder};
+use super::{ApplyStruct, AsNode, Build, Error, MapKey, Name, Source, View, Wire};
 use crate::schema::Table;
 
 /// An entry that is looking for a flattened field to hold it.
@@ -15,9 +17,15 @@ pub struct Offer<'a> {
     value: &'a Source<'a>,
     parent: &'a Source<'a>,
     parent_table: &'static Table,
+    wholes: &'a Wholes,
     /// Why a flattened enum passed, which explains more than "unknown field" if nobody takes the entry.
     refusal: Cell<Option<Error>>,
 }
+
+/// What each flattened whole value of a struct made of the struct's entries, by the address of its
+/// field: its JSON, or why it has none. Working that out for each entry would take quadratic time.
+#[derive(Default)]
+pub(super) struct Wholes(RefCell<BTreeMap<usize, serde_json::Result<Value>>>);
 
 impl<'a> Offer<'a> {
     pub(super) fn new(
@@ -25,14 +33,37 @@ impl<'a> Offer<'a> {
         value: &'a Source<'a>,
         parent: &'a Source<'a>,
         parent_table: &'static Table,
+        wholes: &'a Wholes,
     ) -> Self {
         Self {
             name,
             value,
             parent,
             parent_table,
+            wholes,
             refusal: Cell::new(None),
         }
+    }
+
+    /// Makes the offer to a flattened map, whose values may be newtypes with a serde of their own.
+    #[inline]
+    pub fn through(
+        &self,
+        wire: Option<Wire>,
+        take: impl FnOnce(&Offer<'_>) -> Result<bool, Error>,
+    ) -> Result<bool, Error> {
+        let Some(wire) = wire.and_then(Wire::element) else {
+            return take(self);
+        };
+        Wire::read(Some(wire), self.value, |value| {
+            take(&Offer::new(
+                self.name,
+                value,
+                self.parent,
+                self.parent_table,
+                self.wholes,
+            ))
+        })
     }
 
     pub(super) fn settle(self, target: &mut dyn ApplyStruct) -> Result<(), Error> {
@@ -85,7 +116,14 @@ impl dyn ApplyStruct + '_ {
             return Err(Error::unknown_field());
         }
         let value = Source::whole(value);
-        Offer::new(name.into(), &value, &value, self.table()).settle(self)
+        Offer::new(
+            name.into(),
+            &value,
+            &value,
+            self.table(),
+            &Wholes::default(),
+        )
+        .settle(self)
     }
 }
 
@@ -186,18 +224,29 @@ pub fn offer_whole<T>(
     field: &mut Option<T>,
     offer: &Offer<'_>,
     decode: fn(&Value) -> serde_json::Result<T>,
-    encode: fn(&T) -> serde_json::Result<Value>,
+    encode: Encode<T>,
 ) -> Result<bool, Error> {
-    let holds_entry = |value: &T| {
-        encode(value)
-            .is_ok_and(|json| json.get(offer.name.text).is_some() || json == offer.name.text)
+    let names_of = |value: &T| encode(value, Encoder::ALL_FIELDS).map(Option::unwrap_or_default);
+    let mut wholes = offer.wholes.0.borrow_mut();
+    let mut decoded = None;
+    let names = match (wholes.entry(std::ptr::from_ref(field).addr()), &*field) {
+        (Entry::Occupied(known), _) => known.into_mut(),
+        (Entry::Vacant(unknown), Some(value)) => unknown.insert(names_of(value)),
+        (Entry::Vacant(unknown), None) => unknown
+            .insert(decode(&offer.siblings()?).and_then(|value| names_of(decoded.insert(value)))),
     };
-    if let Some(value) = field {
-        return Ok(holds_entry(value));
+    let holds_entry = match names {
+        Ok(json) => json.get(offer.name.text).is_some() || *json == offer.name.text,
+        Err(error) => {
+            offer.refusal.set(Some(Error::message(error)));
+            false
+        }
+    };
+    if holds_entry && field.is_none() {
+        *field = match decoded {
+            Some(value) => Some(value),
+            None => Some(decode(&offer.siblings()?).map_err(Error::message)?),
+        };
     }
-    match decode(&offer.siblings()?) {
-        Ok(value) => *field = Some(value).filter(holds_entry),
-        Err(error) => offer.refusal.set(Some(Error::message(error))),
-    }
-    Ok(field.is_some())
+    Ok(holds_entry)
 }

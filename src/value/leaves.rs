@@ -16,8 +16,12 @@ use super::IntOrString64;
 use super::{AsNode, Build, Error, Node, Source, View, build_serde};
 
 /// Implements both traits from two expressions: the view of a value, and the value of a source.
+/// Further items of `Build` may follow in braces.
 macro_rules! leaf {
     ($($leaf:ty),+: |$value:ident| $view:expr, |$source:ident| $build:expr) => {$(
+        leaf!($leaf: |$value| $view, |$source| $build, {});
+    )+};
+    ($leaf:ty: |$value:ident| $view:expr, |$source:ident| $build:expr, { $($more:tt)* }) => {
         impl AsNode for $leaf {
             #[inline]
             fn as_node(&self) -> Node<'_> {
@@ -31,8 +35,10 @@ macro_rules! leaf {
             fn build($source: &Source<'_>) -> Result<Self, Error> {
                 $build
             }
+
+            $($more)*
         }
-    )+};
+    };
 }
 
 impl AsNode for &str {
@@ -45,6 +51,13 @@ impl AsNode for &str {
 leaf!(String: |text| View::Str(text), |source| match source.view {
     View::Str(text) => Ok(text.to_owned()),
     other => Err(Error::expected("a string", other)),
+}, {
+    const IS_TEXT: bool = true;
+
+    #[inline]
+    fn zero() -> Option<Self> {
+        Some(Self::new())
+    }
 });
 
 leaf!(bool: |flag| View::Bool(*flag), |source| match source.view {
@@ -68,6 +81,11 @@ leaf!(Quantity: |quantity| View::Str(&quantity.0), |source| match source.view {
     View::Str(text) => Ok(Self(text.to_owned())),
     // Manifests often say `cpu: 1`, and the server accepts it.
     other => Number::build(source).map(|number| Self(number.to_string())).map_err(|_| Error::expected("a quantity", other)),
+}, {
+    #[inline]
+    fn zero() -> Option<Self> {
+        Some(Self("0".to_owned()))
+    }
 });
 
 macro_rules! int_or_string {
@@ -97,7 +115,23 @@ macro_rules! encoded_as_text {
 encoded_as_text! {
     Time as Time, "expected a time such as 2006-01-02T15:04:05Z";
     MicroTime as MicroTime, "expected a time such as 2006-01-02T15:04:05.000000Z";
-    ByteString as Bytes, "expected base64";
+}
+
+leaf!(ByteString: |bytes| View::Bytes(bytes), |source| match source.view {
+    View::Bytes(bytes) => Ok(bytes.clone()),
+    View::Str(text) => from_base64(text),
+    other => Err(Error::expected("a string", other)),
+}, {
+    #[inline]
+    fn zero() -> Option<Self> {
+        Some(Self(Vec::new()))
+    }
+});
+
+/// Passes over line breaks, as Go's decoder does. serde's own message would show a part of the value.
+fn from_base64(text: &str) -> Result<ByteString, Error> {
+    super::decode(&text.replace(['\r', '\n'], "").into())
+        .map_err(|_| Error::message("expected base64"))
 }
 
 leaf!(RawExtension, FieldsV1, JSON: |json| json.0.as_node(), |source| Value::build(source).map(Self));

@@ -8,12 +8,14 @@ mod canonical;
 mod collections;
 mod debug;
 mod empty;
+mod encoder;
 mod equality;
 mod error;
 mod field_bits;
 mod flatten;
 #[cfg(feature = "client")]
 pub(crate) mod flow_yaml;
+mod held;
 mod int_or_string;
 mod leaves;
 mod node;
@@ -22,6 +24,7 @@ mod serialize;
 mod source;
 mod view;
 mod whole;
+mod wire;
 
 pub(crate) use build::check_type_meta;
 pub use build::{
@@ -47,4 +50,5 @@ pub(crate) use source::{Part, Take, TakeEntry};
 pub(crate) use view::Entry;
 pub use view::View;
 pub(crate) use whole::to_json;
-pub use whole::{build_serde, build_with, decode, encode, encode_with};
+pub use whole::{build_serde, build_with, decode, encode, encode_whole};
+pub use wire::{Convert, Wire};

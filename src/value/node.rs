@@ -5,7 +5,9 @@ use std::borrow::Cow;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::encoder::{Encode, Encoder};
 use super::field_bits::ANY_FIELDS;
+use super::held::Held;
 use super::{Error, View};
 use crate::schema::{Schema, Table};
 
@@ -13,7 +15,8 @@ use crate::schema::{Schema, Table};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no apply configuration: derive one for it, or mark the field `#[apply(as_is)]`",
     label = "this type does not derive `ApplyConfiguration`",
-    note = "a field with `#[apply(as_is)]` keeps its type, which may be another crate's, and goes through serde"
+    note = "choose `as_is` if the type is another crate's, or if its `Serialize` or `Deserialize` is written by hand",
+    note = "the derive goes by a type's fields and attributes, while `as_is` keeps the type and goes through its serde"
 )]
 pub trait AsNode {
     /// The value's contents.
@@ -94,47 +97,25 @@ pub enum Node<'a> {
     Held(Box<Held<'a>>),
 }
 
-/// See [`Node::Held`].
-pub enum Held<'a> {
-    /// The JSON of a value that only serde can look into.
-    Encoded(serde_json::Result<Value>),
-    /// A derived value with merge markers that no table holds.
-    Declared(Schema, Node<'a>),
-}
-
-impl Held<'_> {
-    #[inline(never)]
-    fn view(&self) -> Result<View<'_>, Error> {
-        match self {
-            Self::Encoded(json) => json.as_ref().map(View::of_json).map_err(Error::message),
-            Self::Declared(_, content) => content.view(),
-        }
-    }
-
-    #[inline(never)]
-    fn schema(&self, inherited: Schema) -> Schema {
-        match self {
-            // Whatever markers a foreign type has are out of sight.
-            Self::Encoded(_) => inherited.or_declared(Some(Schema::Unknown)),
-            Self::Declared(declared, content) => {
-                content.schema(inherited.or_declared(Some(*declared)))
-            }
-        }
-    }
-}
-
 impl<'a> Node<'a> {
     /// An unset field.
     pub const ABSENT: Self = Self::Borrowed(View::Absent);
 
     /// Reads a value through its `Serialize`.
     pub fn serialized<T: Serialize + ?Sized>(value: &T) -> Self {
-        Self::encoded(super::encode(value))
+        Self::through(value, super::encode_whole)
+    }
+
+    /// Reads a value through a `serialize_with` function.
+    pub fn through<T: ?Sized>(value: &T, encode: Encode<T>) -> Self {
+        encode(value, Encoder::SET_FIELDS)
+            .transpose()
+            .map_or(Self::ABSENT, Self::encoded)
     }
 
     /// Reads JSON that was made for this walk.
     pub fn encoded(json: serde_json::Result<Value>) -> Self {
-        Self::Held(Box::new(Held::Encoded(json)))
+        Held::Encoded(json).into()
     }
 
     /// Reads a struct by its table.
@@ -156,8 +137,18 @@ impl<'a> Node<'a> {
     #[must_use]
     pub fn declaring(self, declared: Option<Schema>) -> Self {
         match declared {
-            Some(schema) => Self::Held(Box::new(Held::Declared(schema, self))),
-            None => self,
+            Some(schema) if !self.is_absent() => Held::Declared(schema, self).into(),
+            _ => self,
+        }
+    }
+
+    /// Attaches the schema of its items or values to a list or a map.
+    #[must_use]
+    #[inline]
+    pub fn with_elements(self, element: Option<&'static Schema>) -> Self {
+        match element {
+            Some(element) if !self.is_absent() => Held::WithElements(element, self).into(),
+            _ => self,
         }
     }
 
@@ -189,10 +180,7 @@ impl<'a> Node<'a> {
     pub(crate) fn is_opaque(&self) -> bool {
         match self {
             Self::Borrowed(_) => false,
-            Self::Held(held) => match &**held {
-                Held::Encoded(_) => true,
-                Held::Declared(_, content) => content.is_opaque(),
-            },
+            Self::Held(held) => held.is_opaque(),
         }
     }
 

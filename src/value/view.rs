@@ -7,7 +7,6 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::{MicroTime, Time};
 use serde_json::Value;
 
 use super::field_bits::{exact_count, indexes_in};
-use super::node::Held;
 use super::{Error, List, Name, Node, Object, Struct};
 use crate::schema::{FieldPlace, Table};
 
@@ -254,31 +253,6 @@ impl<'a> View<'a> {
             Self::Str(_) | Self::Time(_) | Self::MicroTime(_) | Self::Bytes(_) => "a string",
             Self::Struct(_) | Self::Object(_) => "an object",
             Self::List(_) => "a list",
-        }
-    }
-}
-
-impl<'a> Node<'a> {
-    /// The entry of this name in a flattened field.
-    fn into_entry(self, name: &str) -> Option<Entry<'a>> {
-        match self {
-            _ if matches!(self.view(), Ok(View::Str(variant)) if variant == name) => Some(Entry {
-                node: View::Null.into(),
-                place: None,
-            }),
-            Self::Borrowed(view) => view.entry(name),
-            Self::Held(held) => match *held {
-                Held::Declared(_, content) => content.into_entry(name),
-                Held::Encoded(json) => {
-                    let json = json
-                        .map(|mut json| json.get_mut(name).map(Value::take))
-                        .transpose()?;
-                    Some(Entry {
-                        node: Self::encoded(json),
-                        place: None,
-                    })
-                }
-            },
         }
     }
 }

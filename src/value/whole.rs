@@ -4,6 +4,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::encoder::{Encode, Encoded, Encoder};
 use super::{AsNode, Build, Error, Source};
 
 /// The JSON of what is set in a value.
@@ -11,22 +12,18 @@ pub(crate) fn to_json(value: &dyn AsNode) -> Result<Value, Error> {
     Value::build(&Source::whole(value.as_node().view()?))
 }
 
-/// Writes a value as JSON.
+/// Writes a value as serde_json does, with `None` as `null`.
 pub fn encode<T: Serialize + ?Sized>(value: &T) -> serde_json::Result<Value> {
     match serde_json::to_value(value)? {
         // `to_value` widens an `f32`, and so turns `0.1` into `0.10000000149011612`.
-        json if has_float(&json) => encode_with(|serializer| value.serialize(serializer)),
+        json if has_float(&json) => serde_json::from_slice(&serde_json::to_vec(value)?),
         json => Ok(json),
     }
 }
 
-/// Writes JSON through a `serialize_with` function.
-pub fn encode_with(
-    serialize: impl FnOnce(&mut serde_json::Serializer<Vec<u8>>) -> serde_json::Result<()>,
-) -> serde_json::Result<Value> {
-    let mut serializer = serde_json::Serializer::new(Vec::new());
-    serialize(&mut serializer)?;
-    serde_json::from_slice(&serializer.into_inner())
+/// The [`Encode`] of a type that has no `serialize_with`.
+pub fn encode_whole<T: Serialize + ?Sized>(value: &T, encoder: Encoder) -> Encoded {
+    value.serialize(encoder)
 }
 
 /// Reads a value from JSON.
@@ -44,7 +41,7 @@ fn has_float(json: &Value) -> bool {
 
 /// Makes a value through its `Deserialize`.
 pub fn build_serde<T: Serialize + DeserializeOwned>(source: &Source<'_>) -> Result<T, Error> {
-    build_with(source, decode, encode)
+    build_with(source, decode, encode_whole)
 }
 
 /// Makes the selected part of a value if the type can hold exactly that, and else all of it.
@@ -53,12 +50,15 @@ pub fn build_serde<T: Serialize + DeserializeOwned>(source: &Source<'_>) -> Resu
 pub fn build_with<T>(
     source: &Source<'_>,
     decode: fn(&Value) -> serde_json::Result<T>,
-    encode: fn(&T) -> serde_json::Result<Value>,
+    encode: Encode<T>,
 ) -> Result<T, Error> {
     let selected = Value::build(source)?;
+    let is_exact = |part: &T| {
+        encode(part, Encoder::SET_FIELDS).is_ok_and(|json| json.unwrap_or_default() == selected)
+    };
     match decode(&selected) {
         decoded if !source.is_partial() => decoded.map_err(Error::message),
-        Ok(part) if encode(&part).is_ok_and(|json| json == selected) => Ok(part),
+        Ok(part) if is_exact(&part) => Ok(part),
         _ => build_with(&Source::whole(source.view), decode, encode),
     }
 }

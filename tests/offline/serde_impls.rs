@@ -54,14 +54,30 @@ fn a_mistake_in_a_manifest_names_its_path() {
 }
 
 #[test]
-fn null_is_unset_except_inside_a_free_form_value() {
+fn null_is_unset_except_in_a_map_or_a_free_form_value() {
     let revision: ControllerRevisionApply = parse(
         json!({"metadata": {"name": null, "labels": {"a": null}}, "revision": null, "data": {"a": [null]}}),
     );
     assert_eq!(
         json(&revision),
-        json!({"apiVersion": "apps/v1", "kind": "ControllerRevision", "metadata": {"labels": {}}, "data": {"a": [null]}})
+        json!({"apiVersion": "apps/v1", "kind": "ControllerRevision", "metadata": {"labels": {"a": ""}}, "data": {"a": [null]}})
     );
+}
+
+#[test]
+fn a_key_with_no_value_and_wrapped_base64_read_as_the_server_reads_them() {
+    let secret: kube_apply::api::core::v1::SecretApply = parse(
+        json!({"data": {"token": null, "note": "b25l\r\nIHR3\nbw==\n"}, "stringData": {"user": null}}),
+    );
+    assert_eq!(
+        json(&secret)["data"],
+        json!({"token": "", "note": "b25lIHR3bw=="})
+    );
+    assert_eq!(json(&secret)["stringData"], json!({"user": ""}));
+
+    let resources: kube_apply::api::core::v1::ResourceRequirementsApply =
+        parse(json!({"limits": {"cpu": null}}));
+    assert_eq!(json(&resources), json!({"limits": {"cpu": "0"}}));
 }
 
 #[test]

@@ -1,11 +1,13 @@
-//! A derived kind across an upgrade of its controller.
+//! Derived kinds whose Rust type holds something else than the server does.
 
-use kube::CustomResource;
+use std::collections::HashSet;
+
+use kube::{CustomResource, CustomResourceExt};
 use kube_apply::apimachinery::pkg::apis::meta::v1::ConditionApply;
 use kube_apply::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::fixtures::*;
 use crate::support::gadget::GadgetApply;
@@ -82,4 +84,94 @@ async fn with_conditions_on_an_extracted_status_replaces_the_one_of_its_type() {
         owners(&gadget, r#".status.conditions[type="Other"].status"#),
         ["other"]
     );
+}
+
+#[derive(CustomResource, ApplyConfiguration, Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[kube(
+    group = "derived.example.com",
+    version = "v1",
+    kind = "Login",
+    namespaced
+)]
+struct LoginSpec {
+    user: Option<String>,
+    #[serde(skip_serializing)]
+    token: Option<String>,
+    release: Option<Release>,
+}
+
+#[derive(ApplyConfiguration, Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+enum Release {
+    Version {
+        version: String,
+        mirror: Option<String>,
+    },
+    Tags {
+        tags: HashSet<String>,
+    },
+}
+
+async fn with_logins() -> Setup {
+    let setup = Setup::new().await;
+    setup.cluster.install(&Login::crd()).await;
+    setup
+}
+
+async fn put_login(setup: &Setup, manager: &str, spec: Value) {
+    let login = dynamic(&Login::api_resource(), json!({"spec": spec}));
+    setup.applier(manager).apply(&login).await.unwrap();
+}
+
+async fn stored_spec(setup: &Setup) -> Value {
+    setup.get_dynamic(&Login::api_resource()).await.data["spec"].take()
+}
+
+#[tokio::test]
+async fn applying_an_extraction_keeps_a_field_that_is_only_read_and_invents_no_null() {
+    let setup = with_logins().await;
+    put_login(
+        &setup,
+        "me",
+        json!({"user": "ann", "token": "t", "release": {"version": "1"}}),
+    )
+    .await;
+    let live: Login = setup.get().await;
+    assert_eq!(live.spec.token.as_deref(), Some("t"));
+    let mut mine = LoginApply::extract(&live, "me").unwrap();
+    assert_eq!(
+        json!(mine.spec),
+        json!({"user": "ann", "release": {"version": "1"}})
+    );
+    mine.spec_mut().user = Some("bob".to_owned());
+    setup.me.apply(&mine).await.unwrap();
+    assert_eq!(
+        stored_spec(&setup).await,
+        json!({"user": "bob", "token": "t", "release": {"version": "1"}})
+    );
+}
+
+#[tokio::test]
+async fn none_in_an_untagged_enum_leaves_another_managers_value() {
+    let setup = with_logins().await;
+    let mine: LoginApply = web(json!({"spec": {"release": {"version": "1"}}}));
+    let forced = setup.applier("me").force(true);
+    forced.apply(&mine).await.unwrap();
+    put_login(&setup, "other", json!({"release": {"mirror": "near"}})).await;
+    forced.apply(&mine).await.unwrap();
+    assert_eq!(
+        stored_spec(&setup).await,
+        json!({"release": {"version": "1", "mirror": "near"}})
+    );
+}
+
+#[tokio::test]
+async fn a_hash_set_in_an_untagged_enum_is_written_once() {
+    let setup = with_logins().await;
+    for _ in 0..3 {
+        let mine: LoginApply =
+            web(json!({"spec": {"release": {"tags": ["a", "b", "c", "d", "e", "f"]}}}));
+        let login = setup.me.apply(&mine).await.unwrap().object;
+        assert_eq!(login.metadata.generation, Some(1));
+    }
 }

@@ -7,9 +7,11 @@ mod diff;
 mod generated;
 mod merge;
 mod merge_on_server;
+mod newtypes;
 mod partial;
 mod readiness;
 mod short_forms;
 #[path = "../support/mod.rs"]
 mod support;
 mod unions;
+mod whole;

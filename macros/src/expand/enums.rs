@@ -171,11 +171,10 @@ fn read(cx: &Context<'_>, of: WhichEnum, variants: &[Variant], markers: &[Marker
         let node = match content {
             Content::Unit => quote!(#rt::Node::ABSENT),
             Content::Newtype(field) => {
-                let place = match of {
-                    WhichEnum::Full => cx.usable(field, &binding(field)),
-                    WhichEnum::Apply => binding(field),
+                let node = match of {
+                    WhichEnum::Full => cx.read_value(field, &cx.usable(field, &binding(field))),
+                    WhichEnum::Apply => cx.read_apply_value(field, &binding(field)),
                 };
-                let node = cx.read_value(field, &place);
                 let of_type = cx.type_markers(field).into_iter();
                 let declared = cx.schema(&field.markers);
                 quote!(#node.or_null() #(.declaring(#of_type()))* .declaring(#declared))
@@ -252,7 +251,7 @@ fn build_variant(cx: &Context<'_>, variants: &[Variant]) -> TokenStream {
                 let built = field
                     .codec
                     .as_ref()
-                    .map_or(quote!(#rt::Build::build(__source)), |codec| cx.build_through(codec, &field.ty));
+                    .map_or(cx.read_wire(field, quote!(#rt::Build::build(__source))), |codec| cx.build_through(codec, &field.ty));
                 quote!(#built.map(Self::#ident))
             }
             Content::Tuple(types) => {

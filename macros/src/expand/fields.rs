@@ -99,7 +99,7 @@ impl Context<'_> {
     /// The `Node` of the apply type's field.
     pub(super) fn read_apply(&self, field: &Field, place: &TokenStream) -> TokenStream {
         if field.codec.is_none() {
-            return self.read_value(field, place);
+            return self.read_apply_value(field, place);
         }
         let rt = &self.rt;
         let value = match field.own_option() {
@@ -112,6 +112,31 @@ impl Context<'_> {
         })
     }
 
+    /// The `Node` of an apply value, with what only the full type knows of the newtypes in it.
+    pub(super) fn read_apply_value(&self, field: &Field, place: &TokenStream) -> TokenStream {
+        let rt = &self.rt;
+        let node = self.read_value(field, place);
+        let Some(wire) = self.ask_type(field, quote!(__wire)) else {
+            return node;
+        };
+        let elements = self.has_apply(field, quote!(__elements));
+        // The table has the markers of any type that is not generic.
+        let markers = self
+            .type_markers(field)
+            .filter(|_| !field.flatten && self.is_generic(&field.ty))
+            .into_iter();
+        quote!(#rt::Wire::write(#wire(), #node).with_elements(#elements()) #(.declaring(#markers()))*)
+    }
+
+    /// Runs `build` with `__source` as the apply value holds it.
+    pub(super) fn read_wire(&self, field: &Field, build: TokenStream) -> TokenStream {
+        let rt = &self.rt;
+        match self.ask_type(field, quote!(__wire)) {
+            Some(wire) => quote!(#rt::Wire::read(#wire(), __source, |__source| #build)),
+            None => build,
+        }
+    }
+
     /// The `Node` of a value that is there.
     pub(super) fn read_value(&self, field: &Field, place: &TokenStream) -> TokenStream {
         let rt = self.rt_at(field);
@@ -119,7 +144,8 @@ impl Context<'_> {
             None => quote_spanned!(field.type_span()=> #rt::AsNode::as_node(#place)),
             Some(codec) => {
                 let encode = self.encode(codec, &field.ty);
-                quote!(#rt::Node::encoded((#encode)(#place)))
+                let ty = &field.ty;
+                quote!(#rt::Node::through::<#ty>(#place, #encode))
             }
         }
     }
@@ -136,7 +162,8 @@ impl Context<'_> {
     pub(super) fn fill(&self, field: &Field, place: &TokenStream) -> TokenStream {
         let rt = self.rt_at(field);
         let Some(codec) = &field.codec else {
-            return quote_spanned!(field.type_span()=> #rt::Slot::fill(#place, __source));
+            let fill = quote_spanned!(field.type_span()=> #rt::Slot::fill(#place, __source));
+            return self.read_wire(field, fill);
         };
         let built = self.build_through(codec, &field.ty);
         let value = if field.own_option().is_some() {
@@ -155,7 +182,11 @@ impl Context<'_> {
         let rt = self.rt_at(field);
         let value = self.value_type(field);
         let Some(codec) = &field.codec else {
-            return quote_spanned!(field.type_span()=> <#value as #rt::Flatten>::offer(#place, __offer));
+            let offer = quote_spanned!(field.type_span()=> <#value as #rt::Flatten>::offer(#place, __offer));
+            return match self.ask_type(field, quote!(__wire)) {
+                Some(wire) => quote!(__offer.through(#wire(), |__offer| #offer)),
+                None => offer,
+            };
         };
         let ty = field.own_option().unwrap_or(&field.ty);
         let decode = self.decode(codec, ty);
@@ -167,9 +198,9 @@ impl Context<'_> {
         let rt = &self.rt;
         match &codec.serialize {
             Some(serialize) => {
-                quote!(|__value: &#ty| #rt::encode_with(|__serializer| #serialize(__value, __serializer)))
+                quote!(|__value: &#ty, __encoder| #serialize(__value, __encoder))
             }
-            None => quote!(#rt::encode::<#ty>),
+            None => quote!(#rt::encode_whole::<#ty>),
         }
     }
 
@@ -199,8 +230,13 @@ impl Context<'_> {
 
     /// The function that gives the markers of the field's type, if that can have any in sight.
     pub(super) fn type_markers(&self, field: &Field) -> Option<TokenStream> {
+        self.ask_type(field, quote!(__markers))
+    }
+
+    /// A function of `HasApply` for the field's type, if that type can have a derived one in sight.
+    pub(super) fn ask_type(&self, field: &Field, function: TokenStream) -> Option<TokenStream> {
         (field.codec.is_none() && !types::is_plain(&field.ty))
-            .then(|| self.has_apply(field, quote!(__markers)))
+            .then(|| self.has_apply(field, function))
     }
 
     /// Lets the walkers divide an apply value as the field's builder does, and as the CRD does.
@@ -219,7 +255,7 @@ impl Context<'_> {
     }
 
     /// A static cannot use generic parameters.
-    fn is_generic(&self, tokens: &impl quote::ToTokens) -> bool {
+    pub(super) fn is_generic(&self, tokens: &impl quote::ToTokens) -> bool {
         generics::are_in(&self.full.generics, tokens)
     }
 
@@ -229,6 +265,9 @@ impl Context<'_> {
         let default = match field.default.as_ref()? {
             SchemaDefault::Json(json) => {
                 quote!(::core::option::Option::Some(#rt::serde_json::json!(#json)))
+            }
+            SchemaDefault::Untyped(value) => {
+                quote!({ use #rt::LacksSerialize as _; #rt::DefaultOf(#value).json() })
             }
             SchemaDefault::Value(value) => {
                 let node = self.read_value(field, &self.usable(field, &quote!(&__value)));

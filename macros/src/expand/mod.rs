@@ -33,7 +33,9 @@ pub fn container(container: &Container) -> TokenStream {
     let mut expansion = match &container.shape {
         Shape::Struct(fields) => structs::expand(&cx, fields, &container.markers),
         Shape::Enum(variants) => enums::expand(&cx, variants, &container.markers),
-        Shape::Newtype(field) => values::newtype(&cx, field, &container.markers),
+        Shape::Newtype { field, is_alone } => {
+            values::newtype(&cx, field, *is_alone, &container.markers)
+        }
         Shape::Whole => values::whole(&cx, &container.markers),
     };
     let fields = container.field_lists().into_iter().flatten();

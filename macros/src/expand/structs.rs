@@ -136,7 +136,18 @@ impl Context<'_> {
     pub(super) fn struct_node(&self, fields: &[Field]) -> TokenStream {
         let rt = &self.rt;
         let flattened = self.struct_markers(&[], fields).into_iter();
-        quote!(#rt::Node::of_struct(self) #(.inheriting(#flattened))*)
+        let node = if fields.iter().any(|field| field.flatten) {
+            quote!(#rt::Node::of_flattening(self))
+        } else {
+            quote!(#rt::Node::of_struct(self))
+        };
+        // Beside other fields, a flattened map loses the schema of its values in the CRD.
+        let elements = match fields {
+            [only] if only.flatten => self.ask_type(only, quote!(__elements)),
+            _ => None,
+        }
+        .into_iter();
+        quote!(#node #(.inheriting(#flattened))* #(.with_elements(#elements()))*)
     }
 
     pub(super) fn implement_fields(
