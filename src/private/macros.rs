@@ -42,7 +42,7 @@ macro_rules! __apply_struct {
     };
     (@fields $apply:ident, $table:ident; $($index:literal $field:ident)* $(.. $rest_index:literal $rest:ident)?) => {
         $crate::__apply_traits!([] $apply);
-        $($crate::__mark_field!($apply $field);)*
+        $crate::__mark_field!(@each $apply [$($field)*] $($field)*);
 
         impl $crate::__private::v1::AsNode for $apply {
             #[inline]
@@ -110,17 +110,31 @@ macro_rules! __apply_struct {
     };
 }
 
-/// Marks a struct that has one of the two fields of a condition.
+/// Marks a struct that has one of the two fields of a condition. The brackets hold all its fields.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __mark_field {
-    ($apply:ident type_) => {
-        impl $crate::__private::v1::HasTypeField for $apply {}
+    (@each $apply:ident $all:tt $($field:ident)*) => {
+        $($crate::__mark_field!($apply $all $field);)*
     };
-    ($apply:ident status) => {
-        impl $crate::__private::v1::HasStatusField for $apply {}
+    ($apply:ident $all:tt type_) => {
+        impl $crate::__private::v1::HasTypeField for $apply {
+            type Outcome = $crate::__private::v1::OutcomeIf<{ $crate::__mark_field!(@is_text $apply type_) }>;
+        }
     };
-    ($apply:ident $other:ident) => {};
+    ($apply:ident [$($field:ident)*] status) => {
+        impl $crate::__private::v1::HasStatusField for $apply {
+            type Outcome = $crate::__private::v1::OutcomeIf<{ true $(& $crate::__mark_field!(@fits $apply $field))* }>;
+        }
+    };
+    ($apply:ident $all:tt $other:ident) => {};
+    (@fits $apply:ident status) => { $crate::__mark_field!(@is_text $apply status) };
+    (@fits $apply:ident reason) => { $crate::__mark_field!(@is_text $apply reason) };
+    (@fits $apply:ident message) => { $crate::__mark_field!(@is_text $apply message) };
+    (@fits $apply:ident $other:ident) => { true };
+    (@is_text $apply:ident $field:ident) => {
+        $crate::__private::v1::holds_any_text(|item: &$apply| &item.$field)
+    };
 }
 
 /// Lets the walkers read a k8s-openapi struct through the table of its apply type.

@@ -1,5 +1,6 @@
 //! What generated code and the macros call. No part of the public API.
 
+mod condition;
 #[cfg(feature = "derive")]
 pub mod literal;
 mod macros;
@@ -22,7 +23,7 @@ pub mod v1 {
     pub use crate::schema::{Field, Kind, Schema, Table, TypeOrigin};
     pub use crate::types::IntoField;
     pub use crate::types::builders::{add_missing, extend, insert, nullable, replace, upsert};
-    pub use crate::types::conditions::{HasStatusField, HasTypeField};
+    pub use crate::types::conditions::{HasStatusField, HasTypeField, OutcomeIf, holds_any_text};
     pub use crate::types::has_apply::{Single, copy_writable};
     pub use crate::value::{
         ApplyStruct, AsNode, Build, Error, Flatten, InPlace, IntOrString64, Node, Offer, Slot,
@@ -57,6 +58,7 @@ pub mod derive {
     pub use kube::core::{ListMerge, MapMerge, ObjectMeta, Resource, StructMerge};
     pub use serde_json;
 
+    pub use super::condition::{ConditionText, OtherType};
     pub use super::markers::{DefaultOf, LacksSerialize, Markers, default_json};
     pub use super::newtype::{LacksOwnSerde, Scalar};
     pub use super::probe::{FieldType, LacksApply, Probe, Probed, require_apply_type};

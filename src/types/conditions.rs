@@ -5,9 +5,11 @@ use k8s_openapi::jiff::Timestamp;
 
 use super::IntoField;
 use crate::generated::apimachinery::pkg::apis::meta::v1::ConditionApply;
-use crate::value::{ApplyStruct, Error, Node, Struct, View, encode};
+use crate::value::{ApplyStruct, Build, Error, Fault, Node, Struct, View, encode};
 
 const TRANSITION_TIME: &str = "lastTransitionTime";
+const GENERATION: &str = "observedGeneration";
+const TEXT_FIELDS: [&str; 4] = ["type", "status", "reason", "message"];
 
 /// Keeps a list of conditions settled: putting the same condition again changes nothing.
 ///
@@ -31,14 +33,21 @@ pub trait Conditions: sealed::Sealed {
     /// The list's item.
     type Condition;
 
+    /// What [`put_condition`](Self::put_condition) returns: `()` if the item holds any text in its `type`,
+    /// `status`, `reason` and `message`, and `Result<(), ConditionError>` if one of them is an enum or another type.
+    type Outcome;
+
     /// Replaces the condition of the same type, or appends.
     ///
     /// `lastTransitionTime` is kept unless the status changed. If it did, it is the one in
     /// `condition`, or else the present time.
     ///
-    /// What the item has no field for is left out. If its `type` or `status` is an enum that lacks
-    /// the value, the list stays as it is.
-    fn put_condition(&mut self, condition: ConditionApply);
+    /// What the item has no field for is left out.
+    ///
+    /// # Errors
+    ///
+    /// A [`ConditionError`] if a field of the item cannot hold its value. The list then stays as it is.
+    fn put_condition(&mut self, condition: ConditionApply) -> Self::Outcome;
 
     /// The condition of this type.
     fn condition(&self, type_: &str) -> Option<&Self::Condition>;
@@ -47,13 +56,75 @@ pub trait Conditions: sealed::Sealed {
     fn remove_condition(&mut self, type_: &str) -> Option<Self::Condition>;
 }
 
+/// A condition has a value that the list's item cannot hold, such as a status that its enum lacks.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("cannot put the condition: the field `{field}` of {item} cannot hold {value:?}")]
+#[non_exhaustive]
+pub struct ConditionError {
+    /// The name of the item's type.
+    pub item: &'static str,
+    /// The field's name on the wire: `type`, `status`, `reason` or `message`.
+    pub field: &'static str,
+    /// The value that was given.
+    pub value: String,
+}
+
+/// `()` for an item that holds any condition, and else a `Result`.
+pub trait Outcome {
+    /// The outcome for an item that also has the fields which `Other` is about.
+    type And<Other: Outcome>: Outcome;
+
+    fn of(result: Result<(), ConditionError>) -> Self;
+}
+
+impl Outcome for () {
+    type And<Other: Outcome> = Other;
+
+    fn of(_: Result<(), ConditionError>) {}
+}
+
+impl Outcome for Result<(), ConditionError> {
+    type And<Other: Outcome> = Self;
+
+    fn of(result: Self) -> Self {
+        result
+    }
+}
+
+/// Picks an [`Outcome`] by a constant, since a macro sees no types.
+pub trait PickOutcome<const HOLDS_ANY_TEXT: bool> {
+    type Outcome: Outcome;
+}
+
+impl PickOutcome<true> for () {
+    type Outcome = ();
+}
+
+impl PickOutcome<false> for () {
+    type Outcome = Result<(), ConditionError>;
+}
+
+/// The [`Outcome`] for fields that do, or do not, hold any text.
+pub type OutcomeIf<const HOLDS_ANY_TEXT: bool> = <() as PickOutcome<HOLDS_ANY_TEXT>>::Outcome;
+
+/// Whether the field that the function picks holds any text.
+pub const fn holds_any_text<S, T: Build>(_: fn(&S) -> &Option<T>) -> bool {
+    T::IS_TEXT
+}
+
 /// An apply struct with a field named `type`.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a condition: it has no field `type`")]
-pub trait HasTypeField {}
+pub trait HasTypeField {
+    /// Whether setting the field can fail.
+    type Outcome: Outcome;
+}
 
 /// An apply struct with a field named `status`.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a condition: it has no field `status`")]
-pub trait HasStatusField {}
+pub trait HasStatusField {
+    /// Whether setting the field can fail.
+    type Outcome: Outcome;
+}
 
 mod sealed {
     pub trait Sealed {}
@@ -62,18 +133,18 @@ mod sealed {
 
 impl<T: ApplyStruct + Default + HasTypeField + HasStatusField> Conditions for Vec<T> {
     type Condition = T;
+    type Outcome = <<T as HasTypeField>::Outcome as Outcome>::And<<T as HasStatusField>::Outcome>;
 
-    fn put_condition(&mut self, condition: ConditionApply) {
+    fn put_condition(&mut self, condition: ConditionApply) -> Self::Outcome {
         let position = position_of(self, condition.type_.as_deref());
         let previous = position.map(|position| &self[position] as &dyn Struct);
         let mut item = T::default();
-        if fill(&mut item, condition, previous).is_err() {
-            return;
-        }
-        match position {
-            Some(position) => self[position] = item,
-            None => self.push(item),
-        }
+        Outcome::of(
+            fill(&mut item, condition, previous).map(|()| match position {
+                Some(position) => self[position] = item,
+                None => self.push(item),
+            }),
+        )
     }
 
     fn condition(&self, type_: &str) -> Option<&T> {
@@ -98,25 +169,51 @@ fn has_text(item: &dyn Struct, name: &str, expected: Option<&str>) -> bool {
     }
 }
 
-/// Fails if the item cannot hold the condition's type or status.
+/// Fails if the item cannot hold the condition's text.
 fn fill(
     item: &mut dyn ApplyStruct,
     mut condition: ConditionApply,
     previous: Option<&dyn Struct>,
-) -> Result<(), Error> {
+) -> Result<(), ConditionError> {
     condition.last_transition_time = condition.last_transition_time.or_else(now);
-    View::Struct(&condition).for_each_entry(|name, value| match copy(item, name.text, value) {
-        Err(error) if matches!(name.text, "type" | "status") => Err(error),
-        _ => Ok(()),
-    })?;
-    if let Some(previous) = previous
-        && has_text(previous, "status", condition.status.as_deref())
-        && let since = View::Struct(previous).get(TRANSITION_TIME)
-        && !since.view()?.is_unset()
-    {
-        copy(item, TRANSITION_TIME, &since)?;
+    let given = View::Struct(&condition);
+    for field in TEXT_FIELDS {
+        if let Ok(View::Str(text)) = given.get(field).view() {
+            set_text(item, field, text)?;
+        }
+    }
+    let kept_time = previous
+        .filter(|previous| has_text(*previous, "status", condition.status.as_deref()))
+        .map(|previous| View::Struct(previous).get(TRANSITION_TIME))
+        .filter(|since| since.view().is_ok_and(|since| !since.is_unset()));
+    let time = kept_time.unwrap_or_else(|| given.get(TRANSITION_TIME));
+    for (name, value) in [(TRANSITION_TIME, time), (GENERATION, given.get(GENERATION))] {
+        // A struct need not have these, and a field of another type is not what Kubernetes means by the name.
+        if !value.is_absent() {
+            let _ = copy(item, name, &value);
+        }
     }
     Ok(())
+}
+
+fn set_text(
+    item: &mut dyn ApplyStruct,
+    field: &'static str,
+    text: &str,
+) -> Result<(), ConditionError> {
+    match item
+        .fill_declared(field, View::Str(text))
+        .map_err(Error::into_parts)
+    {
+        // An enum with `#[serde(other)]` takes any text, and holds another.
+        Ok(()) if has_text(item, field, Some(text)) => Ok(()),
+        Err((_, Fault::UnknownField)) if matches!(field, "reason" | "message") => Ok(()),
+        _ => Err(ConditionError {
+            item: item.table().name,
+            field,
+            value: text.to_owned(),
+        }),
+    }
 }
 
 fn copy(item: &mut dyn ApplyStruct, name: &str, value: &Node<'_>) -> Result<(), Error> {

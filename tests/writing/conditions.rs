@@ -98,7 +98,7 @@ fn only_the_fields_that_the_struct_has_are_set() {
     assert_eq!(json(&bare), json!([{"type": "Ready", "status": "True"}]));
 
     let mut textual = Vec::<TextualApply>::new();
-    textual.put_condition(ready(true, 1));
+    textual.put_condition(ready(true, 1)).unwrap();
     assert_eq!(
         json(&textual),
         json!([{"type": "Ready", "status": "True", "lastTransitionTime": "1970-01-01T00:00:01Z"}])
@@ -106,11 +106,71 @@ fn only_the_fields_that_the_struct_has_are_set() {
 }
 
 #[test]
-fn a_type_or_status_that_an_enum_lacks_changes_nothing() {
+fn a_type_or_status_that_an_enum_lacks_is_an_error_and_changes_nothing() {
     let mut list = Vec::<TextualApply>::new();
-    list.put_condition(ready(true, 1));
+    list.put_condition(ready(true, 1)).unwrap();
     let before = list.clone();
-    list.put_condition(ready(true, 2).with_type("Other"));
-    list.put_condition(ready(true, 2).with_status("Unknown"));
+    let error = list
+        .put_condition(ready(true, 2).with_type("Other"))
+        .unwrap_err();
+    assert_eq!(error.field, "type");
+    let error = list
+        .put_condition(ready(true, 2).with_status("Unknown"))
+        .unwrap_err();
+    assert_eq!(
+        error.to_string(),
+        r#"cannot put the condition: the field `status` of TextualApply cannot hold "Unknown""#
+    );
     assert_eq!(list, before);
+}
+
+#[derive(ApplyConfiguration, Clone, Serialize, Deserialize)]
+enum Reason {
+    Because,
+    #[serde(other)]
+    Other,
+}
+
+#[derive(ApplyConfiguration, Serialize)]
+struct Why {
+    reason: Reason,
+}
+
+#[derive(ApplyConfiguration, Serialize)]
+struct Reasoned {
+    #[serde(flatten)]
+    bare: Bare,
+    #[serde(flatten)]
+    why: Why,
+}
+
+#[test]
+fn a_reason_that_an_enum_lacks_is_an_error() {
+    let mut list = Vec::<ReasonedApply>::new();
+    list.put_condition(ready(true, 1)).unwrap();
+    let error = list.put_condition(ready(false, 2).with_reason("Novel"));
+    assert_eq!(error.unwrap_err().field, "reason");
+    assert_eq!(
+        json(&list),
+        json!([{"type": "Ready", "status": "True", "reason": "Because"}])
+    );
+}
+
+#[test]
+fn a_struct_of_plain_strings_cannot_fail() {
+    fn put<T>() -> usize
+    where
+        Vec<T>: Conditions<Outcome = ()>,
+    {
+        let mut list = Vec::new();
+        list.put_condition(ready(true, 1).with_status("Unknown"));
+        list.len()
+    }
+    let lengths = [
+        put::<ConditionApply>(),
+        put::<DeploymentConditionApply>(),
+        put::<BareApply>(),
+        put::<ExtendedApply>(),
+    ];
+    assert_eq!(lengths, [1; 4]);
 }

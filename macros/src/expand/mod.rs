@@ -1,5 +1,6 @@
 //! From the checked input to code. Every path is absolute, so that nothing in the user's scope can change it.
 
+mod conditions;
 mod enums;
 mod fields;
 mod kind;

@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 
-use super::{Context, Side, scoped};
+use super::{Context, Side, conditions, scoped};
 use crate::ast::Field;
 use crate::attr::markers::Marker;
 
@@ -43,26 +43,11 @@ pub(super) fn expand(cx: &Context<'_>, fields: &[Field], markers: &[Marker]) -> 
     let definition = cx.define_struct(fields);
     let common = cx.implement_apply_struct(fields);
     let methods = cx.methods(fields, quote!());
-    let condition = mark_condition(cx, fields);
+    let condition = conditions::mark(cx, fields);
     let impls = scoped(
         quote!(#table #full #has_apply #default #build #deserialize #common #methods #condition),
     );
     quote!(#definition #impls)
-}
-
-/// Gives a list of the struct `Conditions`. A flattened field may bring either name.
-fn mark_condition(cx: &Context<'_>, fields: &[Field]) -> Option<TokenStream> {
-    let rt = &cx.rt;
-    let may_have = |name| {
-        fields
-            .iter()
-            .any(|field| field.flatten || field.wire == name)
-    };
-    (may_have("type") && may_have("status")).then(|| {
-        let has_type = cx.apply.implement(quote!(#rt::HasTypeField), quote!());
-        let has_status = cx.apply.implement(quote!(#rt::HasStatusField), quote!());
-        quote!(#has_type #has_status)
-    })
 }
 
 pub(super) fn own(field: &Field) -> TokenStream {
