@@ -129,7 +129,7 @@ pub mod error {
         FieldConflict, InvalidField, LastState, RecreateRefusal, RecreateStage,
     };
     pub use crate::fields::{ManagedFieldsError, PathError};
-    pub use crate::types::ControllerError;
+    pub use crate::types::{ConditionError, ControllerError};
 }
 
 /// The traits and the macros, for a glob import.

@@ -15,7 +15,7 @@ mod migration;
 mod object;
 mod partial;
 
-pub use conditions::Conditions;
+pub use conditions::{ConditionError, Conditions};
 pub use configuration::{ApplyConfiguration, Extract, ExtractStatus};
 pub use controller::ControllerError;
 pub(crate) use controller::controller_reference;
