@@ -74,7 +74,7 @@ impl<S: Takes<V>, V> Way<0, S, V> {
 
 // `to_apply` leaves out a kind's status and claims all else, which the caller should see.
 mistake!(
-    1, WholeKind, "a whole object is not converted to `{Target}` without a word",
+    1, WholeKind, "a whole kind is not converted to `{Target}` implicitly",
     "call `.to_apply()` if you mean to claim every field that it sets",
     where S::Target: HoldsKind, V: Deref<Target: HasApply>, S: Takes<<V::Target as HasApply>::Apply>
 );
@@ -87,7 +87,7 @@ impl<S: Takes<F::Apply>, F: HasApply> Way<2, S, &F> {
 }
 
 mistake!(
-    3, WholeKinds, "whole objects are not converted to `{Target}` without a word",
+    3, WholeKinds, "whole kinds are not converted to `{Target}` implicitly",
     "call `.to_apply()` on each if you mean to claim every field that it sets",
     where S::Target: HoldsKind, V: IntoIterator<Item: Deref<Target: HasApply>>,
         S: Takes<Vec<<<V::Item as Deref>::Target as HasApply>::Apply>>
