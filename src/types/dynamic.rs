@@ -103,8 +103,7 @@ impl DynamicApply {
         };
         value::check_type_meta(View::Object(&data), &resource.api_version, &resource.kind)
             .map_err(invalid)?;
-        let [_, _, mut json] = HELD_APART.map(|name| data.remove(name).unwrap_or_default());
-        read_null_values_as_empty(&mut json);
+        let [_, _, json] = HELD_APART.map(|name| data.remove(name).unwrap_or_default());
         let mut metadata = None;
         metadata
             .fill(&Source::whole(View::of_json(&json)))
@@ -224,17 +223,6 @@ impl DynamicApply {
             resource: resource.clone(),
             scope,
             content,
-        }
-    }
-}
-
-fn read_null_values_as_empty(metadata: &mut Value) {
-    for name in ["labels", "annotations"] {
-        let Some(Value::Object(entries)) = metadata.get_mut(name) else {
-            continue;
-        };
-        for value in entries.values_mut().filter(|value| value.is_null()) {
-            *value = "".into();
         }
     }
 }

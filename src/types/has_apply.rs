@@ -92,6 +92,8 @@ macro_rules! written_as {
     };
 }
 
+pub(super) use written_as;
+
 /// The items of `HasApply` for a list or a map of `$element`.
 macro_rules! container_of {
     ($element:ident) => {

@@ -13,9 +13,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
 
 use super::HasApply;
-use super::has_apply::Member;
+use super::has_apply::{Member, written_as};
 use crate::schema::Schema;
-use crate::value::{self, AsNode, Node};
+use crate::value::{self, AsNode, Node, Wire};
 
 /// Any part of a `T`: the field in which the users of an operator override what it makes.
 ///
@@ -81,9 +81,7 @@ impl<T: HasApply> HasApply for Partial<T> {
         self.0.clone()
     }
 
-    fn __markers() -> Option<Schema> {
-        T::__markers()
-    }
+    written_as!(T);
 
     fn __builder_schema() -> Option<Schema> {
         T::__builder_schema()

@@ -3,6 +3,7 @@
 mod fake;
 mod operator;
 mod skipping;
+#[allow(dead_code, reason = "only the example has a monitor")]
 #[path = "../../../../examples/operator/website.rs"]
 mod website;
 
