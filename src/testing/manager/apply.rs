@@ -158,7 +158,8 @@ mod tests {
             ignored: &[],
             now: Timestamp::UNIX_EPOCH,
         };
-        let places: [fn(Value) -> (&'static str, Value); 3] = [
+        type Place = fn(Value) -> (&'static str, Value);
+        let places: [Place; 3] = [
             |pair| ("struct", pair),
             |pair| ("map", json!({"key": pair})),
             |pair| ("list", json!([pair])),
