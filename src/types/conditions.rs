@@ -104,7 +104,7 @@ impl PickOutcome<false> for () {
     type Outcome = Result<(), ConditionError>;
 }
 
-/// The [`Outcome`] for fields that do, or do not, hold any text.
+/// The `Outcome` for fields that do, or do not, hold any text.
 pub type OutcomeIf<const HOLDS_ANY_TEXT: bool> = <() as PickOutcome<HOLDS_ANY_TEXT>>::Outcome;
 
 /// Whether the field that the function picks holds any text.

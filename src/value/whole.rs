@@ -21,7 +21,7 @@ pub fn encode<T: Serialize + ?Sized>(value: &T) -> serde_json::Result<Value> {
     }
 }
 
-/// The [`Encode`] of a type that has no `serialize_with`.
+/// The `Encode` of a type that has no `serialize_with`.
 pub fn encode_whole<T: Serialize + ?Sized>(value: &T, encoder: Encoder) -> Encoded {
     value.serialize(encoder)
 }

@@ -90,6 +90,9 @@ fn the_full_type_beside_a_partial_keeps_its_schema() {
         !partial.contains("required") && !partial.contains("$ref"),
         "{partial}"
     );
+    // So the schema admits anything there.
+    let odd: Partial<Chain> = parse(json!({"next": {"name": 1, "next": "none"}}));
+    assert_eq!(odd.passed_over(), [".next.name", ".next.next"]);
 }
 
 #[test]

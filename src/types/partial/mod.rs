@@ -1,7 +1,10 @@
 //! Some of a type's fields, as a field of a custom resource.
 
 mod lenient;
-#[cfg(feature = "schemars")]
+#[cfg_attr(
+    not(feature = "schemars"),
+    allow(dead_code, reason = "the schema asks more than reading does")
+)]
 mod place;
 #[cfg(feature = "schemars")]
 mod schema;

@@ -3,6 +3,8 @@
 //! A JSON schema does not tell which values are read whole or which lists are keyed. The type is asked
 //! by having it read a document that holds nothing but that one value.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 
 use crate::schema::{Schema, Table};
@@ -68,6 +70,24 @@ impl Place {
     /// The keys by which `merge` matches the items of a list here.
     pub fn list_keys(&self) -> Vec<&'static str> {
         self.holding(json!([])).unwrap_or_default().keys
+    }
+
+    /// Whether this may be inside a type that holds itself, where a schema cannot follow and admits anything.
+    pub fn may_be_recursive(&self) -> bool {
+        let mut tables = HashSet::new();
+        (0..=self.steps.len()).any(|depth| {
+            let above = Self {
+                steps: self.steps[..depth].to_vec(),
+                ..*self
+            };
+            match above.holding(json!({})) {
+                Ok(found) => found
+                    .table
+                    .is_some_and(|table| !tables.insert(std::ptr::from_ref(table))),
+                // An enum shows no table.
+                Err(error) => error.to_string().contains("one of the variants"),
+            }
+        })
     }
 
     fn fails_on(&self, value: Value, is_cause: impl Fn(&str) -> bool) -> bool {
