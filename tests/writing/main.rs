@@ -13,5 +13,5 @@ mod readiness;
 mod short_forms;
 #[path = "../support/mod.rs"]
 mod support;
-mod unions;
+mod unions_on_server;
 mod whole;
