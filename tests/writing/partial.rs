@@ -136,6 +136,12 @@ fn a_partial_stands_for_its_apply_type() {
     assert!(!format!("{secret:?}").contains("hunter2"));
 }
 
+#[test]
+fn the_crd_fits_three_times_into_the_annotation_of_kubectl_apply() {
+    let size = json(&Site::crd()).to_string().len();
+    assert!(3 * size < 256 << 10, "{size} bytes");
+}
+
 mod on_server {
     use super::*;
 
@@ -226,12 +232,6 @@ mod on_server {
                 .passed_over()
                 .is_empty()
         );
-    }
-
-    #[test]
-    fn the_crd_fits_three_times_into_the_annotation_of_kubectl_apply() {
-        let size = json(&Site::crd()).to_string().len();
-        assert!(3 * size < 256 << 10, "{size} bytes");
     }
 
     #[tokio::test]
