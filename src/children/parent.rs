@@ -88,9 +88,6 @@ impl Parent {
         kind: &Kind<'_>,
         label: &Label,
     ) -> Result<(), ApplyError> {
-        child
-            .namespace
-            .take_if(|namespace| namespace.is_empty() || !kind.namespaced);
         child.set_controller(
             Some(kind.namespaced),
             self.reference.clone(),
