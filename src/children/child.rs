@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use kube::api::PropagationPolicy;
@@ -13,7 +13,7 @@ use super::label::{Label, Labelling};
 use super::parent::controller_of;
 use crate::client::error::ApplyError;
 use crate::client::guarded::PruneVerdict;
-use crate::client::request::Call;
+use crate::client::request::{Call, lock};
 use crate::client::stateful;
 use crate::schema::Kind;
 
@@ -109,7 +109,7 @@ impl Child {
         &self,
         call: &Call<'_>,
     ) -> Result<Arc<K>, ApplyError> {
-        let mut parsed = self.parsed.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut parsed = lock(&self.parsed);
         if let Some(object) = parsed
             .iter()
             .find_map(|object| Arc::clone(object).downcast().ok())

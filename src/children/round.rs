@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Debug, Formatter};
 use std::pin::Pin;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use kube::core::ApiResource;
 
@@ -12,7 +12,7 @@ use super::stale::Seen;
 use super::wanted::Wanted;
 use crate::client::error::ApplyError;
 use crate::client::recreate::DecisionGuard;
-use crate::client::request::{Progress, WriteLog};
+use crate::client::request::{Progress, WriteLog, lock};
 use crate::readiness::{Readiness, ReadyState};
 use crate::schema::{Kind, ObjectId};
 use crate::types::Extract;
@@ -137,7 +137,7 @@ impl Round {
     }
 
     pub(super) fn wanted(&self) -> MutexGuard<'_, Wanted> {
-        self.wanted.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.wanted)
     }
 }
 

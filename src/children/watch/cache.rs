@@ -10,16 +10,16 @@ use tokio::sync::{Notify, mpsc, watch};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 
+use super::Wake;
 use super::store::{State, Store};
 use super::tasks::{Content, Labelled, Shared, Unlabelled};
-use super::{Wake, lock};
 use crate::children::child::Name;
 use crate::children::label::Labelling;
 use crate::children::parent::{ControlledBy, Parent};
 use crate::children::{ChildKind, Children};
 use crate::client::applied::Applied;
 use crate::client::error::ApplyError;
-use crate::client::request::Call;
+use crate::client::request::{Call, lock};
 
 /// After this a round fails, and is woken when the cache has filled.
 const FILLS_WITHIN: Duration = Duration::from_secs(15);

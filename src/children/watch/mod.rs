@@ -15,7 +15,7 @@ mod tasks;
 
 use std::fmt::Debug;
 use std::hash::Hash;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use futures::{StreamExt, stream};
 use kube::Resource;
@@ -136,8 +136,4 @@ impl Wake {
             .map(|parent| ObjectRef::from_obj_with(&**parent, parent_type.clone()))
             .collect()
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -7,13 +7,13 @@ use kube::Client;
 use kube::core::DynamicObject;
 use tokio::sync::{Notify, mpsc, watch};
 
+use super::Wake;
 use super::events::{self, Event, Sink};
 use super::store::{State, Store};
 use super::taken::Taken;
-use super::{Wake, lock};
 use crate::children::child::{Child, name_of};
 use crate::children::label::{LABEL, Label};
-use crate::client::request::Collection;
+use crate::client::request::{Collection, lock};
 use crate::schema::Kind;
 
 /// What a cache shares with its tasks.

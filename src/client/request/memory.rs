@@ -3,9 +3,9 @@
 
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, DefaultHasher, RandomState};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
-use super::{Target, WriteLogs};
+use super::{Target, WriteLogs, lock};
 
 /// How many objects are remembered.
 const CAPACITY: usize = 1 << 18;
@@ -205,7 +205,7 @@ impl Memory {
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 }
 

@@ -1,9 +1,9 @@
 //! What the steps of one call share.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
-use super::Retries;
+use super::{Retries, lock};
 
 #[derive(Default)]
 pub(crate) struct Progress {
@@ -50,6 +50,6 @@ impl Progress {
     }
 
     fn lock(&self) -> MutexGuard<'_, Before> {
-        self.before.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.before)
     }
 }

@@ -2,11 +2,12 @@
 
 use std::iter::Zip;
 use std::ops::RangeFrom;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 
+use super::lock;
 use crate::client::error::ApplyError;
 
 /// Enough for fifty writers of one object to all get through.
@@ -71,7 +72,7 @@ impl Retries {
     }
 
     fn next_pause(&self, attempts: u32) -> Option<Duration> {
-        let mut pauses = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut pauses = lock(&self.0);
         let (failures, pause) = pauses.next()?;
         (failures < attempts).then_some(pause)
     }

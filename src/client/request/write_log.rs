@@ -1,7 +1,9 @@
 //! An applier's writes to an object, for a caller that must tell them from everybody else's.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
+
+use super::lock;
 
 /// Later writes are not noted, and so count as somebody else's.
 const MAX_WRITES: usize = 64;
@@ -67,10 +69,6 @@ impl Drop for WriteLog {
             }
         }
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[cfg(test)]
