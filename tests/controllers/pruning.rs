@@ -3,43 +3,20 @@
 use k8s_openapi::api::core::v1::{ConfigMap, Pod, Secret};
 use kube::ResourceExt;
 use kube::api::DeleteParams;
+use kube_apply::ApplyError;
 use kube_apply::api::batch::v1::JobApply;
-use kube_apply::api::core::v1::{ConfigMapApply, SecretApply};
+use kube_apply::api::core::v1::SecretApply;
 use kube_apply::prelude::*;
-use kube_apply::{ApplyError, Children, Pruned};
 use serde_json::json;
 use testbed::{Cluster, eventually};
 
 use crate::fixtures::*;
 
-async fn parent(setup: &Setup) -> Secret {
-    let parent = SecretApply::default().with_name("web");
-    setup.applier("user").apply(&parent).await.unwrap().object
-}
-
-fn children(setup: &Setup) -> Children {
-    Children::new(setup.me.clone()).kind::<ConfigMapApply>()
-}
-
-async fn reconcile(
-    children: &Children,
-    parent: &Secret,
-    names: &[&str],
-) -> Result<Pruned, ApplyError> {
-    let round = children.of(parent)?;
-    for name in names {
-        round
-            .apply(&config_map(json!({"a": "1"})).with_name(name))
-            .await?;
-    }
-    round.prune().await
-}
-
 #[tokio::test]
 async fn the_collector_takes_a_pruned_childs_dependents_and_a_deleted_parents_children() {
     let setup = Setup::on(Cluster::with_controllers().await);
-    let parent = parent(&setup).await;
-    let children = children(&setup).kind::<JobApply>();
+    let parent = parent(&setup, "web").await;
+    let children = children_by(&setup.me).kind::<JobApply>();
     let mut template = template();
     template["spec"]["restartPolicy"] = "Never".into();
     let job = children
@@ -53,7 +30,7 @@ async fn the_collector_takes_a_pruned_childs_dependents_and_a_deleted_parents_ch
         setup.me.apply(&dependent).await.ok()
     })
     .await;
-    reconcile(&children, &parent, &["web"]).await.unwrap();
+    keep_only(&children, &parent, &["web"]).await.unwrap();
     eventually("the pod is collected", async || {
         (!setup.exists::<Pod>().await).then_some(())
     })
@@ -68,9 +45,9 @@ async fn the_collector_takes_a_pruned_childs_dependents_and_a_deleted_parents_ch
 #[tokio::test]
 async fn a_child_that_was_orphaned_is_not_claimed_again_for_a_stale_parent() {
     let setup = Setup::on(Cluster::with_controllers().await);
-    let stale = parent(&setup).await;
-    let children = children(&setup).kind::<SecretApply>();
-    reconcile(&children, &stale, &["web"]).await.unwrap();
+    let stale = parent(&setup, "web").await;
+    let children = children_by(&setup.me).kind::<SecretApply>();
+    keep_only(&children, &stale, &["web"]).await.unwrap();
     setup
         .cluster
         .api::<Secret>()
@@ -82,7 +59,7 @@ async fn a_child_that_was_orphaned_is_not_claimed_again_for_a_stale_parent() {
     })
     .await;
     assert_fails!(
-        reconcile(&children, &stale, &["web"]).await,
+        keep_only(&children, &stale, &["web"]).await,
         ApplyError::NotOurs { .. }
     );
     assert_fails!(
@@ -94,6 +71,6 @@ async fn a_child_that_was_orphaned_is_not_claimed_again_for_a_stale_parent() {
             .await,
         ApplyError::Gone { .. }
     );
-    reconcile(&children, &stale, &[]).await.unwrap();
+    keep_only(&children, &stale, &[]).await.unwrap();
     assert!(setup.get::<ConfigMap>().await.owner_references().is_empty());
 }

@@ -16,7 +16,6 @@ use serde_json::json;
 use testbed::{Cluster, Fault, Seen, eventually};
 use tokio::task::JoinSet;
 
-use crate::children::{children_by, parent};
 use crate::fixtures::*;
 
 /// A running controller, which counts its rounds. Dropping it kills the controller.

@@ -4,28 +4,12 @@ use k8s_openapi::api::core::v1::{ConfigMap, Namespace, Secret};
 use kube::{Api, ResourceExt};
 use kube_apply::api::core::v1::{ConfigMapApply, NamespaceApply, SecretApply};
 use kube_apply::prelude::*;
-use kube_apply::{
-    Applier, ApplyError, Children, Migration, Outcome, Readiness, ReadyState, Recreate,
-};
+use kube_apply::{ApplyError, Migration, Outcome, Readiness, ReadyState, Recreate};
 use serde_json::json;
 use testbed::Cluster;
 
 use crate::fixtures::*;
 use crate::support::gadget::GadgetApply;
-
-/// A parent with no generation. Its children are ConfigMaps.
-pub async fn parent(setup: &Setup, name: &str) -> Secret {
-    setup
-        .applier("user")
-        .apply(&SecretApply::default().with_name(name))
-        .await
-        .unwrap()
-        .object
-}
-
-pub fn children_by(applier: &Applier) -> Children {
-    Children::new(applier.clone()).kind::<ConfigMapApply>()
-}
 
 #[tokio::test]
 async fn a_child_gets_its_marks_and_is_then_left_alone() {

@@ -8,7 +8,6 @@ use kube_apply::prelude::*;
 use kube_apply::{ApplyError, Children, Migration, Outcome};
 use serde_json::json;
 
-use crate::children::{children_by, parent};
 use crate::fixtures::*;
 
 #[derive(

@@ -243,7 +243,7 @@ async fn all_the_steps_of_a_call_share_one_budget_of_attempts() {
         .apply(&config_map(json!({"a": "1", "b": "1"})))
         .await
         .unwrap();
-    let parent = crate::children::parent(&setup, "parent").await;
+    let parent = parent(&setup, "parent").await;
     // Each write loses a race.
     let (rival, count) = (setup.clone(), std::sync::atomic::AtomicU32::new(0));
     let proxy = Proxy::new(&setup.cluster.client, move |seen| {
@@ -253,7 +253,7 @@ async fn all_the_steps_of_a_call_share_one_budget_of_attempts() {
         }
         None
     });
-    let children = crate::children::children_by(&Applier::new(proxy.client.clone(), "me").unwrap());
+    let children = children_by(&Applier::new(proxy.client.clone(), "me").unwrap());
     let round = children.of(&parent).unwrap();
     let settings = config_map(json!({"a": "1"}));
     let result = round

@@ -2,14 +2,14 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use k8s_openapi::api::core::v1::ConfigMap;
+use k8s_openapi::api::core::v1::{ConfigMap, Secret};
 use kube::api::{ApiResource, DynamicObject, GroupVersionKind, Patch, PatchParams, PostParams};
 use kube::core::discovery::Scope;
 use kube::{Api, CustomResourceExt, Resource};
 use kube_apply::api::apps::v1::DeploymentApply;
-use kube_apply::api::core::v1::{ConfigMapApply, PodApply, ServiceApply};
+use kube_apply::api::core::v1::{ConfigMapApply, PodApply, SecretApply, ServiceApply};
 use kube_apply::prelude::*;
-use kube_apply::{Applier, DynamicApply, ObjectId, Ownership};
+use kube_apply::{Applier, ApplyError, Children, DynamicApply, ObjectId, Ownership, Pruned};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use testbed::{Cluster, Fault, Proxy, Seen};
@@ -279,4 +279,33 @@ pub(crate) use assert_fails;
 
 pub fn shown(objects: &[ObjectId]) -> Vec<String> {
     objects.iter().map(ToString::to_string).collect()
+}
+
+/// A parent with no generation. Its children are ConfigMaps.
+pub async fn parent(setup: &Setup, name: &str) -> Secret {
+    setup
+        .applier("user")
+        .apply(&SecretApply::default().with_name(name))
+        .await
+        .unwrap()
+        .object
+}
+
+pub fn children_by(applier: &Applier) -> Children {
+    Children::new(applier.clone()).kind::<ConfigMapApply>()
+}
+
+/// Applies a ConfigMap of each name, and prunes the rest.
+pub async fn keep_only(
+    children: &Children,
+    parent: &Secret,
+    names: &[&str],
+) -> Result<Pruned, ApplyError> {
+    let round = children.of(parent)?;
+    for name in names {
+        round
+            .apply(&config_map(json!({"a": "1"})).with_name(name))
+            .await?;
+    }
+    round.prune().await
 }

@@ -10,7 +10,6 @@ use kube_apply::client::Reason;
 use kube_apply::{Applier, ApplyError, Migration, Outcome, Recreate};
 use serde_json::json;
 
-use crate::children::{children_by, parent};
 use crate::fixtures::*;
 
 const REPLICAS: &str = ".spec.replicas";

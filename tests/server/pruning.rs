@@ -1,7 +1,7 @@
 //! What a prune deletes, and above all what it does not.
 
 use futures::FutureExt;
-use k8s_openapi::api::core::v1::{ConfigMap, Namespace, Secret};
+use k8s_openapi::api::core::v1::{ConfigMap, Namespace};
 use kube::{Api, ResourceExt};
 use kube_apply::api::apps::v1::DeploymentApply;
 use kube_apply::api::core::v1::{ConfigMapApply, PersistentVolumeClaimApply, ServiceAccountApply};
@@ -12,23 +12,8 @@ use kube_apply::{Applier, ApplyError, Children, Pruned};
 use serde_json::json;
 use testbed::{Fault, Proxy};
 
-use crate::children::{children_by, parent};
 use crate::fixtures::*;
 use crate::support::{parse, read_json};
-
-async fn reconcile(
-    children: &Children,
-    parent: &Secret,
-    names: &[&str],
-) -> Result<Pruned, ApplyError> {
-    let round = children.of(parent)?;
-    for name in names {
-        round
-            .apply(&config_map(json!({"a": "1"})).with_name(name))
-            .await?;
-    }
-    round.prune().await
-}
 
 async fn names(setup: &Setup) -> Vec<String> {
     setup
@@ -48,13 +33,13 @@ async fn only_our_own_unwanted_children_are_deleted() {
     let first = parent(&setup, "first").await;
     let second = parent(&setup, "second").await;
     let children = children_by(&setup.me);
-    reconcile(&children, &first, &["kept", "wanted", "web"])
+    keep_only(&children, &first, &["kept", "wanted", "web"])
         .await
         .unwrap();
-    reconcile(&children, &second, &["of-another-parent"])
+    keep_only(&children, &second, &["of-another-parent"])
         .await
         .unwrap();
-    reconcile(
+    keep_only(
         &children_by(&setup.applier("other")),
         &first,
         &["of-another-manager"],
@@ -103,7 +88,7 @@ async fn a_child_that_changes_before_its_delete_is_judged_again() {
     let second = parent(&setup, "second").await;
     let adopted = json!(config_map(json!({})).with_controller(&second).unwrap());
     for (change, is_deleted) in [(json!({"data": {"b": "1"}}), true), (adopted, false)] {
-        reconcile(&children_by(&setup.me), &first, &["web"])
+        keep_only(&children_by(&setup.me), &first, &["web"])
             .await
             .unwrap();
         let rival = setup.clone();
@@ -113,7 +98,7 @@ async fn a_child_that_changes_before_its_delete_is_judged_again() {
             async move { rival.update::<ConfigMap>(change).await }
         };
         let raced = setup.raced(|seen| seen.last().unwrap().method == "DELETE", write);
-        let pruned = reconcile(&children_by(&raced), &first, &[]).await.unwrap();
+        let pruned = keep_only(&children_by(&raced), &first, &[]).await.unwrap();
         assert_eq!(
             [
                 !pruned.deleted.is_empty(),
@@ -129,7 +114,7 @@ async fn nothing_is_deleted_after_an_apply_that_failed_or_did_not_finish() {
     let setup = Setup::new().await;
     let parent = parent(&setup, "parent").await;
     let children = children_by(&setup.me);
-    reconcile(&children, &parent, &["old"]).await.unwrap();
+    keep_only(&children, &parent, &["old"]).await.unwrap();
     let invalid = config_map(json!({"bad key": ""}));
     let valid = config_map(json!({}));
     let [failed, cancelled, never_awaited] = [(); 3].map(|()| children.of(&parent).unwrap());
@@ -211,10 +196,10 @@ async fn a_stateful_child_is_kept_unless_that_is_allowed() {
         json!({"spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}}),
     );
     children.of(&parent).unwrap().apply(&claim).await.unwrap();
-    let pruned = reconcile(&children, &parent, &[]).await.unwrap();
+    let pruned = keep_only(&children, &parent, &[]).await.unwrap();
     assert_eq!([pruned.deleted.len(), pruned.spared.len()], [0, 1]);
     assert_eq!(
-        reconcile(&children.allow_stateful_kinds(), &parent, &[])
+        keep_only(&children.allow_stateful_kinds(), &parent, &[])
             .await
             .unwrap()
             .deleted,
@@ -228,14 +213,14 @@ async fn each_request_of_a_round_can_fail_and_the_next_round_converges() {
     let parent = parent(&setup, "parent").await;
     for request in 1.. {
         for fault in Fault::each() {
-            reconcile(&children_by(&setup.me), &parent, &["old", "same"])
+            keep_only(&children_by(&setup.me), &parent, &["old", "same"])
                 .await
                 .unwrap();
             let proxy = Proxy::new(&setup.cluster.client, move |seen| {
                 (seen.len() == request).then(|| fault.clone())
             });
             let faulty = children_by(&Applier::new(proxy.client.clone(), "me").unwrap());
-            let Err(error) = reconcile(&faulty, &parent, &["new", "same"]).await else {
+            let Err(error) = keep_only(&faulty, &parent, &["new", "same"]).await else {
                 return assert_eq!(proxy.take().len(), request - 1);
             };
             assert!(
@@ -245,7 +230,7 @@ async fn each_request_of_a_round_can_fail_and_the_next_round_converges() {
                 ) && error.is_retryable(),
                 "{error:?}"
             );
-            reconcile(&faulty, &parent, &["new", "same"]).await.unwrap();
+            keep_only(&faulty, &parent, &["new", "same"]).await.unwrap();
             assert_eq!(names(&setup).await, ["new", "same"]);
         }
     }
@@ -276,7 +261,7 @@ async fn a_crd_is_never_pruned_and_a_kind_that_is_not_served_has_no_children() {
 async fn a_prune_goes_on_past_each_obstacle_and_reports_them_all() {
     let setup = Setup::new().await;
     let parent = parent(&setup, "parent").await;
-    reconcile(&children_by(&setup.me), &parent, &["archive", "token"])
+    keep_only(&children_by(&setup.me), &parent, &["archive", "token"])
         .await
         .unwrap();
     for (code, is_retryable) in [(403, false), (503, true)] {
@@ -291,7 +276,7 @@ async fn a_prune_goes_on_past_each_obstacle_and_reports_them_all() {
             .kind::<ServiceAccountApply>()
             .kind::<ConfigMapApply>();
         let error = assert_fails!(
-            reconcile(&children, &parent, &[]).await,
+            keep_only(&children, &parent, &[]).await,
             ApplyError::PruneUnfinished { failures, pruned, .. } if failures.len() == 2 && pruned.deleted.len() == usize::from(code == 403)
         );
         let text = error.to_string();

@@ -237,7 +237,7 @@ async fn a_delete_that_loses_a_race_is_judged_again_in_either_wording() {
 #[tokio::test]
 async fn a_list_whose_page_has_expired_is_retryable() {
     let setup = Setup::new().await;
-    let parent = crate::children::parent(&setup, "parent").await;
+    let parent = parent(&setup, "parent").await;
     let expired = setup.faulty(|_| Some(Fault::Refuse(json!({"code": 410, "reason": "Expired"}))));
     let round = Children::new(expired)
         .kind::<SecretApply>()

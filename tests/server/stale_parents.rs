@@ -6,7 +6,6 @@ use kube_apply::prelude::*;
 use kube_apply::{ApplyError, Recreate, Round};
 use serde_json::{Value, json};
 
-use crate::children::{children_by, parent};
 use crate::fixtures::*;
 use crate::operator::website::{Website, WebsiteApply};
 
