@@ -37,6 +37,8 @@ enum Task {
     },
     /// Make openapi/RELEASE.json from a server, a folder or a definitions file
     Import(import::Arguments),
+    /// Make openapi/builtin/tags.json from the struct tags in Kubernetes' Go sources
+    ImportTags(import::tags::Arguments),
     /// Compare every generated struct with k8s-openapi's, under other Kubernetes releases
     Parity {
         /// Releases such as 1.33, or `oldest` or `newest`. The default is all of them
@@ -76,6 +78,7 @@ fn run(task: Task) -> Result<()> {
         Task::Demo => demo(),
         Task::Regenerate { check } => regenerate::run(shell::root(), check),
         Task::Import(arguments) => import::run(&arguments),
+        Task::ImportTags(arguments) => import::tags::run(&arguments),
         Task::Parity { releases } => parity::run(&releases),
         Task::Crds { folder } => crds::run(&folder),
         Task::Bench(arguments) => bench::run(&arguments),

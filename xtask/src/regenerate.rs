@@ -1,6 +1,6 @@
 //! From `openapi/` to `generated/`.
 
-mod schemas;
+pub mod schemas;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -23,7 +23,7 @@ pub fn run(root: &Path, check: bool) -> Result<()> {
         });
     }
     let mut wanted = builtin::generate(&specs)?;
-    wanted.insert(schemas::FILE.into(), schemas::generate(&specs)?);
+    wanted.insert(schemas::FILE.into(), schemas::generate(root, &specs)?);
 
     let tree = root.join("generated");
     let mut present = BTreeMap::new();
@@ -125,6 +125,10 @@ mod tests {
         let mut spec = shell::read_json(&shell::root().join(&file)).unwrap();
         edit(&mut spec["components"]["schemas"]);
         shell::write(&root.path().join(file), spec.to_string()).unwrap();
+        for facts in [schemas::TAGS, schemas::DEFAULTS] {
+            let json = shell::read_json(&shell::root().join(facts)).unwrap();
+            shell::write(&root.path().join(facts), json.to_string()).unwrap();
+        }
         shell::write(&root.path().join("generated/left_over.rs"), "old").unwrap();
         root
     }
@@ -186,6 +190,15 @@ mod tests {
                 "{error}"
             );
         }
+    }
+
+    #[test]
+    fn a_default_of_no_field_fails_the_run() {
+        let error = failure(|schemas| {
+            let probe = &mut schemas["io.k8s.api.core.v1.Probe"]["properties"];
+            probe.as_object_mut().unwrap().remove("periodSeconds");
+        });
+        assert!(error.contains("core.v1.Probe.periodSeconds"), "{error}");
     }
 
     #[test]

@@ -5,19 +5,34 @@ use base64::engine::general_purpose::STANDARD;
 use k8s_openapi::jiff::Timestamp;
 use serde_json::{Map, Value};
 
-use crate::testing::json::{Place, type_name};
+use super::quantity::Quantity;
+use crate::testing::json::{Place, text, type_name};
+use crate::testing::object::time_text;
 use crate::testing::schema::{Schema, Type};
 use crate::value::is_empty_container;
 
+/// What decoding came across.
+#[derive(Default)]
+pub(in crate::testing) struct Decoded {
+    /// The paths of the unknown fields, which are dropped.
+    pub unknown: Vec<String>,
+    /// Whether a time had a fraction of a second. The server drops it only on storing the object, so
+    /// that until then the object counts as changed.
+    pub has_fraction: bool,
+    /// Whether an empty list or map is left that the server stores as `null`.
+    pub has_empty: bool,
+}
+
 impl Schema {
-    /// Drops `null`s, empty maps and lists, and unknown fields, whose paths it adds to `unknown`.
+    /// Drops the zeros that Go omits and adds those that it writes, and gives each quantity and time
+    /// its one form.
     ///
     /// The error describes a value that the struct cannot hold.
     pub fn decode(
         &self,
         value: &mut Value,
         place: &Place<'_>,
-        unknown: &mut Vec<String>,
+        found: &mut Decoded,
     ) -> Result<(), String> {
         if value.is_null() {
             *value = self.in_place_of_null();
@@ -29,23 +44,22 @@ impl Schema {
                 "cannot unmarshal {found} into field {place} of type {expected}"
             ));
         }
-        match (value, &self.items) {
-            (Value::Object(entries), _) if self.json_type == Type::Object => {
-                self.decode_entries(entries, place, unknown)
+        match (value, &self.items, &self.go.if_object) {
+            (Value::Object(entries), ..) if self.json_type == Type::Object => {
+                self.decode_entries(entries, place, found)
             }
-            (Value::Array(items), Some(schema)) => items
+            // Its own decoder reads it, which is never strict.
+            (Value::Object(entries), _, Some(schema)) => {
+                schema.decode_entries(entries, place, &mut Decoded::default())
+            }
+            (Value::Array(items), Some(schema), _) => items
                 .iter_mut()
                 .enumerate()
-                .try_for_each(|(index, item)| schema.decode(item, &place.item(index), unknown)),
-            (leaf, _) if !self.has_format(leaf) => Err(format!(
-                "field {place} is not in the format {}",
-                self.format
-            )),
-            (number @ Value::Number(_), _) if self.format == "quantity" => {
-                *number = number.to_string().into();
-                Ok(())
-            }
-            _ => Ok(()),
+                .try_for_each(|(index, item)| schema.decode(item, &place.item(index), found)),
+            _ if self.format.is_empty() => Ok(()),
+            (leaf, ..) => self
+                .decode_format(leaf, found)
+                .ok_or_else(|| format!("field {place} is not in the format {}", self.format)),
         }
     }
 
@@ -53,26 +67,66 @@ impl Schema {
         &self,
         entries: &mut Map<String, Value>,
         place: &Place<'_>,
-        unknown: &mut Vec<String>,
+        found: &mut Decoded,
     ) -> Result<(), String> {
+        for (name, zero) in &self.go.zeros {
+            if entries.get(name).is_none_or(Value::is_null) {
+                entries.insert(name.clone(), zero.clone());
+            }
+        }
         let mut outcome = Ok(());
         entries.retain(|name, value| {
             let place = place.field(name);
             let Some(schema) = self.entry(name) else {
-                unknown.push(place.to_string());
+                found.unknown.push(place.to_string());
                 return false;
             };
             let is_field = self.additional.is_none();
-            if is_field && value.is_null() {
-                return false;
+            if outcome.is_ok() && !(is_field && value.is_null()) {
+                outcome = schema.decode(value, &place, found);
             }
-            if outcome.is_ok() {
-                outcome = schema.decode(value, &place, unknown);
-            }
-            let is_collection = schema.additional.is_some() || schema.items.is_some();
-            !(is_field && is_collection && is_empty_container(value))
+            let is_empty = match &*value {
+                _ if !is_field => false,
+                Value::Null => true,
+                Value::Array(_) | Value::Object(_) => {
+                    schema.is_collection() && is_empty_container(value)
+                }
+                scalar => is_zero(scalar) && self.go.omits_zero.contains(name),
+            };
+            let stays = !is_empty || self.go.zeros.contains_key(name);
+            found.has_empty |= is_empty && stays && !value.is_null();
+            stays
         });
         outcome
+    }
+
+    /// Storage does not tell an empty list or map from none.
+    pub fn forget_empty(&self, value: &mut Value) {
+        match (value, &self.items) {
+            (Value::Object(entries), _) => {
+                for (name, entry) in entries {
+                    match self.entry(name) {
+                        Some(schema)
+                            if self.go.zeros.contains_key(name)
+                                && schema.is_collection()
+                                && is_empty_container(entry) =>
+                        {
+                            *entry = Value::Null;
+                        }
+                        Some(schema) => schema.forget_empty(entry),
+                        None => {}
+                    }
+                }
+            }
+            (Value::Array(items), Some(schema)) => {
+                items.iter_mut().for_each(|item| schema.forget_empty(item))
+            }
+            _ => {}
+        }
+    }
+
+    fn is_collection(&self) -> bool {
+        self.additional.is_some() || self.items.is_some()
     }
 
     /// A list's item and a map's value cannot be left out, so they become Go's zero value.
@@ -88,30 +142,38 @@ impl Schema {
         }
     }
 
-    /// True for a format that is not known here.
-    fn has_format(&self, leaf: &Value) -> bool {
-        match (self.format.as_str(), leaf) {
-            ("int32", Value::Number(number)) => number
-                .as_i64()
-                .is_none_or(|number| i32::try_from(number).is_ok()),
-            ("byte", Value::String(text)) => {
-                STANDARD.decode(text.replace(['\r', '\n'], "")).is_ok()
+    /// `None` if the value is not in its format.
+    fn decode_format(&self, leaf: &mut Value, found: &mut Decoded) -> Option<()> {
+        *leaf = match self.format.as_str() {
+            "int32" => i32::try_from(leaf.as_i64()?).ok()?.into(),
+            "byte" => {
+                let bytes = STANDARD.decode(text(leaf).replace(['\r', '\n'], "")).ok()?;
+                STANDARD.encode(bytes).into()
             }
-            ("date-time", Value::String(text)) => text.parse::<Timestamp>().is_ok(),
-            ("quantity", Value::String(text)) => is_quantity(text.trim()),
-            ("quantity", other) => other.is_number(),
-            _ => true,
-        }
+            "date-time" => {
+                let time: Timestamp = text(leaf).parse().ok()?;
+                found.has_fraction |= time.subsec_nanosecond() != 0;
+                time_text(time).into()
+            }
+            "micro-time" => {
+                let (_, rest) = text(leaf).split_once('.')?;
+                rest.find(['Z', '+', '-']).filter(|digits| *digits == 6)?;
+                format!("{:.6}", text(leaf).parse::<Timestamp>().ok()?).into()
+            }
+            "quantity" if leaf.is_number() => {
+                Quantity::parse(&leaf.to_string())?.to_string().into()
+            }
+            "quantity" => Quantity::parse(leaf.as_str()?)?.to_string().into(),
+            _ => return Some(()),
+        };
+        Some(())
     }
 }
 
-fn is_quantity(text: &str) -> bool {
-    const SUFFIXES: [&str; 16] = [
-        "", "n", "u", "m", "k", "M", "G", "T", "P", "E", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei",
-    ];
-    let (number, suffix) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
-    let exponent = suffix.strip_prefix(['e', 'E']);
-    number.parse::<f64>().is_ok()
-        && (SUFFIXES.contains(&suffix)
-            || exponent.is_some_and(|digits| digits.parse::<i32>().is_ok()))
+pub(super) fn is_zero(scalar: &Value) -> bool {
+    match scalar {
+        Value::String(text) => text.is_empty(),
+        Value::Bool(is_true) => !is_true,
+        other => other.as_i64() == Some(0),
+    }
 }

@@ -7,8 +7,9 @@ use std::sync::Arc;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use kube::core::GroupVersion;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
+use crate::testing::builtin::Decoded;
 use crate::testing::failure::{Failure, Result, Subject};
 use crate::testing::generated::Kind;
 use crate::testing::json::{self, Place, text};
@@ -119,26 +120,20 @@ impl Resource {
 
     /// Makes of a body what the server does on reading it, and returns the unknown fields' paths.
     pub fn decode(&self, content: &mut Value) -> Result<Vec<String>, String> {
-        let mut unknown = Vec::new();
+        let mut found = Decoded::default();
         if self.is_custom() {
-            self.schema.prune(content, &mut unknown)?;
+            self.schema.prune(content, &mut found.unknown)?;
             self.schema.fill_defaults(content);
-            return Ok(unknown);
+            return Ok(found.unknown);
         }
-        self.schema.decode(content, &Place::Root, &mut unknown)?;
-        if self.has_status && content.get("status").is_none() {
-            json::set(content, &["status"], Map::new());
-        }
+        self.schema.decode(content, &Place::Root, &mut found)?;
         if self.is("Secret") {
             let plain = json::take(content, &["stringData"]).unwrap_or_default();
             for (key, value) in json::entries(&plain) {
                 json::set(content, &["data", key], STANDARD.encode(text(value)));
             }
         }
-        if self.is("Scale") && content["spec"]["replicas"] == 0 {
-            json::take(content, &["spec", "replicas"]);
-        }
-        Ok(unknown)
+        Ok(found.unknown)
     }
 
     /// A stored object as this version shows it. A custom resource is cleaned on every read.

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::{Link, Schema};
+use crate::testing::builtin::Decoded;
 use crate::testing::json::Place;
 
 impl Schema {
@@ -41,7 +42,12 @@ impl Schema {
                         Some(Link::Owned(schema)) => {
                             schema.prune_at(entry, &place.field(name), false, unknown)
                         }
-                        Some(metadata) => metadata.decode(entry, &place.field(name), unknown),
+                        Some(metadata) => {
+                            let mut found = Decoded::default();
+                            metadata.decode(entry, &place.field(name), &mut found)?;
+                            unknown.append(&mut found.unknown);
+                            Ok(())
+                        }
                         None => Ok(()),
                     })
             }

@@ -4,6 +4,7 @@ mod alternatives;
 mod bounds;
 mod clean;
 mod formats;
+mod go_struct;
 mod pattern;
 mod position;
 mod typed;
@@ -17,6 +18,8 @@ use serde_json::{Map, Value, json};
 
 use self::alternatives::Alternatives;
 use self::bounds::Bounds;
+use self::go_struct::GoStruct;
+pub(super) use self::go_struct::Patch;
 pub(super) use self::position::Position;
 pub(super) use self::typed::Duplicates;
 use super::generated::DEFINITIONS;
@@ -43,8 +46,8 @@ pub(super) struct Schema {
     allowed: Vec<Value>,
     bounds: Bounds,
     alternatives: Alternatives,
-    /// The fields of a built-in struct that Go writes even when they are empty.
-    never_omitted: Vec<String>,
+    /// Empty for a custom resource.
+    pub go: GoStruct,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -128,7 +131,7 @@ impl Schema {
             allowed: items(&json["enum"]).to_vec(),
             bounds: Bounds::parse(json),
             alternatives: Alternatives::parse(json),
-            never_omitted: texts(&json["x-never-omitted"]),
+            go: GoStruct::parse(json),
         };
         if json["x-kubernetes-embedded-resource"] == true {
             schema.make_resource();
@@ -154,14 +157,19 @@ impl Schema {
         self.properties.get(name).or(self.additional.as_ref())
     }
 
+    /// How a strategic merge patch treats a field. `None` merges a map, and replaces a list.
+    pub fn patch(&self, field: &str) -> Option<&Patch> {
+        self.go.patches.get(field)
+    }
+
     /// What the server compares a new object with: Go's zero value, or `{}` for a custom resource.
     pub fn zero_value(&self) -> Value {
-        if self.json_type != Type::Object {
-            return Value::Null;
-        }
-        let fields = self.never_omitted.iter().filter_map(|name| {
-            let field = self.properties.get(name)?;
-            Some((name.clone(), field.zero_value()))
+        let fields = self.go.zeros.iter().map(|(name, zero)| {
+            let of_struct = self.entry(name).filter(|_| zero.is_object());
+            (
+                name.clone(),
+                of_struct.map_or_else(|| zero.clone(), |field| field.zero_value()),
+            )
         });
         fields.collect::<Map<_, _>>().into()
     }
@@ -188,6 +196,14 @@ impl Link {
         DEFINITIONS
             .binary_search_by_key(&name, |(name, _)| name)
             .map_or_else(|_| Self::Owned(Arc::default()), Self::BuiltIn)
+    }
+
+    /// The name of a built-in schema, such as `core.v1.Pod`.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Owned(_) => "",
+            Self::BuiltIn(index) => DEFINITIONS[*index].0,
+        }
     }
 
     fn parse(json: &Value) -> Self {

@@ -119,7 +119,7 @@ impl Schema {
         };
         let at = place.field("metadata");
         // An apply is stored as it is, and every read must be able to decode it.
-        match schema.decode(&mut sent.clone(), &at, &mut Vec::new()) {
+        match schema.decode(&mut sent.clone(), &at, &mut Default::default()) {
             Err(why) => causes.push(Cause::invalid(at, sent, why)),
             // The object's own is checked as that of any kind is.
             Ok(()) if matches!(place, Place::Root) => {}

@@ -2,6 +2,7 @@
 
 mod definitions;
 mod facts;
+pub mod tags;
 
 use std::path::{Path, PathBuf};
 

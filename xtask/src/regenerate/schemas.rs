@@ -2,12 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
+use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use kube_apply_codegen::builtin::Spec;
 use serde_json::{Map, Value, json};
 
+use crate::shell;
+
 pub const FILE: &str = "schemas/mod.rs";
+/// For each Go struct, the fields that are no pointers, those without `omitempty`, and the patch keys.
+pub const TAGS: &str = "openapi/builtin/tags.json";
+/// For each type, the defaults that have no condition.
+pub const DEFAULTS: &str = "openapi/builtin/defaults.json";
 
 const GVK: &str = "x-kubernetes-group-version-kind";
 const LIST_KEYS: &str = "x-kubernetes-list-map-keys";
@@ -20,7 +27,10 @@ const SCALE: &str = "io.k8s.api.autoscaling.v1.Scale";
 type Table = BTreeMap<String, Vec<usize>>;
 
 /// One file for all releases, in which a row that several have is written once.
-pub fn generate(specs: &[Spec]) -> Result<String> {
+pub fn generate(root: &Path, specs: &[Spec]) -> Result<String> {
+    let tags = shell::read_json(&root.join(TAGS))?;
+    let defaults = shell::read_json(&root.join(DEFAULTS))?;
+    check_defaults(&defaults["types"], specs)?;
     let mut minors = Table::new();
     let mut kinds = Table::new();
     let mut definitions = Table::new();
@@ -28,7 +38,7 @@ pub fn generate(specs: &[Spec]) -> Result<String> {
         let add = |table: &mut Table, row| table.entry(row).or_default().push(index);
         let minor = super::minor(&spec.release)?;
         add(&mut minors, format!("pub const MINOR: u32 = {minor};"));
-        let mut release = Release::new(&spec.json);
+        let mut release = Release::new(&spec.json, &tags["types"], &defaults["types"]);
         for row in release.kinds().with_context(|| spec.file.clone())? {
             add(&mut kinds, row);
         }
@@ -47,6 +57,23 @@ pub fn generate(specs: &[Spec]) -> Result<String> {
     code += "pub const DEFINITIONS: &[(&str, &str)] = &[\n";
     write_rows(&mut code, &definitions, specs)?;
     Ok(code + "];\n")
+}
+
+/// A default with a misspelt name would silently never apply.
+fn check_defaults(defaults: &Value, specs: &[Spec]) -> Result<()> {
+    for (name, fields) in entries(defaults) {
+        for (field, _) in entries(fields) {
+            let mut schemas = specs
+                .iter()
+                .flat_map(|spec| entries(&spec.json["components"]["schemas"]));
+            ensure!(
+                schemas.any(|(other, schema)| short_name(other) == name
+                    && schema["properties"].get(field).is_some()),
+                "{DEFAULTS} has a default for {name}.{field}, which no release has"
+            );
+        }
+    }
+    Ok(())
 }
 
 fn write_rows(code: &mut String, table: &Table, specs: &[Spec]) -> Result<()> {
@@ -69,6 +96,8 @@ fn write_rows(code: &mut String, table: &Table, specs: &[Spec]) -> Result<()> {
 struct Release<'a> {
     paths: &'a Value,
     schemas: &'a Value,
+    tags: &'a Value,
+    defaults: &'a Value,
     /// The schemas that a kind reaches.
     reached: BTreeSet<&'a str>,
     /// Each schema and field that is the key of some list. Only these keep their defaults.
@@ -76,7 +105,7 @@ struct Release<'a> {
 }
 
 impl<'a> Release<'a> {
-    fn new(spec: &'a Value) -> Self {
+    fn new(spec: &'a Value, tags: &'a Value, defaults: &'a Value) -> Self {
         let schemas = &spec["components"]["schemas"];
         let mut list_keys = BTreeSet::new();
         for (_, list) in entries(schemas).flat_map(|(_, schema)| entries(&schema["properties"])) {
@@ -86,6 +115,8 @@ impl<'a> Release<'a> {
         Self {
             paths: &spec["paths"],
             schemas,
+            tags,
+            defaults,
             reached: BTreeSet::from([SCALE]),
             list_keys,
         }
@@ -132,8 +163,9 @@ impl<'a> Release<'a> {
             .schemas
             .get(name)
             .with_context(|| format!("there is no schema {name}"))?;
-        let mut properties = Map::new();
-        let mut never_omitted = Vec::new();
+        let mut definition = json!({"type": "object", "properties": {}});
+        let tags = &self.tags[short_name(name)];
+        let mut omits_zero = Vec::new();
         for (field, property) in entries(&schema["properties"]) {
             let mut compact = self.compact(property)?;
             if let Some(default) = property.get("default")
@@ -141,18 +173,31 @@ impl<'a> Release<'a> {
             {
                 compact["default"] = default.clone();
             }
-            // Go writes out a struct that is no pointer, and a list that has no `omitempty`.
-            let is_required = items(&schema["required"]).any(|required| required == field);
-            if (property["default"].is_object() && compact.get("$ref").is_some())
-                || (is_required && property["type"] == "array")
-            {
-                never_omitted.push(field);
+            let is = |fact| items(&tags[fact]).any(|listed| listed == field);
+            match (is("noPointer"), is("noOmitempty"), zero(&compact)) {
+                // `omitempty` leaves out no struct.
+                (true, _, Zero::Struct(zero)) | (true, true, Zero::Scalar(zero)) => {
+                    definition["x-zeros"][field] = zero;
+                }
+                (_, true, _) => definition["x-zeros"][field] = Value::Null,
+                (true, false, Zero::Scalar(_)) => omits_zero.push(field),
+                (false, false, _) if compact["format"] == "byte" => omits_zero.push(field),
+                _ => {}
             }
-            properties.insert(field.to_owned(), compact);
+            // The specs' other defaults are Go's zeros.
+            let stated = property.get("default").filter(|default| {
+                ![json!(""), json!(0), json!(false), json!({})].contains(default)
+            });
+            if let Some(default) = self.defaults[short_name(name)].get(field).or(stated) {
+                definition["x-defaults"][field] = default.clone();
+            }
+            if let Some(patch) = tags["patch"].get(field) {
+                definition["x-patch"][field] = patch.clone();
+            }
+            definition["properties"][field] = compact;
         }
-        let mut definition = json!({"type": "object", "properties": properties});
-        if !never_omitted.is_empty() {
-            definition["x-never-omitted"] = never_omitted.into();
+        if !omits_zero.is_empty() {
+            definition["x-omits-zero"] = omits_zero.into();
         }
         if schema[MAP_TYPE] == "atomic" {
             definition[MAP_TYPE] = "atomic".into();
@@ -184,6 +229,11 @@ impl<'a> Release<'a> {
         Ok(match (last, map_type) {
             ("Quantity", _) => json!({"format": "quantity"}),
             ("IntOrString", _) => json!({"x-kubernetes-int-or-string": true}),
+            ("MicroTime", _) => json!({"type": "string", "format": "micro-time"}),
+            // A schema, or else a list or a boolean.
+            _ if last.starts_with("JSONSchemaPropsOr") => {
+                json!({MAP_TYPE: "atomic", "x-if-object": "apiextensions.v1.JSONSchemaProps"})
+            }
             _ if schema["type"] == "string" => self.compact(schema)?,
             _ if ["RawExtension", "FieldsV1"].contains(&last) || schema.get("type").is_none() => {
                 json!({MAP_TYPE: "atomic"})
@@ -201,13 +251,36 @@ impl<'a> Release<'a> {
     }
 }
 
+/// What Go writes for a field that is no pointer and was never set.
+enum Zero {
+    Scalar(Value),
+    Struct(Value),
+    /// A list or a map.
+    Nil,
+}
+
+fn zero(compact: &Value) -> Zero {
+    let text = |keyword| compact[keyword].as_str().unwrap_or_default();
+    match (text("type"), text("format")) {
+        (_, "quantity") => Zero::Struct("0".into()),
+        (_, "date-time" | "micro-time") => Zero::Struct(Value::Null),
+        ("string", _) => Zero::Scalar("".into()),
+        ("integer" | "number", _) => Zero::Scalar(0.into()),
+        ("boolean", _) => Zero::Scalar(false.into()),
+        _ if compact["x-kubernetes-int-or-string"] == true => Zero::Struct(0.into()),
+        _ if compact.get("$ref").or(compact.get("properties")).is_some() => Zero::Struct(json!({})),
+        ("", _) => Zero::Struct(Value::Null),
+        _ => Zero::Nil,
+    }
+}
+
 /// The name of the schema that this one refers to.
 fn target(schema: &Value) -> Option<&str> {
     schema["allOf"][0]["$ref"].as_str()?.rsplit('/').next()
 }
 
 /// The group, version and name, as in `core.v1.Pod`.
-fn short_name(name: &str) -> &str {
+pub fn short_name(name: &str) -> &str {
     let third_dot = name.rmatch_indices('.').nth(2);
     third_dot.map_or(name, |(at, _)| &name[at + 1..])
 }
