@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::difference::Difference;
 use crate::random::Dice;
 use crate::wire::{Conversation, Step, comparable, data, install, read_json, with_namespace};
 
-fn files() -> Vec<PathBuf> {
-    let mut files: Vec<_> = data("histories")
+fn files(folder: &str) -> Vec<PathBuf> {
+    let mut files: Vec<_> = data(folder)
         .read_dir()
         .unwrap()
         .map(|entry| entry.unwrap().path())
@@ -18,7 +19,7 @@ fn files() -> Vec<PathBuf> {
         file.extension()
             .is_some_and(|extension| extension == "json")
     });
-    assert!(files.len() > 100);
+    assert!(files.len() > 60);
     files.sort();
     files
 }
@@ -37,25 +38,37 @@ async fn replay(file: &Path) -> Result<(), String> {
     for (index, recorded) in history["steps"].as_array().unwrap().iter().enumerate() {
         let step = Step::deserialize(recorded).unwrap();
         let code = u16::deserialize(&recorded["code"]).unwrap();
-        let expected = comparable(code, recorded["response"].clone());
-        let (found_code, found) = conversation.ask(&step).await;
-        if (found_code, &found) != (code, &expected) {
-            let file = file.display();
-            return Err(format!(
-                "{file}, step {index}: {step}\n  real: {code} {expected}\n  fake: {found_code} {found}"
-            ));
+        let real = (code, comparable(code, recorded["response"].clone()));
+        let fake = conversation.ask(&step).await;
+        if fake != real {
+            let difference = Difference { step, real, fake };
+            return Err(format!("{}, step {index}: {difference}", file.display()));
         }
     }
     Ok(())
 }
 
-#[tokio::test]
-async fn every_history_replays() {
+async fn replay_all(folder: &str) {
     let mut failures = Vec::new();
-    for file in files() {
+    for file in files(folder) {
         failures.extend(replay(&file).await.err());
     }
-    assert!(failures.is_empty(), "{}", failures.join("\n"));
+    assert!(
+        failures.is_empty(),
+        "{}\n\n{} differ",
+        failures.join("\n\n"),
+        failures.len()
+    );
+}
+
+#[tokio::test]
+async fn every_history_replays() {
+    replay_all("histories").await;
+}
+
+#[tokio::test]
+async fn every_history_of_a_built_in_kind_replays() {
+    replay_all("builtin").await;
 }
 
 /// Replaces one value, at any depth.
@@ -87,7 +100,8 @@ async fn a_damaged_request_gets_a_status_and_leaves_the_object_readable() {
         state: 0,
         makes_mistakes: true,
     };
-    for file in files().into_iter().step_by(3) {
+    let files = [files("histories"), files("builtin")].concat();
+    for file in files.into_iter().step_by(3) {
         let history = read_json(&file);
         let mut conversation = start(&history).await;
         for recorded in history["steps"].as_array().unwrap() {

@@ -2,6 +2,7 @@
 
 mod applier;
 mod caches;
+mod difference;
 mod handle;
 mod histories;
 mod kinds;

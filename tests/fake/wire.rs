@@ -1,4 +1,5 @@
-//! Raw requests, and answers in the form that `tests/data/histories/README.md` compares.
+//! Raw requests, and answers in the form that the READMEs of `tests/data/histories` and
+//! `tests/data/builtin` compare.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -9,6 +10,8 @@ use kube_apply::testing::FakeCluster;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use testbed::Cluster;
+
+use crate::difference::Difference;
 
 pub const APPLY: &str = "application/apply-patch+yaml";
 pub const MERGE: &str = "application/merge-patch+json";
@@ -111,11 +114,13 @@ impl std::fmt::Display for Step {
 }
 
 /// One history on one server, which calls uids and resourceVersions `uid-N` and `rv-N`.
-/// A request can also say `rv-last`.
+/// A request can also say `rv-last`. What a Service is allocated becomes `ip-N` and `port-N`.
 pub struct Conversation {
     pub client: Client,
     uids: Vec<Value>,
     versions: Vec<Value>,
+    addresses: Vec<Value>,
+    ports: Vec<Value>,
     /// The latest time that an entry has shown.
     clock: Option<Timestamp>,
 }
@@ -126,6 +131,8 @@ impl Conversation {
             client,
             uids: Vec::new(),
             versions: Vec::new(),
+            addresses: Vec::new(),
+            ports: Vec::new(),
             clock: None,
         }
     }
@@ -181,7 +188,15 @@ impl Conversation {
             "rv",
             &mut self.versions,
         );
-        for pointer in ["/metadata/creationTimestamp", "/metadata/deletionTimestamp"] {
+        self.rename_known_uids(answer);
+        if let Some(spec) = answer.get_mut("spec") {
+            self.rename_allocations(spec);
+        }
+        for pointer in [
+            "/metadata/creationTimestamp",
+            "/metadata/deletionTimestamp",
+            "/status/lastPhaseTransitionTime",
+        ] {
             if let Some(time) = answer.pointer_mut(pointer) {
                 *time = "time".into();
             }
@@ -196,6 +211,39 @@ impl Conversation {
                     .map(|name| entry[name].as_str().map(str::to_owned))
             });
         }
+    }
+
+    /// A Job has its own uid in labels and in its selector.
+    fn rename_known_uids(&mut self, json: &mut Value) {
+        match json {
+            Value::Object(entries) => entries
+                .values_mut()
+                .for_each(|entry| self.rename_known_uids(entry)),
+            Value::Array(items) => items
+                .iter_mut()
+                .for_each(|item| self.rename_known_uids(item)),
+            _ if self.uids.contains(json) => rename(Some(json), "uid", &mut self.uids),
+            _ => {}
+        }
+    }
+
+    fn rename_allocations(&mut self, spec: &mut Value) {
+        let is_address = |ip: &&mut Value| ip.as_str().is_some_and(|ip| ip.starts_with("10.96."));
+        let is_node_port = |port: &&mut Value| matches!(port.as_u64(), Some(30000..=32767));
+        let mut address =
+            |ip: Option<&mut Value>| rename(ip.filter(is_address), "ip", &mut self.addresses);
+        let mut node_port =
+            |port: Option<&mut Value>| rename(port.filter(is_node_port), "port", &mut self.ports);
+        address(spec.get_mut("clusterIP"));
+        if let Some(Value::Array(ips)) = spec.get_mut("clusterIPs") {
+            ips.iter_mut().for_each(|ip| address(Some(ip)));
+        }
+        if let Some(Value::Array(ports)) = spec.get_mut("ports") {
+            ports
+                .iter_mut()
+                .for_each(|port| node_port(port.get_mut("nodePort")));
+        }
+        node_port(spec.get_mut("healthCheckNodePort"));
     }
 }
 
@@ -234,7 +282,7 @@ pub struct Pair {
     real: Conversation,
     fake: Conversation,
     /// The steps that the two answered differently.
-    pub differences: Vec<String>,
+    pub differences: Vec<Difference>,
 }
 
 impl Pair {
@@ -278,9 +326,11 @@ impl Pair {
             _ => (*code, answer.clone()),
         });
         if expected != found {
-            let [expected, found] = [expected, found].map(|(code, json)| format!("{code} {json}"));
-            self.differences
-                .push(format!("{step}\n  real: {expected}\n  fake: {found}"));
+            self.differences.push(Difference {
+                step,
+                real: expected,
+                fake: found,
+            });
         }
         real
     }
@@ -296,10 +346,7 @@ impl Pair {
 
     #[track_caller]
     pub fn assert_same(&self) {
-        assert!(
-            self.differences.is_empty(),
-            "{}",
-            self.differences.join("\n")
-        );
+        let differences: Vec<_> = self.differences.iter().map(Difference::to_string).collect();
+        assert!(differences.is_empty(), "{}", differences.join("\n"));
     }
 }

@@ -30,7 +30,7 @@ async fn run(real: &Cluster, subject: &Subject, seed: u64) -> Result<Vec<u16>, S
         let step = author.step(&live);
         let (code, answer) = pair.ask(step.clone()).await;
         if let Some(difference) = pair.differences.pop() {
-            return Err(history + &difference);
+            return Err(format!("{history}{difference}"));
         }
         history += &format!("{code} {step}\n");
         codes.push(code);

@@ -27,10 +27,7 @@ async fn agree_about(
 ) {
     for (expected, step) in steps {
         let (code, answer) = pair.ask_about(step.clone(), &part).await;
-        if code != expected {
-            let difference = format!("{step}\n  expected: {expected}\n  real: {code} {answer}");
-            pair.differences.push(difference);
-        }
+        assert_eq!(code, expected, "{step}\n  real: {answer}");
     }
     pair.assert_same();
 }
