@@ -21,7 +21,7 @@ pub struct Cluster {
     pub client: Client,
     /// The namespace, whose name is also free for cluster-scoped objects.
     pub namespace: String,
-    kubeconfig: PathBuf,
+    kubeconfig: Option<PathBuf>,
 }
 
 impl Cluster {
@@ -52,16 +52,32 @@ impl Cluster {
         Self::on(kubeconfig.into()).await
     }
 
+    /// Like [`Self::new`], on a server with default features, which lives as long as this process.
+    pub async fn with_default_features() -> Self {
+        static SERVER: OnceLock<Server> = OnceLock::new();
+        let start = || Server::start_with_default_features().expect("this test needs a server");
+        Self::on(SERVER.get_or_init(start).kubeconfig()).await
+    }
+
+    /// Like [`Self::new`], on whatever server this client talks to, which may be a fake.
+    pub async fn behind(client: Client) -> Self {
+        let service = tower::service_fn(move |request| {
+            let client = client.clone();
+            async move { client.send(request).await }
+        });
+        Self::in_default_namespace(Client::new(service, new_namespace()), None).await
+    }
+
     async fn on(kubeconfig: PathBuf) -> Self {
-        static COUNT: AtomicU32 = AtomicU32::new(0);
-        let namespace = format!(
-            "test-{}-{}",
-            std::process::id(),
-            COUNT.fetch_add(1, Ordering::Relaxed)
-        );
+        let client = connect(&kubeconfig, &new_namespace(), None).await;
+        Self::in_default_namespace(client, Some(kubeconfig)).await
+    }
+
+    /// Makes the client's default namespace.
+    async fn in_default_namespace(client: Client, kubeconfig: Option<PathBuf>) -> Self {
         let cluster = Self {
-            client: connect(&kubeconfig, &namespace, None).await,
-            namespace,
+            namespace: client.default_namespace().to_owned(),
+            client,
             kubeconfig,
         };
         let body = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": cluster.namespace}});
@@ -74,7 +90,11 @@ impl Cluster {
 
     /// A client that acts as a user with no rights but those that a test grants.
     pub async fn client_of(&self, user: &str) -> Client {
-        connect(&self.kubeconfig, &self.namespace, Some(user)).await
+        let kubeconfig = self
+            .kubeconfig
+            .as_ref()
+            .expect("this test needs a real server");
+        connect(kubeconfig, &self.namespace, Some(user)).await
     }
 
     /// The objects of a kind in the namespace.
@@ -153,6 +173,12 @@ impl Cluster {
             eventually("the CRD is served", is_listed).await;
         }
     }
+}
+
+fn new_namespace() -> String {
+    static COUNT: AtomicU32 = AtomicU32::new(0);
+    let number = COUNT.fetch_add(1, Ordering::Relaxed);
+    format!("test-{}-{number}", std::process::id())
 }
 
 async fn connect(kubeconfig: &Path, namespace: &str, user: Option<&str>) -> Client {

@@ -34,6 +34,12 @@ impl Server {
         )
     }
 
+    /// Starts a server with Kubernetes' default API groups and features, and its default admission
+    /// except `ServiceAccount`, which needs a controller.
+    pub fn start_with_default_features() -> Result<Self> {
+        Self::start_with("--disable-admission-plugins=ServiceAccount")
+    }
+
     /// Starts a server with Kubernetes' default admission, and the controllers that collect garbage
     /// and make service accounts.
     pub fn start_with_controllers() -> Result<Self> {

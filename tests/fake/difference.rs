@@ -1,56 +1,54 @@
 //! Says where two answers to one request differ.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use serde_json::Value;
 
-use crate::wire::Step;
+use crate::wire::{Answer, Step};
 
-/// A request, with the HTTP status and the comparable answer of each server.
+/// A request, and the answer of each server.
 pub struct Difference {
     pub step: Step,
-    pub real: (u16, Value),
-    pub fake: (u16, Value),
+    pub real: Answer,
+    pub fake: Answer,
 }
 
 /// One place in which the answers differ.
 pub struct Mismatch {
     /// A path in the object, or a cause that only one server gave.
     pub place: String,
-    /// What each server has there, unless the place says it.
+    /// What each server has there, or the cause's message.
     pub values: String,
 }
 
 impl Difference {
+    pub fn is_between_refusals(&self) -> bool {
+        self.real.code >= 300 && self.fake.code >= 300
+    }
+
     pub fn mismatches(&self) -> Vec<Mismatch> {
-        let ((real_code, real), (fake_code, fake)) = (&self.real, &self.fake);
+        let Self { real, fake, .. } = self;
         let mut mismatches = Vec::new();
-        if *real_code < 300 && *fake_code < 300 {
-            compare("", Some(real), Some(fake), &mut mismatches);
-        } else {
-            for (server, one, other) in [("real", real, fake), ("fake", fake, real)] {
-                let (one, other) = (causes(one), causes(other));
-                mismatches.extend(one.difference(&other).map(|cause| Mismatch {
-                    place: format!("only {server}: {cause}"),
-                    values: String::new(),
-                }));
-            }
+        if real.code < 300 && fake.code < 300 {
+            compare("", Some(&real.body), Some(&fake.body), &mut mismatches);
+        }
+        for (server, one, other) in [("real", real, fake), ("fake", fake, real)] {
+            let others = causes(other);
+            let only = causes(one)
+                .into_iter()
+                .filter(|(cause, _)| !others.contains_key(cause));
+            mismatches.extend(only.map(|(cause, message)| Mismatch {
+                place: format!("only {server}: {cause}"),
+                values: message,
+            }));
         }
         if mismatches.is_empty() {
-            let error = |code, json: &Value| {
-                if code < 300 {
-                    String::new()
-                } else {
-                    json.to_string()
-                }
-            };
             mismatches.push(Mismatch {
-                place: format!("status {real_code}, not {fake_code}"),
+                place: format!("real {}, fake {}", real.code, fake.code),
                 values: format!(
                     "real {} fake {}",
-                    error(*real_code, real),
-                    error(*fake_code, fake)
+                    real.body["message"], fake.body["message"]
                 ),
             });
         }
@@ -63,7 +61,7 @@ impl fmt::Display for Difference {
         write!(
             f,
             "{}\n  real {}, fake {}",
-            self.step, self.real.0, self.fake.0
+            self.step, self.real.code, self.fake.code
         )?;
         for Mismatch { place, values } in self.mismatches() {
             write!(f, "\n  {place}  {values}")?;
@@ -72,9 +70,21 @@ impl fmt::Display for Difference {
     }
 }
 
-fn causes(answer: &Value) -> BTreeSet<&str> {
-    let causes = answer["causes"].as_array().into_iter().flatten();
-    causes.filter_map(Value::as_str).collect()
+/// The message of each cause, by its reason and field.
+fn causes(answer: &Answer) -> BTreeMap<String, String> {
+    let text = |json: &Value| json.as_str().unwrap_or_default().to_owned();
+    let causes = answer.body["details"]["causes"]
+        .as_array()
+        .into_iter()
+        .flatten();
+    causes
+        .map(|cause| {
+            (
+                format!("{} {}", text(&cause["reason"]), text(&cause["field"])),
+                text(&cause["message"]),
+            )
+        })
+        .collect()
 }
 
 fn compare(path: &str, real: Option<&Value>, fake: Option<&Value>, found: &mut Vec<Mismatch>) {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::difference::Difference;
 use crate::random::Dice;
-use crate::wire::{Conversation, Step, comparable, data, install, read_json, with_namespace};
+use crate::wire::{Answer, Conversation, Step, data, install, read_json, with_namespace};
 
 fn files(folder: &str) -> Vec<PathBuf> {
     let mut files: Vec<_> = data(folder)
@@ -38,9 +38,12 @@ async fn replay(file: &Path) -> Result<(), String> {
     for (index, recorded) in history["steps"].as_array().unwrap().iter().enumerate() {
         let step = Step::deserialize(recorded).unwrap();
         let code = u16::deserialize(&recorded["code"]).unwrap();
-        let real = (code, comparable(code, recorded["response"].clone()));
-        let fake = conversation.ask(&step).await;
-        if fake != real {
+        let real = Answer {
+            code,
+            body: recorded["response"].clone(),
+        };
+        let fake = conversation.answer(&step).await;
+        if fake.comparable() != real.comparable() {
             let difference = Difference { step, real, fake };
             return Err(format!("{}, step {index}: {difference}", file.display()));
         }

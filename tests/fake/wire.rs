@@ -138,13 +138,17 @@ impl Conversation {
     }
 
     pub async fn ask(&mut self, step: &Step) -> (u16, Value) {
+        self.answer(step).await.comparable()
+    }
+
+    pub async fn answer(&mut self, step: &Step) -> Answer {
         let mut step = step.clone();
         self.resolve(&mut step.body);
         let (code, mut answer) = step.send(&self.client).await;
         if code < 300 {
             self.normalize(&mut answer);
         }
-        (code, comparable(code, answer))
+        Answer { code, body: answer }
     }
 
     fn resolve(&self, json: &mut Value) {
@@ -256,6 +260,18 @@ fn rename(value: Option<&mut Value>, prefix: &str, seen: &mut Vec<Value>) {
     *value = format!("{prefix}-{}", index + 1).into();
 }
 
+/// An HTTP status, with a normalised object or the whole `Status` of an error.
+pub struct Answer {
+    pub code: u16,
+    pub body: Value,
+}
+
+impl Answer {
+    pub fn comparable(&self) -> (u16, Value) {
+        (self.code, comparable(self.code, self.body.clone()))
+    }
+}
+
 /// All of a success. Of an error, its reason and causes, and their messages only for field conflicts.
 pub fn comparable(code: u16, answer: Value) -> Value {
     if code < 300 {
@@ -315,24 +331,22 @@ impl Pair {
 
     /// Compares only a part of a successful answer.
     pub async fn ask_about(&mut self, step: Step, part: impl Fn(&Value) -> Value) -> (u16, Value) {
-        let real = self.real.ask(&step).await;
+        let mut real = self.real.answer(&step).await;
         // A new time alone can reorder the entries, and so make a write.
         if let Some(time) = self.real.clock {
             self.cluster.set_time(time);
         }
-        let fake = self.fake.ask(&step).await;
-        let [expected, found] = [&real, &fake].map(|(code, answer)| match code {
-            ..300 => (*code, part(answer)),
-            _ => (*code, answer.clone()),
-        });
-        if expected != found {
-            self.differences.push(Difference {
-                step,
-                real: expected,
-                fake: found,
-            });
+        let mut fake = self.fake.answer(&step).await;
+        let whole = real.comparable();
+        for answer in [&mut real, &mut fake] {
+            if answer.code < 300 {
+                answer.body = part(&answer.body);
+            }
         }
-        real
+        if real.comparable() != fake.comparable() {
+            self.differences.push(Difference { step, real, fake });
+        }
+        whole
     }
 
     /// Waits until the real server's cache has the last write. An idle write is judged by that cache.

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 /// SplitMix64, so that a seed means the same history with any version of any crate.
 pub struct Dice {
     pub state: u64,
-    /// Whether to make wrong and zero values, which the fake leaves as they are in a built-in kind.
+    /// Whether to make wrong values.
     pub makes_mistakes: bool,
 }
 
@@ -21,7 +21,7 @@ impl Dice {
         self.below(count) == 0
     }
 
-    fn mistake_in(&mut self, count: usize) -> bool {
+    pub fn mistake_in(&mut self, count: usize) -> bool {
         self.makes_mistakes && self.one_in(count)
     }
 
@@ -30,7 +30,7 @@ impl Dice {
     }
 
     /// Some of the options, in any order.
-    fn some<T: Clone>(&mut self, options: &[T], at_most: usize) -> Vec<T> {
+    pub fn some<T: Clone>(&mut self, options: &[T], at_most: usize) -> Vec<T> {
         let mut rest = options.to_vec();
         let count = self.below(at_most.min(rest.len()) + 1);
         (0..count)

@@ -1,12 +1,12 @@
 //! Seeded random histories, sent to the real server and to the fake.
 //!
-//! `FAKE_HISTORIES=5000` sets how many.
+//! `FAKE_HISTORIES=5000` sets how many. `FAKE_SEED=17` runs just that one, and prints its requests.
 
 mod author;
+mod built_in;
 mod dice;
+mod digest;
 mod subjects;
-
-use std::collections::BTreeMap;
 
 use futures::{StreamExt, stream};
 use serde_json::Value;
@@ -14,69 +14,97 @@ use testbed::Cluster;
 
 use self::author::Author;
 pub use self::dice::Dice;
+use self::digest::Digest;
 use self::subjects::Subject;
-use crate::wire::Pair;
+use crate::difference::Difference;
+use crate::wire::{Pair, Step};
 
-const STEPS: usize = 14;
+struct History {
+    /// Each request, with the status of the real server's answer.
+    steps: Vec<(u16, Step)>,
+    differences: Vec<Difference>,
+}
 
-/// Returns the status of each answer, or the history up to the first difference.
-async fn run(real: &Cluster, subject: &Subject, seed: u64) -> Result<Vec<u16>, String> {
+/// Stops early if the two servers may hold different objects.
+async fn run(real: &Cluster, subject: &Subject, seed: u64, length: usize) -> History {
     let mut author = Author::new(subject, &real.namespace, seed);
     let mut pair = Pair::new(real, subject.crd.as_ref()).await;
     let mut live = Value::Null;
-    let mut history = format!("seed {seed}:\n");
-    let mut codes = Vec::new();
-    for _ in 0..STEPS {
+    let mut steps = Vec::new();
+    while steps.len() < length && pair.differences.iter().all(Difference::is_between_refusals) {
         let step = author.step(&live);
         let (code, answer) = pair.ask(step.clone()).await;
-        if let Some(difference) = pair.differences.pop() {
-            return Err(format!("{history}{difference}"));
-        }
-        history += &format!("{code} {step}\n");
-        codes.push(code);
-        if code < 300 && !step.path.contains("dryRun") {
+        if code < 300 && !step.path.contains("dryRun") && answer != live {
             pair.await_cache(&author.object()).await;
-            live = if answer["kind"] == "Status" {
-                Value::Null
-            } else {
-                answer
-            };
+            let is_gone = answer["kind"] == "Status";
+            live = if is_gone { Value::Null } else { answer };
+        }
+        steps.push((code, step));
+    }
+    History {
+        steps,
+        differences: pair.differences,
+    }
+}
+
+fn setting(name: &str) -> Option<u64> {
+    Some(std::env::var(name).ok()?.parse().expect(name))
+}
+
+/// Runs `count` histories of `length` requests, about each subject in turn.
+async fn compare(real: &Cluster, subjects: &[Subject], count: u64, length: usize) {
+    let only_seed = setting("FAKE_SEED");
+    let count = setting("FAKE_HISTORIES").unwrap_or(count);
+    let seeds = only_seed.map_or(0..count, |seed| seed..seed + 1);
+    let mut histories = stream::iter(seeds)
+        .map(async |seed| {
+            let subject = &subjects[seed as usize % subjects.len()];
+            (seed, subject, run(real, subject, seed, length).await)
+        })
+        .buffered(8);
+    let mut digest = Digest::default();
+    while let Some((seed, subject, history)) = histories.next().await {
+        for (code, step) in &history.steps {
+            *digest.codes.entry(*code).or_default() += 1;
+            if only_seed.is_some() {
+                println!("{code} {step}");
+            }
+        }
+        for difference in &history.differences {
+            digest.add(&subject.plural, seed, difference);
+            if only_seed.is_some() {
+                println!("\n{difference}");
+            }
         }
     }
-    Ok(codes)
+    println!("{digest}");
+    assert!(
+        !digest.has_differences(),
+        "the answers differ; FAKE_SEED shows one history"
+    );
+    if only_seed.is_none() {
+        for code in [200, 201, 409, 422] {
+            assert!(
+                digest.codes.contains_key(&code),
+                "no history led to a {code}"
+            );
+        }
+    }
 }
 
 #[tokio::test]
-async fn random_histories_get_the_real_servers_answers() {
-    let count = std::env::var("FAKE_HISTORIES").map_or(48, |count| count.parse().unwrap());
+async fn histories_of_custom_resources_get_the_real_servers_answers() {
     let real = Cluster::new().await;
-    let subjects = subjects::all();
+    let subjects = subjects::custom_resources();
     for crd in subjects.iter().filter_map(|subject| subject.crd.as_ref()) {
         real.install(crd).await;
     }
+    compare(&real, &subjects, 48, 14).await;
+}
 
-    let histories = (0..count).zip(subjects.iter().cycle());
-    let mut outcomes = stream::iter(histories)
-        .map(|(seed, subject)| run(&real, subject, seed))
-        .buffered(4);
-    let mut answers = BTreeMap::<u16, u64>::new();
-    let mut failures = Vec::new();
-    while let Some(outcome) = outcomes.next().await {
-        match outcome {
-            Ok(codes) => codes
-                .into_iter()
-                .for_each(|code| *answers.entry(code).or_default() += 1),
-            Err(history) => failures.push(history),
-        }
-    }
-    println!("{count} histories; answers by status: {answers:?}");
-    assert!(
-        failures.is_empty(),
-        "{}\n\n{} differ",
-        failures.join("\n\n"),
-        failures.len()
-    );
-    for code in [200, 201, 409, 422] {
-        assert!(answers.contains_key(&code), "no history led to a {code}");
-    }
+#[tokio::test]
+async fn histories_of_built_in_kinds_get_the_real_servers_answers() {
+    let subjects = built_in::all();
+    let real = Cluster::with_default_features().await;
+    compare(&real, &subjects, 5 * subjects.len() as u64, 6).await;
 }

@@ -2,25 +2,34 @@
 
 use serde_json::{Value, json};
 
+use super::dice::Dice;
 use crate::wire::{data, read_json};
+
+/// A JSON pointer, and what its values are drawn from.
+pub type Field = (String, Value);
 
 pub struct Subject {
     pub crd: Option<Value>,
     /// The group and version's path.
-    pub root: &'static str,
+    pub root: String,
     pub plural: String,
+    pub is_cluster_scoped: bool,
     /// What every body has.
     pub base: Value,
-    /// The JSON pointers of the fields that vary, with their schemas.
-    pub fields: Vec<(String, Value)>,
-    /// The schema of the status, if that has a subresource.
+    /// A history draws a few fields of each group once, and then seldom changes them.
+    pub steady: Vec<Vec<Field>>,
+    /// A history picks a few fields of each group, and draws them anew for each body.
+    pub changing: Vec<Vec<Field>>,
+    /// What the status is drawn from, if that has a subresource.
     pub status: Option<Value>,
+    /// Draws from a schema, or from a pool.
+    pub draw: fn(&mut Dice, &Value) -> Value,
 }
 
 /// Widget has every kind of list and map, and so gets most of the histories.
-pub fn all() -> Vec<Subject> {
+pub fn custom_resources() -> Vec<Subject> {
     let mut subjects: Vec<_> = (0..6).map(|_| custom("widget")).collect();
-    subjects.extend([custom("gadget"), custom("blob"), deployment(), secret()]);
+    subjects.extend([custom("gadget"), custom("blob")]);
     subjects
 }
 
@@ -45,99 +54,14 @@ fn custom(name: &str) -> Subject {
         fields.push(("/status".to_owned(), properties["status"].clone()));
     }
     Subject {
-        root: "/apis/example.com/v1",
+        root: "/apis/example.com/v1".to_owned(),
+        is_cluster_scoped: false,
         plural: format!("{name}s"),
         base: json!({"apiVersion": "example.com/v1", "kind": crd["spec"]["names"]["kind"]}),
-        fields,
+        steady: Vec::new(),
+        changing: vec![fields],
+        draw: Dice::value,
         status,
         crd: Some(crd),
-    }
-}
-
-fn map_of(values: Value) -> Value {
-    json!({"type": "object", "nullable": true, "additionalProperties": values})
-}
-
-fn keyed(key: &str, properties: Value) -> Value {
-    let item = json!({"type": "object", "required": [key], "properties": properties});
-    json!({"type": "array", "nullable": true, "x-kubernetes-list-map-keys": [key], "items": item})
-}
-
-/// It spells out every default.
-fn deployment() -> Subject {
-    let string = json!({"type": "string"});
-    let container = json!({
-        "name": "web",
-        "image": "web",
-        "imagePullPolicy": "Always",
-        "resources": {},
-        "terminationMessagePath": "/dev/termination-log",
-        "terminationMessagePolicy": "File",
-    });
-    let spec = json!({
-        "replicas": 1,
-        "progressDeadlineSeconds": 600,
-        "revisionHistoryLimit": 10,
-        "selector": {"matchLabels": {"app": "web"}},
-        "strategy": {"type": "Recreate"},
-        "template": {"metadata": {"labels": {"app": "web"}}, "spec": {
-            "containers": [container],
-            "dnsPolicy": "ClusterFirst",
-            "restartPolicy": "Always",
-            "schedulerName": "default-scheduler",
-            "securityContext": {},
-            "terminationGracePeriodSeconds": 30,
-        }},
-    });
-    let pod = "/spec/template/spec";
-    let strings = json!({"type": "array", "nullable": true, "items": string});
-    let fields = [
-        ("/metadata/annotations".to_owned(), map_of(string.clone())),
-        ("/spec/minReadySeconds".to_owned(), json!({"enum": [1, 2]})),
-        (
-            "/spec/template/metadata/annotations".to_owned(),
-            map_of(string.clone()),
-        ),
-        (format!("{pod}/nodeSelector"), map_of(string.clone())),
-        (
-            format!("{pod}/imagePullSecrets"),
-            keyed("name", json!({"name": string})),
-        ),
-        (
-            format!("{pod}/dnsConfig"),
-            json!({"type": "object", "properties": {"searches": strings}}),
-        ),
-        (format!("{pod}/containers/0/args"), strings),
-        (
-            format!("{pod}/containers/0/env"),
-            keyed("name", json!({"name": string, "value": string})),
-        ),
-    ];
-    Subject {
-        crd: None,
-        root: "/apis/apps/v1",
-        plural: "deployments".to_owned(),
-        base: json!({"apiVersion": "apps/v1", "kind": "Deployment", "spec": spec}),
-        fields: fields.into(),
-        status: Some(
-            json!({"type": "object", "properties": {"replicas": {"enum": [1, 2]}, "observedGeneration": {"enum": [1, 2]}}}),
-        ),
-    }
-}
-
-fn secret() -> Subject {
-    Subject {
-        crd: None,
-        root: "/api/v1",
-        plural: "secrets".to_owned(),
-        base: json!({"apiVersion": "v1", "kind": "Secret", "type": "Opaque"}),
-        fields: vec![
-            (
-                "/data".to_owned(),
-                map_of(json!({"enum": ["cA==", "cQ=="]})),
-            ),
-            ("/stringData".to_owned(), map_of(json!({"type": "string"}))),
-        ],
-        status: None,
     }
 }
