@@ -8,3 +8,8 @@ mod pruning;
 mod recreate;
 #[path = "../support/mod.rs"]
 mod support;
+
+/// The cluster of a `Setup`.
+async fn cluster() -> testbed::Cluster {
+    testbed::Cluster::with_controllers().await
+}

@@ -240,7 +240,8 @@ async fn a_child_that_is_made_once_gets_its_label_back_and_keeps_the_rest() {
 #[tokio::test]
 async fn a_cluster_scoped_parents_child_needs_a_namespace_that_a_prune_looks_in() {
     let setup = Setup::new().await;
-    let (here, there) = (&setup.cluster.namespace, &Cluster::new().await.namespace);
+    let elsewhere = Cluster::behind(setup.cluster.client.clone()).await;
+    let (here, there) = (&setup.cluster.namespace, &elsewhere.namespace);
     let parent = Api::<Namespace>::all(setup.cluster.client.clone())
         .get(here)
         .await

@@ -26,8 +26,9 @@ pub struct Setup {
 }
 
 impl Setup {
+    /// Each test binary says which server this is on.
     pub async fn new() -> Self {
-        Self::on(Cluster::new().await)
+        Self::on(crate::cluster().await)
     }
 
     pub fn on(cluster: Cluster) -> Self {

@@ -1,4 +1,6 @@
 //! Tests on a real kube-apiserver. They share one, and take a namespace each.
+//!
+//! `tests/fake` runs `children`, `migration`, `pruning`, `recreate` and `stale_parents` on the fake too.
 
 mod apply;
 mod caches;
@@ -20,12 +22,14 @@ mod if_absent;
 mod if_changed;
 mod law;
 mod migration;
+mod migration_from_kubectl;
 mod modify;
 mod operator;
 mod paths;
 mod pruning;
 mod ready_columns;
 mod recreate;
+mod recreate_policies;
 mod refusals;
 mod resending;
 mod results;
@@ -36,3 +40,10 @@ mod stories;
 mod subresources;
 #[path = "../support/mod.rs"]
 mod support;
+#[path = "../../examples/operator/website.rs"]
+mod website;
+
+/// The cluster of a `Setup`.
+async fn cluster() -> testbed::Cluster {
+    testbed::Cluster::new().await
+}

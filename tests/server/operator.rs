@@ -16,12 +16,10 @@ use testbed::{Fault, Proxy, Seen, eventually};
 use tokio::task::JoinSet;
 
 use crate::fixtures::*;
-use website::{Website, WebsiteApply};
+use crate::website::{self, Website, WebsiteApply};
 
 #[path = "../../examples/operator/controller.rs"]
 mod controller;
-#[path = "../../examples/operator/website.rs"]
-pub mod website;
 
 /// Dropping the result kills the operator.
 fn start(client: &Client) -> JoinSet<Result<(), ApplyError>> {

@@ -7,7 +7,7 @@ use kube_apply::{ApplyError, Recreate, Round};
 use serde_json::{Value, json};
 
 use crate::fixtures::*;
-use crate::operator::website::{Website, WebsiteApply};
+use crate::website::{Website, WebsiteApply};
 
 /// A Website with one child, which no later round wants.
 async fn with_a_child() -> (Setup, Website) {
