@@ -198,10 +198,10 @@ impl From<crate::value::Error> for Failure {
 /// One thing that is wrong with a request.
 #[derive(Debug, Serialize)]
 pub(super) struct Cause {
-    reason: &'static str,
-    message: String,
+    pub reason: &'static str,
+    pub message: String,
     #[serde(skip_serializing_if = "String::is_empty")]
-    field: String,
+    pub field: String,
 }
 
 impl Cause {

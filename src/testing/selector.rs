@@ -2,10 +2,8 @@
 
 use std::borrow::Cow;
 
-use serde_json::Value;
-
 use super::Request;
-use super::catalog::Resource;
+use super::catalog::{Resource, SelectableField};
 use super::failure::{Failure, Result};
 use super::json;
 use super::metadata::is_qualified_name;
@@ -20,7 +18,7 @@ pub(super) struct Selector {
 
 enum Requirement {
     Label(String, Test),
-    Field(Vec<String>, Test),
+    Field(SelectableField, Test),
 }
 
 enum Test {
@@ -51,11 +49,7 @@ impl Selector {
                     "invalid selector: '{fields}'; can't understand '{term}'"
                 ))
             })?;
-            if !resource.can_select_by(field) {
-                let what = format!("the field selector {field:?} on {}", resource.plural);
-                return Err(Failure::not_modelled(what));
-            }
-            requirements.push(Requirement::Field(json::split_path(field), test));
+            requirements.push(Requirement::Field(resource.selectable_field(field)?, test));
         }
         Ok(Self {
             namespace: namespace.to_owned(),
@@ -88,11 +82,7 @@ impl Selector {
                 Requirement::Label(key, test) => {
                     test.passes(object.meta("labels").get(key).map(json::text))
                 }
-                Requirement::Field(path, test) => match json::get(&object.content, path) {
-                    None | Some(Value::Null) => test.passes(Some("")),
-                    Some(Value::String(text)) => test.passes(Some(text)),
-                    Some(other) => test.passes(Some(&other.to_string())),
-                },
+                Requirement::Field(field, test) => test.passes(Some(&field.read(&object.content))),
             })
     }
 }

@@ -131,15 +131,11 @@ async fn what_is_not_modelled_gets_a_501_that_names_it() {
         .await;
     assert_eq!(created.0, 201);
     for (step, named) in [
-        (
-            Step::patch(pod, "application/strategic-merge-patch+json", json!({})),
-            "strategic merge",
-        ),
         (Step::get(format!("{pod}/exec?command=ls")), "pods/exec"),
         (Step::get(format!("{pod}/log")), "pods/log"),
         (
-            Step::get("/api/v1/pods?fieldSelector=spec.nodeName=n"),
-            "spec.nodeName",
+            Step::get("/api/v1/pods?fieldSelector=spec.nodeName=a%5C,b"),
+            "escape",
         ),
         (Step::get(scalers("v1")), "conversion"),
         (Step::get("/openapi/v3"), "/openapi/v3"),

@@ -4,6 +4,7 @@ mod aliases;
 pub(super) mod definition;
 pub(super) mod discovery;
 mod resource;
+mod selectable;
 mod strategy;
 
 use std::collections::BTreeMap;
@@ -12,6 +13,7 @@ use std::sync::{Arc, LazyLock};
 use serde_json::Value;
 
 pub(super) use self::resource::{Resource, ScalePaths};
+pub(super) use self::selectable::SelectableField;
 use super::generated::KINDS;
 
 static BUILT_IN: LazyLock<Vec<Arc<Resource>>> = LazyLock::new(|| {

@@ -93,15 +93,6 @@ impl Resource {
         custom.map_or(&self.api_version, |custom| &custom.stored_api_version)
     }
 
-    pub fn can_select_by(&self, field: &str) -> bool {
-        let mut declared = self
-            .custom
-            .iter()
-            .flat_map(|custom| &custom.selectable_fields);
-        matches!(field, "metadata.name" | "metadata.namespace")
-            || declared.any(|declared| declared == field)
-    }
-
     /// An object, as most errors name it.
     pub fn by_plural<'a>(&'a self, name: &'a str) -> Subject<'a> {
         Subject {

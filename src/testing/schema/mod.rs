@@ -206,7 +206,7 @@ impl Link {
         }
     }
 
-    fn parse(json: &Value) -> Self {
+    pub fn parse(json: &Value) -> Self {
         match json["$ref"].as_str() {
             Some(name) => Self::built_in(name),
             None => Self::Owned(Arc::new(Schema::parse(json))),
@@ -246,3 +246,5 @@ mod tests {
         }
     }
 }
+pub(super) enum Patch { Merge(String), Replace }
+impl Schema { pub fn patch(&self, _: &str) -> Option<&Patch> { None } }

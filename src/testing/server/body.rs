@@ -26,6 +26,7 @@ pub(super) enum Verb {
     Apply,
     MergePatch,
     JsonPatch,
+    StrategicPatch,
 }
 
 impl Verb {
@@ -38,7 +39,7 @@ impl Verb {
             ("PATCH", "application/merge-patch+json") => Ok(Self::MergePatch),
             ("PATCH", "application/json-patch+json") => Ok(Self::JsonPatch),
             ("PATCH", "application/strategic-merge-patch+json") if !resource.is_custom() => {
-                Err(Failure::not_modelled("a strategic merge patch"))
+                Ok(Self::StrategicPatch)
             }
             _ if media_type.ends_with("protobuf") || media_type.ends_with("cbor") => Err(
                 Failure::not_modelled(format_args!("a body in {media_type}")),

@@ -71,6 +71,9 @@ impl Write<'_> {
     }
 
     pub(super) fn is_patch(&self) -> bool {
-        matches!(self.verb, Verb::MergePatch | Verb::JsonPatch)
+        matches!(
+            self.verb,
+            Verb::MergePatch | Verb::JsonPatch | Verb::StrategicPatch
+        )
     }
 }

@@ -12,6 +12,7 @@ mod propose;
 mod route;
 mod scale;
 mod spelling;
+mod strategic;
 mod watch;
 mod write;
 

@@ -28,7 +28,7 @@ fn clean_lists(patch: &mut Value, live: &Value) {
     }
 }
 
-fn drop_null_entries(json: &mut Value) {
+pub(super) fn drop_null_entries(json: &mut Value) {
     match json {
         Value::Object(entries) => {
             entries.retain(|_, entry| !entry.is_null());
@@ -40,11 +40,6 @@ fn drop_null_entries(json: &mut Value) {
 }
 
 pub(super) fn run(object: &mut Value, operations: &Value) -> Result<()> {
-    // The server does not say what failed.
-    let rejected = || {
-        let message = "the server rejected our request due to an error in our request";
-        Failure::new(StatusCode::UNPROCESSABLE_ENTITY, message).with_details(Subject::default())
-    };
     let can_be_operation = |item: &Value| item.is_object() || item.is_null();
     if !json::items(operations).iter().all(can_be_operation) {
         return Err(Failure::bad_request(
@@ -93,6 +88,12 @@ pub(super) fn run(object: &mut Value, operations: &Value) -> Result<()> {
         Value::Object(_) => Ok(()),
         _ => Err(rejected()),
     }
+}
+
+/// The server does not say what failed.
+pub(super) fn rejected() -> Failure {
+    let message = "the server rejected our request due to an error in our request";
+    Failure::new(StatusCode::UNPROCESSABLE_ENTITY, message).with_details(Subject::default())
 }
 
 /// Whether a pointer names a field that its object lacks.

@@ -7,6 +7,7 @@ use super::body::Verb;
 use super::options::WriteOptions;
 use super::patch;
 use super::route::Target;
+use super::strategic;
 use crate::schema::LAST_APPLIED_ANNOTATION;
 use crate::testing::catalog::Resource;
 use crate::testing::entry::Entry;
@@ -42,6 +43,11 @@ impl Write<'_> {
             Verb::MergePatch => {
                 let mut content = whole_live()?;
                 patch::merge(&mut content, body);
+                self.update(live, content)?
+            }
+            Verb::StrategicPatch => {
+                let mut content = whole_live()?;
+                strategic::merge(&mut content, body, &self.resource.schema)?;
                 self.update(live, content)?
             }
             Verb::JsonPatch => {

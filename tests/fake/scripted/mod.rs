@@ -2,8 +2,11 @@
 
 mod built_in;
 mod custom;
+mod definitions;
+mod field_selectors;
 mod metadata;
 mod requests;
+mod strategic;
 mod things;
 mod validation;
 
