@@ -17,7 +17,6 @@ use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomRe
 use k8s_openapi::jiff::Timestamp;
 use kube::Client;
 use kube::client::Body;
-use serde_json::json;
 
 use super::Request;
 use super::failure::Failure;
@@ -95,7 +94,7 @@ impl FakeCluster {
     ///
     /// With the server's `Status`, if the CRD is invalid.
     pub fn install(&self, crd: &CustomResourceDefinition) -> kube::Result<()> {
-        let Err(failure) = lock(&self.0.server).install(json!(crd)) else {
+        let Err(failure) = lock(&self.0.server).install(crd) else {
             return Ok(());
         };
         let status = serde_json::from_value(failure.to_json()).map_err(kube::Error::SerdeError)?;

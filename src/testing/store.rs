@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use http::StatusCode;
 use tokio::sync::watch;
@@ -12,6 +12,8 @@ use super::object::{Object, Packed};
 
 /// How many writes to one kind a watch or a page can go back. This bounds the memory of a long test.
 const REMEMBERED_EVENTS: usize = 10_000;
+/// How many replaced versions of one kind stay unpacked, for the watches that have yet to read them.
+const RECENT_EVENTS: usize = 32;
 
 pub(super) struct Store {
     revision: u64,
@@ -31,14 +33,38 @@ struct Collection {
 struct Current {
     object: Arc<Object>,
     /// The same, for the event that replaces it.
-    packed: Arc<Packed>,
+    version: Arc<Version>,
 }
 
 pub(super) struct Event {
     pub revision: u64,
     key: String,
-    pub old: Option<Arc<Packed>>,
-    pub new: Option<Arc<Packed>>,
+    pub old: Option<Arc<Version>>,
+    pub new: Option<Arc<Version>>,
+}
+
+/// An object at one revision, shared by the event that wrote it and the event that replaced it.
+pub(super) struct Version(Mutex<Held>);
+
+enum Held {
+    Whole(Arc<Object>),
+    Packed(Packed),
+}
+
+impl Version {
+    pub fn object(&self) -> Result<Arc<Object>> {
+        match &*self.0.lock().unwrap_or_else(PoisonError::into_inner) {
+            Held::Whole(object) => Ok(Arc::clone(object)),
+            Held::Packed(packed) => packed.unpack().map(Arc::new),
+        }
+    }
+
+    fn pack(&self) {
+        let mut held = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Held::Whole(object) = &*held {
+            *held = Held::Packed(Packed::new(object));
+        }
+    }
 }
 
 /// Lists are in the order of these.
@@ -98,7 +124,7 @@ impl Store {
         }
         for (key, old) in before {
             match old {
-                Some(old) => objects.insert(key, Cow::Owned(old.unpack()?)),
+                Some(old) => objects.insert(key, Cow::Owned(Arc::unwrap_or_clone(old.object()?))),
                 None => objects.remove(key),
             };
         }
@@ -124,9 +150,14 @@ impl Store {
     pub fn put(&mut self, collection: &str, mut object: Object) -> Arc<Object> {
         object.set_meta("resourceVersion", (self.revision + 1).to_string());
         let object = Arc::new(object);
-        let key = key(object.namespace(), object.name());
-        self.record(collection, key, Some(Arc::clone(&object)));
+        self.put_shared(collection, Arc::clone(&object));
         object
+    }
+
+    /// Stores an object that has the next resourceVersion already.
+    pub fn put_shared(&mut self, collection: &str, object: Arc<Object>) {
+        let key = key(object.namespace(), object.name());
+        self.record(collection, key, Some(object));
     }
 
     pub fn remove(&mut self, collection: &str, object: &Object) {
@@ -137,10 +168,10 @@ impl Store {
         self.revision += 1;
         let collection = self.collections.entry(collection.to_owned()).or_default();
         let current = object.map(|object| Current {
-            packed: Arc::new(Packed::new(&object)),
+            version: Arc::new(Version(Mutex::new(Held::Whole(Arc::clone(&object))))),
             object,
         });
-        let new = current.as_ref().map(|current| Arc::clone(&current.packed));
+        let new = current.as_ref().map(|current| Arc::clone(&current.version));
         let replaced = match current {
             Some(current) => collection.objects.insert(key.clone(), current),
             None => collection.objects.remove(&key),
@@ -153,9 +184,41 @@ impl Store {
         collection.events.push_back(Event {
             revision: self.revision,
             key,
-            old: replaced.map(|replaced| replaced.packed),
+            old: replaced.map(|replaced| replaced.version),
             new,
         });
+        let aged = collection.events.iter().nth_back(RECENT_EVENTS);
+        if let Some(Event { old: Some(old), .. }) = aged {
+            old.pack();
+        }
         self.writes.send_replace(());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn old_versions_are_packed_and_still_read_the_same() {
+        let mut store = Store::new();
+        let object = |count| Object {
+            content: json!({"metadata": {"name": "a"}, "count": count}),
+            entries: Vec::new(),
+        };
+        let written: Vec<_> = (0..100)
+            .map(|count| Arc::downgrade(&store.put("things", object(count))))
+            .collect();
+        let whole = written.iter().filter(|object| object.strong_count() > 0);
+        assert_eq!(whole.count(), RECENT_EVENTS + 1);
+
+        let events = store.events_after("things", 0).ok().unwrap();
+        let counts = events.iter().map(|event| {
+            let object = event.new.as_ref()?.object().ok()?;
+            object.content["count"].as_i64()
+        });
+        assert!(counts.eq((0..100).map(Some)));
     }
 }

@@ -56,10 +56,25 @@ impl Catalog {
             .find(|resource| resource.plural == plural && resource.api_version == api_version)
     }
 
+    /// False once the resource's CRD has changed or gone.
+    pub fn still_serves(&self, resource: &Arc<Resource>) -> bool {
+        let mut versions = self.defined_by(&resource.collection).iter();
+        !resource.is_custom() || versions.any(|served| Arc::ptr_eq(served, resource))
+    }
+
+    /// The served versions of the CRD of this name.
+    pub fn defined_by(&self, name: &str) -> &[Arc<Resource>] {
+        self.custom.get(name).map_or(&[], Vec::as_slice)
+    }
+
     /// Serves what a valid CRD defines, in place of what it defined before.
     pub fn define(&mut self, name: &str, crd: &Value) {
         let resources = definition::resources(crd).into_iter().map(Arc::new);
-        self.custom.insert(name.to_owned(), resources.collect());
+        self.serve(name, resources.collect());
+    }
+
+    pub fn serve(&mut self, name: &str, resources: Vec<Arc<Resource>>) {
+        self.custom.insert(name.to_owned(), resources);
     }
 
     pub fn forget(&mut self, name: &str) {

@@ -6,7 +6,7 @@ use serde_json::{Number, Value};
 
 use super::pattern::Pattern;
 use crate::testing::failure::{Cause, Failure, Result};
-use crate::testing::json::Place;
+use crate::testing::json::{Place, entries};
 
 #[derive(Default)]
 pub(super) struct Bounds {
@@ -29,24 +29,26 @@ struct Size {
 
 impl Bounds {
     pub fn parse(schema: &Value) -> Self {
-        let size = |min: &str, max: &str| Size {
-            min: schema[min].as_u64(),
-            max: schema[max].as_u64(),
-        };
-        Self {
-            minimum: schema["minimum"].as_f64(),
-            maximum: schema["maximum"].as_f64(),
-            excludes_minimum: schema["exclusiveMinimum"] == true,
-            excludes_maximum: schema["exclusiveMaximum"] == true,
-            multiple_of: schema["multipleOf"].as_f64(),
-            length: size("minLength", "maxLength"),
-            items: size("minItems", "maxItems"),
-            properties: size("minProperties", "maxProperties"),
-            pattern: schema["pattern"]
-                .as_str()
-                .map(str::to_owned)
-                .map(Pattern::new),
+        let mut bounds = Self::default();
+        // A schema has few keywords, so this is quicker than looking for each bound.
+        for (keyword, value) in entries(schema) {
+            match keyword.as_str() {
+                "minimum" => bounds.minimum = value.as_f64(),
+                "maximum" => bounds.maximum = value.as_f64(),
+                "exclusiveMinimum" => bounds.excludes_minimum = value == true,
+                "exclusiveMaximum" => bounds.excludes_maximum = value == true,
+                "multipleOf" => bounds.multiple_of = value.as_f64(),
+                "minLength" => bounds.length.min = value.as_u64(),
+                "maxLength" => bounds.length.max = value.as_u64(),
+                "minItems" => bounds.items.min = value.as_u64(),
+                "maxItems" => bounds.items.max = value.as_u64(),
+                "minProperties" => bounds.properties.min = value.as_u64(),
+                "maxProperties" => bounds.properties.max = value.as_u64(),
+                "pattern" => bounds.pattern = value.as_str().map(str::to_owned).map(Pattern::new),
+                _ => {}
+            }
         }
+        bounds
     }
 
     pub fn violation(&self, value: &Value, place: &Place<'_>) -> Result<Option<Cause>> {

@@ -88,7 +88,7 @@ impl Server {
         Failure::unless_valid(resource.by_kind(new.name()), &causes)
     }
 
-    fn check_kind_is_free(&self, crd: &Object) -> Result<()> {
+    pub(super) fn check_kind_is_free(&self, crd: &Object) -> Result<()> {
         let spec = &crd.content["spec"];
         let mut others = self
             .catalog

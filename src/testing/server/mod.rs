@@ -5,6 +5,7 @@ mod checks;
 mod commit;
 mod decode;
 mod delete;
+mod install;
 mod list;
 mod options;
 mod patch;

@@ -1,7 +1,6 @@
 //! A watch, as a position in the store's history.
 
 use std::borrow::Cow;
-use std::sync::Arc;
 
 use http::StatusCode;
 use serde::Serialize;
@@ -13,9 +12,9 @@ use super::{Answer, Content, Server, options};
 use crate::testing::Request;
 use crate::testing::failure::{Cause, Result};
 use crate::testing::json::to_text;
-use crate::testing::object::{Object, Packed};
+use crate::testing::object::Object;
 use crate::testing::selector::Selector;
-use crate::testing::store::Event;
+use crate::testing::store::{Event, Version};
 
 pub(in crate::testing) struct Watch {
     /// 0 for none.
@@ -77,8 +76,7 @@ impl Watch {
             return None;
         }
         // The server ends the watches of a CRD that changes or goes.
-        self.is_over =
-            !(server.catalog.all()).any(|served| Arc::ptr_eq(served, &self.target.resource));
+        self.is_over = !server.catalog.still_serves(&self.target.resource);
         if let Err(failure) = self.catch_up(server) {
             self.send("ERROR", failure.to_json());
             self.is_over = true;
@@ -99,9 +97,9 @@ impl Watch {
 
     /// An object that enters or leaves the selection is added or deleted.
     fn report(&mut self, event: &Event) -> Result<()> {
-        let old = event.old.as_deref().map(Packed::unpack).transpose()?;
-        let new = event.new.as_deref().map(Packed::unpack).transpose()?;
-        match (self.select(old.as_ref())?, self.select(new.as_ref())?) {
+        let old = event.old.as_deref().map(Version::object).transpose()?;
+        let new = event.new.as_deref().map(Version::object).transpose()?;
+        match (self.select(old.as_deref())?, self.select(new.as_deref())?) {
             (None, None) => {}
             (None, Some(new)) => self.send_object("ADDED", &new),
             (Some(_), Some(new)) => self.send_object("MODIFIED", &new),
@@ -142,6 +140,7 @@ impl Watch {
 
     fn send(&mut self, event_type: &str, object: impl Serialize) {
         let line = to_text(&Line { event_type, object });
-        self.lines.extend(line.bytes().chain([b'\n']));
+        self.lines.extend_from_slice(line.as_bytes());
+        self.lines.push(b'\n');
     }
 }

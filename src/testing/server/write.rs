@@ -1,19 +1,15 @@
 //! A create, replace or patch, from end to end.
 
-use std::sync::Arc;
-
 use serde_json::Value;
 
 use super::body::{self, Verb};
-use super::options::{OnUnknownField, WriteOptions};
+use super::options::WriteOptions;
 use super::propose::Write;
 use super::route::Target;
 use super::{Answer, Server, scale};
 use crate::testing::Request;
-use crate::testing::catalog::{SCALE, definition};
-use crate::testing::failure::{Failure, Result};
-use crate::testing::json;
-use crate::testing::object::Form;
+use crate::testing::catalog::SCALE;
+use crate::testing::failure::Result;
 
 impl Server {
     pub(super) fn write(&mut self, request: &Request, target: &Target) -> Result<Answer> {
@@ -23,33 +19,7 @@ impl Server {
         self.write_body(target, verb, options, body)
     }
 
-    /// Applies a CRD, by force.
-    pub fn install(&mut self, mut crd: Value) -> Result<()> {
-        for field in ["managedFields", "resourceVersion", "uid"] {
-            json::take(&mut crd, &["metadata", field]);
-        }
-        body::normalize(&mut crd)?;
-        let resource = self
-            .catalog
-            .find(definition::API_VERSION, definition::PLURAL);
-        let target = Target {
-            resource: Arc::clone(resource.ok_or_else(Failure::no_such_resource)?),
-            namespace: String::new(),
-            name: json::text(&crd["metadata"]["name"]).to_owned(),
-            subresource: "",
-            form: Form::Metadata,
-        };
-        let options = WriteOptions {
-            manager: "fake-cluster".to_owned(),
-            force: true,
-            is_dry_run: false,
-            on_unknown_field: OnUnknownField::Refuse,
-        };
-        self.write_body(&target, Verb::Apply, options, crd)
-            .map(drop)
-    }
-
-    fn write_body(
+    pub(super) fn write_body(
         &mut self,
         target: &Target,
         verb: Verb,

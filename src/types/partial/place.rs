@@ -96,9 +96,10 @@ impl Place {
     }
 
     fn holding(&self, value: Value) -> Result<Found, Error> {
+        // `json!` would copy the inner value at every step.
         let document = self.steps.iter().rfold(value, |inner, step| match step {
-            Some(name) => json!({name: inner}),
-            None => json!([inner]),
+            Some(name) => Value::from_iter([(name.as_str(), inner)]),
+            None => Value::Array(vec![inner]),
         });
         (self.read)(&document, &self.steps)
     }

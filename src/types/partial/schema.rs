@@ -63,16 +63,24 @@ fn relax(schema: &mut Map<String, Value>, place: &Place, mut needs: Needs<'_>) {
     if !needs.default {
         schema.remove("default");
     }
-    needs.is_whole = needs.is_whole || place.is_read_whole();
-    if !needs.required && !needs.is_whole {
-        require_only(schema, needs.keys);
-    }
     // Only a type that holds itself is not inlined. Its definition would demand its fields again.
     if schema.remove("$ref").is_some() {
         schema.insert("x-kubernetes-preserve-unknown-fields".into(), true.into());
     }
     bound_integer(schema, place);
-    if let Some(table) = place.generated_table() {
+    // Asking the type is slow, and most schemas are leaves, with nothing left to relax.
+    if !schema
+        .values()
+        .any(|below| below.is_object() || below.is_array())
+    {
+        return;
+    }
+    let table = place.generated_table();
+    needs.is_whole = needs.is_whole || (table.is_none() && place.is_read_whole());
+    if !needs.required && !needs.is_whole {
+        require_only(schema, needs.keys);
+    }
+    if let Some(table) = table {
         needs.is_built_in = true;
         table
             .type_meta
@@ -82,7 +90,10 @@ fn relax(schema: &mut Map<String, Value>, place: &Place, mut needs: Needs<'_>) {
 
     let item_keys = match schema.get("x-kubernetes-list-map-keys") {
         Some(Value::Array(keys)) => keys.clone(),
-        _ => place.list_keys().into_iter().map(Value::from).collect(),
+        _ if schema.contains_key("items") || schema.contains_key("prefixItems") => {
+            place.list_keys().into_iter().map(Value::from).collect()
+        }
+        _ => Vec::new(),
     };
     let inherited = Needs {
         is_whole: needs.is_whole,

@@ -10,7 +10,7 @@ const ROUNDS: usize = 3;
 /// Of a process and its children together.
 #[derive(Clone, Copy)]
 pub struct Cost {
-    cpu_seconds: f64,
+    pub cpu_seconds: f64,
     peak_mebibytes: f64,
 }
 

@@ -3,11 +3,13 @@
 
 mod builds;
 mod cost;
+mod debug;
 mod scaling;
 
+use std::cmp::Reverse;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use testbed::KUBECONFIG_VARIABLE;
 
 use crate::crds;
@@ -17,7 +19,7 @@ use crate::shell;
 pub struct Arguments {
     /// The parts to run. The default is all of them
     parts: Vec<Part>,
-    /// A folder of CRDs, whose largest file is measured
+    /// A folder of CRDs, whose largest files are measured
     #[arg(long, value_name = "FOLDER", default_value = "../shared/crds")]
     crds: PathBuf,
 }
@@ -30,6 +32,8 @@ enum Part {
     Server,
     /// An applier with 200,000 settled objects
     Memory,
+    /// `FakeCluster` in a debug build
+    Debug,
     /// The debug build of the crate
     Build,
     /// The debug build of a CRD's code. Installs kopium into target/
@@ -41,12 +45,14 @@ enum Part {
 pub fn run(arguments: &Arguments) -> Result<()> {
     let is_wanted = |part| arguments.parts.is_empty() || arguments.parts.contains(&part);
     // Looked for first, so that a missing folder does not end a long run.
-    let crd = (is_wanted(Part::CrdBuild) || is_wanted(Part::Generator))
-        .then(|| {
-            largest_crd(arguments)
-                .context("name a folder of CRDs with --crds, or run only the other parts")
-        })
-        .transpose()?;
+    let crds = match [Part::Debug, Part::CrdBuild, Part::Generator]
+        .into_iter()
+        .any(is_wanted)
+    {
+        true => crds_by_size(arguments)
+            .context("name a folder of CRDs with --crds, or run only the other parts")?,
+        false => Vec::new(),
+    };
 
     println!("| measure | kube-apply | against | ratio |\n|---|---|---|---|");
     for (part, program) in [
@@ -58,14 +64,19 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             run_program(program)?;
         }
     }
+    if is_wanted(Part::Debug) {
+        debug::run(&crds)?;
+    }
     if is_wanted(Part::Build) {
         builds::of_the_crate()?;
     }
-    if let Some(crd) = crd.as_deref().filter(|_| is_wanted(Part::CrdBuild)) {
-        builds::of_a_crd(crd)?;
+    if is_wanted(Part::CrdBuild) {
+        builds::of_a_crd(&crds[0])?;
     }
-    crd.filter(|_| is_wanted(Part::Generator))
-        .map_or(Ok(()), |crd| scaling::run(&crd))
+    if is_wanted(Part::Generator) {
+        scaling::run(&crds[0])?;
+    }
+    Ok(())
 }
 
 /// Runs one of the programs in `benches/`.
@@ -83,10 +94,14 @@ fn run_program(name: &str) -> Result<()> {
     Ok(())
 }
 
-fn largest_crd(arguments: &Arguments) -> Result<PathBuf> {
-    let files = crds::files(&std::path::absolute(&arguments.crds)?)?;
-    let largest = files
-        .into_iter()
-        .max_by_key(|file| file.metadata().map_or(0, |metadata| metadata.len()));
-    largest.with_context(|| format!("{} holds no YAML or JSON file", arguments.crds.display()))
+/// At least one file. The largest comes first.
+fn crds_by_size(arguments: &Arguments) -> Result<Vec<PathBuf>> {
+    let mut files = crds::files(&std::path::absolute(&arguments.crds)?)?;
+    ensure!(
+        !files.is_empty(),
+        "{} holds no YAML or JSON file",
+        arguments.crds.display()
+    );
+    files.sort_by_key(|file| Reverse(file.metadata().map_or(0, |metadata| metadata.len())));
+    Ok(files)
 }
