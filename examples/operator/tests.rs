@@ -59,21 +59,10 @@ impl World {
         json!(web)["spec"]["template"]["spec"]["containers"][0]["image"].take()
     }
 
-    /// No controllers run here, so the test reports for them.
-    async fn roll_out(&self) {
-        let web: Deployment = self.api().get("shop").await.unwrap();
-        let counts = json!({"observedGeneration": web.metadata.generation, "replicas": 1, "availableReplicas": 1, "updatedReplicas": 1});
-        let status = Patch::Merge(json!({"status": counts}));
-        self.api::<Deployment>()
-            .patch_status("shop", &Default::default(), &status)
-            .await
-            .unwrap();
-    }
-
     async fn that_is_ready() -> Self {
         let world = Self::with_a_website().await;
         world.reconcile().await.unwrap();
-        world.roll_out().await;
+        world.cluster.make_ready();
         world.reconcile().await.unwrap();
         world
     }
@@ -105,7 +94,7 @@ async fn it_gets_its_service_and_is_ready_only_once_the_rollout_is_done() {
     assert!(!world.has_service().await);
     assert_eq!(world.ready().await.status, "False");
 
-    world.roll_out().await;
+    world.cluster.make_ready();
     world.reconcile().await.unwrap();
     assert!(world.has_service().await);
     assert_eq!(world.ready().await.status, "True");
@@ -210,7 +199,7 @@ async fn the_running_controller_replaces_a_deleted_child_and_then_rests() {
     let world = World::with_a_website().await;
     tokio::spawn(controller::run(world.cluster.client()));
     an_hour().await;
-    world.roll_out().await;
+    world.cluster.make_ready();
     an_hour().await;
     world
         .api::<Service>()

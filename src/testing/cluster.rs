@@ -15,19 +15,25 @@ use http_body::Frame;
 use http_body_util::StreamBody;
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use k8s_openapi::jiff::Timestamp;
-use kube::Client;
 use kube::client::Body;
+use kube::{Client, Resource};
+use serde::de::DeserializeOwned;
 
 use super::Request;
 use super::failure::Failure;
+use super::log::Log;
 use super::server::{Answer, Content, Server, Watch};
 
 /// A Kubernetes API server in memory, with a real field manager. It needs no process, port or download.
 ///
-/// **It runs no controllers, admission or CEL, and has neither the defaults nor the validation of
-/// built-in kinds.** So no Deployment becomes ready, nothing is garbage-collected, and no field is
-/// immutable. Test what depends on those on a real server. Any other request that it cannot answer
-/// rightly gets a 501 that says why.
+/// Built-in kinds get their defaults, their immutable fields and the common part of their
+/// validation, so a real server may still refuse an object that this one takes. **It runs no CEL,
+/// webhooks or RBAC.** Test what depends on those on a real server. Any other request that it cannot
+/// answer rightly gets a 501 that says why.
+///
+/// Like envtest, it starts with no controllers. [`with_garbage_collector`](Self::with_garbage_collector)
+/// adds those that finish a deletion, and [`make_ready`](Self::make_ready) reports for those that
+/// run workloads.
 ///
 /// It serves every built-in kind and the CRDs that you [install](Self::install), to any kube `Api`,
 /// watcher or controller. It starts with the namespace `default`. Clones share one cluster, and
@@ -56,7 +62,9 @@ pub struct FakeCluster(Arc<Shared>);
 /// Each part has its own lock, so that a fault's predicate can look at the cluster.
 struct Shared {
     server: Mutex<Server>,
-    requests: Mutex<Vec<Request>>,
+    requests: Mutex<Log>,
+    /// Apart from the reads, which would push them out.
+    writes: Mutex<Log>,
     faults: Mutex<Vec<Fault>>,
 }
 
@@ -73,8 +81,26 @@ impl FakeCluster {
         Self(Arc::new(Shared {
             server: Mutex::new(Server::new()),
             requests: Mutex::default(),
+            writes: Mutex::default(),
             faults: Mutex::default(),
         }))
+    }
+
+    /// Turns on the controllers that finish a deletion, for this cluster and its clones.
+    ///
+    /// - An object is deleted once its last owner has gone. `Foreground` and `Orphan` deletions end.
+    /// - A deleted Namespace loses its objects, Pods first, and goes after the last.
+    /// - A deleted claim goes once no Pod uses it, and a deleted volume once it is not bound. A Pod
+    ///   uses its claims while it has a `nodeName` or is `Running`.
+    ///
+    /// They act before the next request is answered, also on the objects that are already there, and
+    /// their writes are not counted as requests. As on a real cluster, an object is never collected
+    /// while it names an owner whose kind is not served, or is cluster-scoped and names a namespaced
+    /// owner. There is no kubelet, so a Pod with a `nodeName` stays until it is deleted with no grace.
+    #[must_use]
+    pub fn with_garbage_collector(self) -> Self {
+        self.change(Server::start_collector);
+        self
     }
 
     /// A client whose default namespace is `default`. It does not retry.
@@ -94,26 +120,55 @@ impl FakeCluster {
     ///
     /// With the server's `Status`, if the CRD is invalid.
     pub fn install(&self, crd: &CustomResourceDefinition) -> kube::Result<()> {
-        let Err(failure) = lock(&self.0.server).install(crd) else {
+        let Err(failure) = self.change(|server| server.install(crd)) else {
             return Ok(());
         };
         let status = serde_json::from_value(failure.to_json()).map_err(kube::Error::SerdeError)?;
         Err(kube::Error::Api(status))
     }
 
-    /// Every request so far, oldest first.
+    /// Gives every workload, Job, claim, budget and load balancer the status of one that is done.
+    ///
+    /// That covers Deployments, StatefulSets, DaemonSets, ReplicaSets, ReplicationControllers, Pods,
+    /// Jobs, PersistentVolumeClaims, PodDisruptionBudgets, Ingresses and Services of the type
+    /// `LoadBalancer`. It creates no Pods or volumes. Call it again after a spec has changed.
+    ///
+    /// The manager `kube-controller-manager` updates each status, which is not counted as a request.
+    /// A second call changes nothing. It leaves alone an object that is being deleted, a Job or a Pod
+    /// that has failed or succeeded, and a status of yours from which the server allows no such change.
+    pub fn make_ready(&self) {
+        self.change(Server::make_ready);
+    }
+
+    /// The objects of a kind in all namespaces, in the order of a list. This is not counted as a request.
+    ///
+    /// A kind that is not served has none. An object that `K` cannot read is left out; ask for
+    /// [`DeserializeGuard<K>`](kube::core::DeserializeGuard) to get its error instead. So is one that
+    /// is stored in a version from which the fake cannot convert it.
+    pub fn objects<K>(&self) -> Vec<K>
+    where
+        K: Resource<DynamicType = ()> + DeserializeOwned,
+    {
+        let objects = lock(&self.0.server).objects(&K::api_version(&()), &K::plural(&()));
+        objects
+            .into_iter()
+            .filter_map(|object| serde_json::from_value(object).ok())
+            .collect()
+    }
+
+    /// The requests so far, oldest first.
+    ///
+    /// Only the latest 10,000 are kept, and fewer if their bodies exceed 32 MiB.
     pub fn requests(&self) -> Vec<Request> {
-        lock(&self.0.requests).clone()
+        lock(&self.0.requests).to_vec()
     }
 
     /// The [writing](Request::is_write) requests so far, with those that failed or changed nothing.
+    ///
+    /// They have the same bounds as [`requests`](Self::requests), and reads do not count towards them.
+    /// Two results are equal only if no write came between them, so compare them, not their lengths.
     pub fn writes(&self) -> Vec<Request> {
-        let requests = lock(&self.0.requests);
-        requests
-            .iter()
-            .filter(|request| request.is_write())
-            .cloned()
-            .collect()
+        lock(&self.0.writes).to_vec()
     }
 
     /// Refuses the next request that matches with this HTTP status, from 400 to 599. It has no effect.
@@ -131,13 +186,24 @@ impl FakeCluster {
         lock(&self.0.server).set_time(time);
     }
 
+    /// Lets the collector finish before anybody else sees the server.
+    fn change<T>(&self, change: impl FnOnce(&mut Server) -> T) -> T {
+        let mut server = lock(&self.0.server);
+        let result = change(&mut server);
+        server.collect();
+        result
+    }
+
     async fn respond(self, request: http::Request<Body>) -> kube::Result<Response<Frames>> {
         let (head, body) = request.into_parts();
         let request = Request::new(head, body.collect_bytes().await?);
         lock(&self.0.requests).push(request.clone());
+        if request.is_write() {
+            lock(&self.0.writes).push(request.clone());
+        }
         let outcome = match self.take_fault(&request) {
             Some(failure) => Err(failure),
-            None => lock(&self.0.server).answer(&request),
+            None => self.change(|server| server.answer(&request)),
         };
         let answer = outcome.unwrap_or_else(Answer::from);
 

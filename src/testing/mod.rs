@@ -9,6 +9,7 @@ mod failure;
 #[rustfmt::skip]
 mod generated;
 mod json;
+mod log;
 mod manager;
 mod metadata;
 mod object;

@@ -18,6 +18,9 @@ pub struct Request {
     uri: Uri,
     headers: HeaderMap,
     body: Bytes,
+    /// How many requests its log had forgotten. Without this, a full log of equal requests would
+    /// look the same after one more.
+    forgotten: u64,
 }
 
 impl Request {
@@ -27,7 +30,12 @@ impl Request {
             uri: head.uri,
             headers: head.headers,
             body,
+            forgotten: 0,
         }
+    }
+
+    pub(super) fn after(self, forgotten: u64) -> Self {
+        Self { forgotten, ..self }
     }
 
     /// The method, which compares with a string such as `"PATCH"`.

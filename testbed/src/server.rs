@@ -40,7 +40,7 @@ impl Server {
         Self::start_with("--disable-admission-plugins=ServiceAccount")
     }
 
-    /// Starts a server with Kubernetes' default admission, and the controllers that collect garbage
+    /// Starts a server with Kubernetes' default admission, and the controllers that finish deletions
     /// and make service accounts.
     pub fn start_with_controllers() -> Result<Self> {
         let program = Assets::find_or_install()?.program(CONTROLLERS);
@@ -51,7 +51,8 @@ impl Server {
             program.display()
         );
         let mut server = Self::start_with("")?;
-        let flags = "--kubeconfig=kubeconfig --secure-port=0 --leader-elect=false --controllers=garbagecollector,serviceaccount";
+        let flags = "--kubeconfig=kubeconfig --secure-port=0 --leader-elect=false \
+                     --controllers=garbagecollector,namespace,pvc-protection,pv-protection,serviceaccount";
         server
             .processes
             .push(spawn(&program, flags, &server.folder)?);

@@ -2,11 +2,14 @@
 
 mod applier;
 mod caches;
+mod collector;
 mod difference;
 mod handle;
 mod histories;
 mod kinds;
+mod log;
 mod random;
+mod ready;
 mod runtime;
 mod scripted;
 mod wire;

@@ -246,5 +246,3 @@ mod tests {
         }
     }
 }
-pub(super) enum Patch { Merge(String), Replace }
-impl Schema { pub fn patch(&self, _: &str) -> Option<&Patch> { None } }

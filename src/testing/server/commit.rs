@@ -121,6 +121,7 @@ impl Server {
                 self.catalog.define(object.name(), &object.content);
             }
         }
+        self.note_save(collection, &object);
         self.store.put(collection, object)
     }
 

@@ -16,8 +16,8 @@ use crate::testing::json::{self, text};
 use crate::testing::object::{Object, time_text};
 use crate::testing::selector::Selector;
 
-const ORPHAN: &str = "orphan";
-const FOREGROUND: &str = "foregroundDeletion";
+pub(super) const ORPHAN: &str = "orphan";
+pub(super) const FOREGROUND: &str = "foregroundDeletion";
 /// Holds a CRD until its objects are gone.
 const CLEANUP: &str = "customresourcecleanup.apiextensions.k8s.io";
 
@@ -65,7 +65,7 @@ impl Server {
     }
 
     /// Returns the object marked as deleted, whether or not it is held back.
-    fn delete_object(
+    pub(super) fn delete_object(
         &mut self,
         resource: &Resource,
         stored: &Object,
@@ -125,6 +125,7 @@ impl Server {
     }
 
     pub(super) fn remove(&mut self, collection: &str, object: &Object) {
+        self.note_removal(collection, object);
         self.store.remove(collection, object);
         match collection {
             definition::PLURAL => self.catalog.forget(object.name()),
@@ -142,9 +143,9 @@ impl Server {
             let mut marked = Object::clone(instance);
             self.mark(collection, &mut marked, 0);
             if is_released(collection, &marked) {
-                self.store.remove(collection, instance);
+                self.remove(collection, instance);
             } else {
-                self.store.put(collection, marked);
+                self.save(collection, marked);
             }
         }
         self.release_definition(collection);
@@ -163,7 +164,7 @@ impl Server {
         if is_released(definition::PLURAL, &released) {
             self.remove(definition::PLURAL, &crd);
         } else if released != *crd {
-            self.store.put(definition::PLURAL, released);
+            self.save(definition::PLURAL, released);
         }
     }
 }
@@ -242,7 +243,7 @@ fn check_preconditions(
     Ok(())
 }
 
-/// Adds the finalizers that ask a controller for its part. None runs here, so `orphan` and
+/// Adds the finalizers that ask a controller for its part. Without the collector, `orphan` and
 /// `foregroundDeletion` stay until a test removes them.
 fn set_finalizers(resource: &Resource, object: &mut Object, options: &DeleteOptions) {
     if resource.is(definition::KIND) && !object.is_terminating() {

@@ -2,7 +2,9 @@
 
 mod body;
 mod checks;
+mod collector;
 mod commit;
+mod controller;
 mod decode;
 mod delete;
 mod install;
@@ -10,6 +12,7 @@ mod list;
 mod options;
 mod patch;
 mod propose;
+mod ready;
 mod route;
 mod scale;
 mod spelling;
@@ -22,15 +25,16 @@ use std::sync::Arc;
 use http::StatusCode;
 use k8s_openapi::jiff::Timestamp;
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
+use self::collector::Collector;
 use self::route::{Route, Target};
 pub(super) use self::watch::Watch;
 use super::Request;
 use super::catalog::Catalog;
 use super::failure::{Failure, Result};
 use super::json::to_text;
-use super::object::Object;
+use super::object::{Form, Object};
 use super::store::Store;
 
 /// 2026-01-01T00:00:00Z.
@@ -41,6 +45,7 @@ const NAMESPACES: &str = "namespaces";
 pub(super) struct Server {
     catalog: Catalog,
     store: Store,
+    collector: Collector,
     now: Timestamp,
     /// How many uids have been given out.
     uids: u64,
@@ -90,6 +95,7 @@ impl Server {
         let mut server = Self {
             catalog: Catalog::default(),
             store: Store::new(),
+            collector: Collector::default(),
             now: START,
             uids: 0,
         };
@@ -109,6 +115,18 @@ impl Server {
 
     pub fn subscribe(&self) -> tokio::sync::watch::Receiver<()> {
         self.store.subscribe()
+    }
+
+    /// The objects of a kind, as a get at this version would show each.
+    pub fn objects(&self, api_version: &str, plural: &str) -> Vec<Value> {
+        let Some(resource) = self.catalog.find(api_version, plural) else {
+            return Vec::new();
+        };
+        self.store
+            .objects(&resource.collection)
+            .filter_map(|stored| resource.read(stored).ok())
+            .map(|object| json!(object.shown(Form::Whole)))
+            .collect()
     }
 
     pub fn answer(&mut self, request: &Request) -> Result<Answer> {
