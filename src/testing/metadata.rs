@@ -11,6 +11,8 @@ use super::object::Object;
 use crate::fields::manager::{MAX_BYTES, is_printable};
 use crate::schema::names::{is_label_value, is_word};
 
+const WORD: &str =
+    "at most 63 letters, digits, '-', '_' or '.', with a letter or digit at each end";
 const MAX_ANNOTATION_BYTES: usize = 256 * 1024;
 const MAX_SUBRESOURCE_BYTES: usize = 256;
 /// The finalizers that stand for a propagation policy.
@@ -22,9 +24,16 @@ pub(super) enum NameRule {
     PathSegment,
     Subdomain,
     Label,
+    /// A label that starts with a letter.
+    Rfc1035Label,
 }
 
 impl NameRule {
+    pub const SERVICE: Self = match cfg!(k8s_since = "1.36") {
+        true => Self::Label,
+        false => Self::Rfc1035Label,
+    };
+
     pub fn violation(self, name: &str) -> Option<&'static str> {
         match self {
             Self::PathSegment if matches!(name, "." | "..") || name.contains(['/', '%']) => {
@@ -36,6 +45,10 @@ impl NameRule {
             Self::Label if name.len() > 63 || !is_lowercase_word(name) => {
                 Some("must be a lowercase RFC 1123 label of at most 63 characters")
             }
+            Self::Rfc1035Label if name.starts_with(|char: char| char.is_ascii_digit()) => {
+                Some("must be a DNS-1035 label, which starts with a letter")
+            }
+            Self::Rfc1035Label => Self::Label.violation(name),
             _ => None,
         }
     }
@@ -123,39 +136,52 @@ pub(super) fn drop_repeated_owners(content: &mut Value) {
     }
 }
 
-/// What is wrong with the fields that a client may write.
-pub(super) fn validate(metadata: &Value, place: &Place<'_>) -> Vec<Cause> {
-    const WORD: &str =
-        "at most 63 letters, digits, '-', '_' or '.', with a letter or digit at each end";
-    let unqualified = |field: &str, name: &str| {
-        let why = || format!("must be {WORD}, after an optional DNS subdomain and '/'");
-        (!is_qualified_name(name)).then(|| Cause::invalid(place.field(field), name, why()))
-    };
+fn validate_qualified(name: &str, field: impl Display) -> Option<Cause> {
+    let why = || format!("must be {WORD}, after an optional DNS subdomain and '/'");
+    (!is_qualified_name(name)).then(|| Cause::invalid(field, name, why()))
+}
+
+pub(super) fn validate_labels(labels: &Value, field: impl Display) -> Vec<Cause> {
     let mut causes = Vec::new();
-    for (key, value) in entries(&metadata["labels"]) {
-        causes.extend(unqualified("labels", key));
+    for (key, value) in entries(labels) {
+        causes.extend(validate_qualified(key, &field));
         if !is_label_value(text(value)) {
             causes.push(Cause::invalid(
-                place.field("labels"),
+                &field,
                 value,
                 format_args!("must be {WORD}"),
             ));
         }
     }
-    let mut annotation_bytes = 0;
-    for (key, value) in entries(&metadata["annotations"]) {
-        causes.extend(unqualified("annotations", &key.to_lowercase()));
-        annotation_bytes += key.len() + text(value).len();
+    causes
+}
+
+pub(super) fn validate_annotations(annotations: &Value, field: impl Display) -> Vec<Cause> {
+    let mut causes = Vec::new();
+    let mut bytes = 0;
+    for (key, value) in entries(annotations) {
+        causes.extend(validate_qualified(&key.to_lowercase(), &field));
+        bytes += key.len() + text(value).len();
     }
-    if annotation_bytes > MAX_ANNOTATION_BYTES {
-        causes.push(Cause::too_long(
-            place.field("annotations"),
-            MAX_ANNOTATION_BYTES,
-        ));
+    if bytes > MAX_ANNOTATION_BYTES {
+        causes.push(Cause::too_long(field, MAX_ANNOTATION_BYTES));
     }
+    causes
+}
+
+/// What is wrong with the fields that a client may write.
+pub(super) fn validate(metadata: &Value, place: &Place<'_>) -> Vec<Cause> {
+    let mut causes = validate_labels(&metadata["labels"], place.field("labels"));
+    causes.extend(validate_annotations(
+        &metadata["annotations"],
+        place.field("annotations"),
+    ));
     let finalizers = items(&metadata["finalizers"]);
     for finalizer in finalizers {
-        causes.extend(unqualified("finalizers", text(finalizer)));
+        causes.extend(validate_qualified(
+            text(finalizer),
+            place.field("finalizers"),
+        ));
     }
     if POLICIES
         .iter()

@@ -21,6 +21,8 @@ pub(in crate::testing) struct Decoded {
     pub has_fraction: bool,
     /// Whether an empty list or map is left that the server stores as `null`.
     pub has_empty: bool,
+    /// Whether the object had no labels before its defaults.
+    pub had_no_labels: bool,
 }
 
 impl Schema {

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use serde_json::Value;
+
 const DECIMAL: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
 const BINARY: [&str; 7] = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
 const ONE: i128 = 1_000_000_000;
@@ -91,6 +93,33 @@ impl<'a> Quantity<'a> {
             },
         }
     }
+}
+
+/// Whether two decoded values are equal, with amounts of resources compared by size.
+pub(super) fn is_same(one: &Value, other: &Value) -> bool {
+    fn compare(one: &Value, other: &Value, are_amounts: bool) -> bool {
+        match (one, other) {
+            (Value::Object(one), Value::Object(other)) => {
+                one.len() == other.len()
+                    && one.iter().all(|(name, one)| {
+                        let names = ["limits", "requests", "sizeLimit", "divisor"];
+                        let are_amounts = are_amounts || names.contains(&name.as_str());
+                        let other = other.get(name);
+                        other.is_some_and(|other| compare(one, other, are_amounts))
+                    })
+            }
+            (Value::Array(one), Value::Array(other)) => {
+                one.len() == other.len()
+                    && std::iter::zip(one, other).all(|(one, other)| compare(one, other, false))
+            }
+            (Value::String(one), Value::String(other)) if are_amounts && one != other => {
+                let amounts = Quantity::parse(one).zip(Quantity::parse(other));
+                amounts.is_some_and(|(one, other)| one.nanos == other.nanos)
+            }
+            _ => one == other,
+        }
+    }
+    compare(one, other, false)
 }
 
 /// `count` times a power of ten, rounded up.

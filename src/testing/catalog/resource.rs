@@ -4,12 +4,11 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use kube::core::GroupVersion;
 use serde_json::Value;
 
-use crate::testing::builtin::Decoded;
+use super::definition;
+use crate::testing::builtin::{self, Decoded, Rules};
 use crate::testing::failure::{Failure, Result, Subject};
 use crate::testing::generated::Kind;
 use crate::testing::json::{self, Place, text};
@@ -109,30 +108,44 @@ impl Resource {
         }
     }
 
-    /// Makes of a body what the server does on reading it, and returns the unknown fields' paths.
-    pub fn decode(&self, content: &mut Value) -> Result<Vec<String>, String> {
+    pub fn rules(&self) -> Rules {
+        Rules::of(self.schema.name())
+    }
+
+    /// Makes of a body what the server does on reading it.
+    pub fn decode(&self, content: &mut Value) -> Result<Decoded, String> {
         let mut found = Decoded::default();
         if self.is_custom() {
             self.schema.prune(content, &mut found.unknown)?;
             self.schema.fill_defaults(content);
-            return Ok(found.unknown);
+            return Ok(found);
         }
         self.schema.decode(content, &Place::Root, &mut found)?;
-        if self.is("Secret") {
-            let plain = json::take(content, &["stringData"]).unwrap_or_default();
-            for (key, value) in json::entries(&plain) {
-                json::set(content, &["data", key], STANDARD.encode(text(value)));
-            }
+        found.had_no_labels = content["metadata"]["labels"].is_null();
+        builtin::fill_defaults(&self.schema, content);
+        if self.is(definition::KIND) {
+            definition::set_defaults(content);
         }
-        Ok(found.unknown)
+        Ok(found)
     }
 
     /// A stored object as this version shows it. A custom resource is cleaned on every read.
     pub fn read<'a>(&self, stored: &'a Object) -> Result<Cow<'a, Object>> {
         let stored_at = text(&stored.content["apiVersion"]);
+        if self.is("Event") && stored_at != self.api_version {
+            let mut event = stored.clone();
+            builtin::convert_event(&mut event.content, &self.api_version);
+            self.decode(&mut event.content)
+                .map_err(Failure::unclassified)?;
+            return Ok(Cow::Owned(event));
+        }
         self.check_convertible(stored_at)?;
         let Some(custom) = &self.custom else {
-            return Ok(Cow::Borrowed(stored));
+            let mut object = Cow::Borrowed(stored);
+            if self.is_defaulted_on_read() {
+                builtin::fill_defaults(&self.schema, &mut object.to_mut().content);
+            }
+            return Ok(object);
         };
         let mut object = stored.clone();
         let content = &mut object.content;

@@ -19,7 +19,9 @@ impl Resource {
             "LeaseCandidate",
             "PodDisruptionBudget",
         ]);
-        if self.is_among(&["Namespace", "Service", "StatefulSet"]) {
+        if self.is("Service") {
+            NameRule::SERVICE
+        } else if self.is_among(&["Namespace", "StatefulSet"]) {
             NameRule::Label
         } else if is_lax || self.is_core_event() {
             NameRule::PathSegment
@@ -118,6 +120,12 @@ impl Resource {
     /// A kubelet registers its node together with the status.
     pub fn drops_status_on_create(&self) -> bool {
         self.has_status && !self.is("Node")
+    }
+
+    /// Whether the server stores a new object without some default, which each read then fills in.
+    /// So the next write moves the resourceVersion, even if it changes nothing.
+    pub(super) fn is_defaulted_on_read(&self) -> bool {
+        self.is_among(&["Job", "PersistentVolumeClaim"])
     }
 
     /// Whether a replace creates a missing object.

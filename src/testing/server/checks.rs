@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::body::Verb;
+use super::identity::SYSTEM_NAMESPACES;
 use super::propose::Write;
 use super::route::Target;
 use super::{NAMESPACES, Server};
@@ -22,11 +23,13 @@ impl Server {
         }
         let name = new.namespace();
         match self.store.get(NAMESPACES, "", name) {
-            None if resource.is_namespaced => Err(Failure::not_found(Subject {
-                name,
-                group: "",
-                kind: NAMESPACES,
-            })),
+            None if resource.is_namespaced && !SYSTEM_NAMESPACES.contains(&name) => {
+                Err(Failure::not_found(Subject {
+                    name,
+                    group: "",
+                    kind: NAMESPACES,
+                }))
+            }
             Some(namespace) if namespace.is_terminating() => {
                 let why = format!(
                     "unable to create new content in namespace {name} because it is being terminated"
@@ -84,6 +87,9 @@ impl Server {
         } else if resource.is(definition::KIND) {
             causes.extend(definition::validate(&new.content, old));
             self.check_kind_is_free(new)?;
+        } else {
+            let is_status = target.subresource == "status";
+            causes.extend(resource.rules().validate(&new.content, old, is_status));
         }
         Failure::unless_valid(resource.by_kind(new.name()), &causes)
     }

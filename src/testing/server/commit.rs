@@ -3,17 +3,18 @@
 use std::sync::Arc;
 
 use http::StatusCode;
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 
 use super::body::Verb;
 use super::checks::check_preconditions;
 use super::propose::Write;
-use super::{Answer, Server, delete, show, show_as_is};
+use super::{Answer, NAMESPACES, SERVICES, Server, delete, show, show_as_is};
+use crate::testing::builtin::Change;
 use crate::testing::catalog::{Resource, definition};
 use crate::testing::failure::{Failure, Result};
-use crate::testing::json::{self, text};
+use crate::testing::json;
 use crate::testing::metadata;
-use crate::testing::object::{Object, time_text};
+use crate::testing::object::Object;
 
 impl Server {
     pub(super) fn commit_create(&mut self, write: &Write<'_>, mut new: Object) -> Result<Answer> {
@@ -22,16 +23,18 @@ impl Server {
         self.check_open_to(resource, &new)?;
         if resource.drops_status_on_create() {
             json::take(&mut new.content, &["status"]);
-            if !resource.is_custom() {
-                json::set(&mut new.content, &["status"], Map::new());
+            if let Some(status) = resource
+                .schema
+                .entry("status")
+                .filter(|_| !resource.is_custom())
+            {
+                json::set(&mut new.content, &["status"], status.zero_value());
             }
         }
         if resource.has_generation() {
             new.set_meta("generation", 1);
         }
-        if resource.is("Namespace") {
-            activate_namespace(&mut new);
-        }
+        self.run_rule(write, None, &mut new, resource.rules().prepare)?;
         let causes = metadata::validate_name(&new, resource.name_rule());
         self.validate(write.target, None, &new, Vec::from_iter(causes))?;
 
@@ -54,6 +57,9 @@ impl Server {
         if write.options.is_dry_run {
             return show(StatusCode::CREATED, write.target, &new);
         }
+        if self.store.get(NAMESPACES, "", new.namespace()).is_none() && resource.is_namespaced {
+            self.add_namespace(new.namespace());
+        }
         show(
             StatusCode::CREATED,
             write.target,
@@ -72,11 +78,13 @@ impl Server {
         let resource = &*write.target.resource;
         check_preconditions(write, live, &new)?;
         keep_unwritable(resource, write.target.subresource, live, &mut new);
+        self.run_rule(write, Some(live), &mut new, resource.rules().prepare)?;
         if write.target.subresource != "status" && moves_generation(resource, live, &new) {
             new.advance_generation();
         }
         let causes = metadata::validate_change(live, &new);
         self.validate(write.target, Some(live), &new, causes)?;
+        self.run_rule(write, Some(live), &mut new, resource.rules().admit)?;
         if delete::is_released(&resource.collection, &new) {
             if !write.options.is_dry_run {
                 self.remove(&resource.collection, stored);
@@ -85,13 +93,14 @@ impl Server {
             return show_as_is(StatusCode::OK, write.target, &new);
         }
 
-        let is_unchanged = new.equals_but_for_times(live);
+        let is_unchanged = new.equals_but_for_times(live) && !write.decoded.has_fraction;
         if is_unchanged {
             new.entries.clone_from(&live.entries);
         }
         self.complete(resource, &mut new);
         // The server compares with its cache, which holds what a read gives, and then with etcd.
-        if write.options.is_dry_run || (is_unchanged && new == *stored) {
+        let is_idle = (is_unchanged || !resource.is_custom()) && new == *stored;
+        if write.options.is_dry_run || is_idle {
             return show(StatusCode::OK, write.target, &new);
         }
         show(
@@ -99,6 +108,25 @@ impl Server {
             write.target,
             &self.save(&resource.collection, new),
         )
+    }
+
+    fn run_rule(
+        &self,
+        write: &Write<'_>,
+        live: Option<&Object>,
+        new: &mut Object,
+        rule: fn(&mut Change<'_>) -> Result<()>,
+    ) -> Result<()> {
+        rule(&mut Change {
+            new: &mut new.content,
+            old: live.map(|live| &live.content),
+            is_status: write.target.subresource == "status",
+            is_dry_run: write.options.is_dry_run,
+            decoded: &write.decoded,
+            now: self.now,
+            store: &self.store,
+            allocations: &self.allocations,
+        })
     }
 
     /// Makes a valid object ready to be stored.
@@ -121,29 +149,16 @@ impl Server {
                 self.catalog.define(object.name(), &object.content);
             }
         }
+        if collection == SERVICES {
+            let old = self
+                .store
+                .get(collection, object.namespace(), object.name());
+            let old = old.as_ref().map(|old| &old.content);
+            self.allocations.note(old, Some(&object.content));
+        }
         self.note_save(collection, &object);
         self.store.put(collection, object)
     }
-
-    /// Gives a new object its uid, its creation time and, if it asks for one, its name.
-    pub(super) fn give_identity(&mut self, object: &mut Object) {
-        self.uids += 1;
-        object.set_meta("uid", format!("00000000-0000-4000-8000-{:012x}", self.uids));
-        object.set_meta("creationTimestamp", time_text(self.now));
-        object.remove_meta("selfLink");
-        let prefix: String = text(object.meta("generateName")).chars().take(58).collect();
-        if object.name().is_empty() && !prefix.is_empty() {
-            object.set_meta("name", format!("{prefix}{:05x}", self.uids));
-        }
-    }
-}
-
-pub(super) fn activate_namespace(namespace: &mut Object) {
-    json::set(
-        &mut namespace.content,
-        &["status"],
-        json!({"phase": "Active"}),
-    );
 }
 
 /// Puts back what this endpoint cannot write.

@@ -12,11 +12,13 @@ use crate::testing::json::{self, text};
 impl Write<'_> {
     pub(super) fn decode(&mut self, content: &mut Value) -> Result<()> {
         self.check_type(content)?;
-        let unknown = self
+        self.decoded = self
             .resource
             .decode(content)
             .map_err(|why| self.undecodable(&why))?;
-        let unknown: Vec<_> = unknown
+        let unknown: Vec<_> = self
+            .decoded
+            .unknown
             .iter()
             .map(|path| format!("unknown field {path:?}"))
             .collect();

@@ -8,7 +8,7 @@ use k8s_openapi::jiff::SignedDuration;
 use serde_json::{Value, json};
 
 use super::route::Target;
-use super::{Answer, NAMESPACES, Server, options, show};
+use super::{Answer, NAMESPACES, SERVICES, Server, options, show};
 use crate::testing::Request;
 use crate::testing::catalog::{Resource, definition};
 use crate::testing::failure::{Cause, Failure, Result};
@@ -72,15 +72,18 @@ impl Server {
         options: &DeleteOptions,
     ) -> Result<Arc<Object>> {
         check_preconditions(resource, stored, options)?;
-        if resource.is("Namespace") && stored.name() == "default" {
+        let is_immortal = matches!(stored.name(), "default" | "kube-public" | "kube-system");
+        if resource.is("Namespace") && is_immortal {
             return Err(Failure::forbidden(
-                resource.by_plural("default"),
+                resource.by_plural(stored.name()),
                 "this namespace may not be deleted",
             ));
         }
         let live = resource.read(stored)?;
         let mut marked = live.clone().into_owned();
-        json::copy(&stored.content, &mut marked.content, &["apiVersion"]);
+        if resource.is_custom() {
+            json::copy(&stored.content, &mut marked.content, &["apiVersion"]);
+        }
         set_finalizers(resource, &mut marked, options);
         self.mark(
             &resource.collection,
@@ -125,6 +128,9 @@ impl Server {
     }
 
     pub(super) fn remove(&mut self, collection: &str, object: &Object) {
+        if collection == SERVICES {
+            self.allocations.note(Some(&object.content), None);
+        }
         self.note_removal(collection, object);
         self.store.remove(collection, object);
         match collection {

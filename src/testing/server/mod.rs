@@ -7,6 +7,7 @@ mod commit;
 mod controller;
 mod decode;
 mod delete;
+mod identity;
 mod install;
 mod list;
 mod options;
@@ -31,6 +32,7 @@ use self::collector::Collector;
 use self::route::{Route, Target};
 pub(super) use self::watch::Watch;
 use super::Request;
+use super::builtin::Allocations;
 use super::catalog::Catalog;
 use super::failure::{Failure, Result};
 use super::json::to_text;
@@ -39,13 +41,14 @@ use super::store::Store;
 
 /// 2026-01-01T00:00:00Z.
 const START: Timestamp = Timestamp::constant(1_767_225_600, 0);
-/// The collection of namespaces.
 const NAMESPACES: &str = "namespaces";
+const SERVICES: &str = "services";
 
 pub(super) struct Server {
     catalog: Catalog,
     store: Store,
     collector: Collector,
+    allocations: Allocations,
     now: Timestamp,
     /// How many uids have been given out.
     uids: u64,
@@ -96,16 +99,11 @@ impl Server {
             catalog: Catalog::default(),
             store: Store::new(),
             collector: Collector::default(),
+            allocations: Allocations::default(),
             now: START,
             uids: 0,
         };
-        let mut default = Object {
-            content: json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "default"}}),
-            entries: Vec::new(),
-        };
-        server.give_identity(&mut default);
-        commit::activate_namespace(&mut default);
-        server.store.put(NAMESPACES, default);
+        server.add_namespace("default");
         server
     }
 

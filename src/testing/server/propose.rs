@@ -9,6 +9,7 @@ use super::patch;
 use super::route::Target;
 use super::strategic;
 use crate::schema::LAST_APPLIED_ANNOTATION;
+use crate::testing::builtin::Decoded;
 use crate::testing::catalog::Resource;
 use crate::testing::entry::Entry;
 use crate::testing::failure::{Failure, Result};
@@ -29,6 +30,7 @@ pub(super) struct Write<'a> {
     pub options: WriteOptions,
     pub now: Timestamp,
     pub warnings: Vec<String>,
+    pub decoded: Decoded,
 }
 
 impl Write<'_> {
@@ -56,6 +58,9 @@ impl Write<'_> {
                 self.update(live, content)?
             }
         };
+        if self.decoded.has_empty {
+            self.resource.schema.forget_empty(&mut object.content);
+        }
         metadata::drop_repeated_owners(&mut object.content);
         let creates = self.verb == Verb::Apply
             || (self.verb == Verb::Replace && self.resource.creates_on_replace());
@@ -84,7 +89,7 @@ impl Write<'_> {
         }
     }
 
-    fn apply(&self, live: Option<&Object>, body: &Value) -> Result<Object> {
+    fn apply(&mut self, live: Option<&Object>, body: &Value) -> Result<Object> {
         let resource = self.resource;
         if body["apiVersion"] != *resource.api_version || body["kind"] != *resource.kind {
             return Err(Failure::bad_request(format_args!(
@@ -116,7 +121,7 @@ impl Write<'_> {
             // It is validated and stored without being pruned.
             resource.schema.fill_defaults(&mut object.content);
         } else {
-            resource
+            self.decoded = resource
                 .decode(&mut object.content)
                 .map_err(|error| failed_to("convert new object", &error))?;
         }

@@ -8,6 +8,7 @@ use super::propose::Write;
 use super::route::Target;
 use super::{Answer, Server, scale};
 use crate::testing::Request;
+use crate::testing::builtin::Decoded;
 use crate::testing::catalog::SCALE;
 use crate::testing::failure::Result;
 
@@ -38,6 +39,7 @@ impl Server {
             options,
             now: self.now,
             warnings: Vec::new(),
+            decoded: Decoded::default(),
         };
         let answer = match self.stored(target) {
             Some(stored) => {

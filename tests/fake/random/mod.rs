@@ -34,7 +34,6 @@ async fn run(real: &Cluster, subject: &Subject, seed: u64, length: usize) -> His
     while steps.len() < length {
         let step = author.step(&live);
         let (code, answer) = pair.ask(step.clone()).await;
-        println!("STAT {} {code} {}", subject.plural, if code >= 300 { answer.to_string() } else { String::new() });
         if code < 300 && !step.path.contains("dryRun") && answer != live {
             pair.await_cache(&author.object()).await;
             let is_gone = answer["kind"] == "Status";

@@ -328,15 +328,3 @@ async fn what_an_update_cannot_change() {
         changes.map(|(code, spec)| (code, Step::patch(&path, MERGE, json!({"spec": spec}))));
     agree_about(&mut pair, steps, |_| Value::Null).await;
 }
-#[tokio::test]
-async fn tmp_shared() {
-    let mut pair = Pair::new(&Cluster::new().await, None).await;
-    let all: Vec<(String, Value)> = serde_json::from_slice(&std::fs::read("/tmp/b_crds.json").unwrap()).unwrap();
-    for (f, crd) in all {
-        let n = pair.differences.len();
-        let (code, _) = pair.ask_about(Step::post(format!("{CRDS}?dryRun=All"), crd), |_| Value::Null).await;
-        if code != 201 { println!("{f} real {code}"); }
-        if pair.differences.len() > n { println!("DIFF {f} {}", pair.differences[n].split_once("\n  real").unwrap().1); }
-    }
-    panic!("done");
-}

@@ -2,6 +2,7 @@
 
 use super::index::Key;
 use super::{Item, PODS, has_finalizer};
+use crate::testing::builtin::{CLAIM_PROTECTION, VOLUME_PROTECTION};
 use crate::testing::json::{items, text};
 use crate::testing::object::Object;
 use crate::testing::server::Server;
@@ -13,10 +14,8 @@ impl Server {
     pub(super) fn needless_protection(&self, item: &Item) -> Option<&'static str> {
         let Item { key, object, .. } = item;
         let finalizer = match key.collection.as_str() {
-            CLAIMS if !self.collector.index.is_used(key) => "kubernetes.io/pvc-protection",
-            VOLUMES if object.content["status"]["phase"] != "Bound" => {
-                "kubernetes.io/pv-protection"
-            }
+            CLAIMS if !self.collector.index.is_used(key) => CLAIM_PROTECTION,
+            VOLUMES if object.content["status"]["phase"] != "Bound" => VOLUME_PROTECTION,
             _ => return None,
         };
         has_finalizer(object, finalizer).then_some(finalizer)
