@@ -3,7 +3,7 @@
 use k8s_openapi::api::apps::v1::Deployment;
 use kube::api::PostParams;
 use kube::{Api, ResourceExt};
-use kube_apply::api::apps::v1::{DeploymentApply, DeploymentSpecApply};
+use kube_apply::api::apps::v1::DeploymentApply;
 use kube_apply::prelude::*;
 use kube_apply::testing::FakeCluster;
 use kube_apply::{Applier, ApplyError, Migration};
@@ -13,7 +13,12 @@ use serde_json::json;
 async fn an_applier_migrates_modifies_scales_and_holds_a_finalizer() {
     let cluster = FakeCluster::new();
     let api = Api::<Deployment>::default_namespaced(cluster.client());
-    let old = json!({"metadata": {"name": "web", "labels": {"left": "over"}}, "spec": {"minReadySeconds": 1}});
+    let web = |seconds| {
+        let mut web = crate::fixtures::deployment(json!({"minReadySeconds": seconds}));
+        web.metadata_mut().namespace = Some("default".to_owned());
+        web
+    };
+    let old = json!(web(1).with_labels([("left", "over")]));
     let params = PostParams {
         field_manager: Some("old".to_owned()),
         ..PostParams::default()
@@ -23,8 +28,7 @@ async fn an_applier_migrates_modifies_scales_and_holds_a_finalizer() {
         .unwrap();
 
     let applier = Applier::new(cluster.client(), "me").unwrap();
-    let web = DeploymentApply::new("web", "default")
-        .with_spec(DeploymentSpecApply::default().with_min_ready_seconds(2));
+    let web = web(2);
     let refused = applier.apply(&web).await.unwrap_err();
     assert!(matches!(refused, ApplyError::Conflict { .. }), "{refused}");
     let migrated = applier
@@ -46,9 +50,8 @@ async fn an_applier_migrates_modifies_scales_and_holds_a_finalizer() {
     let live = api.get("web").await.unwrap();
     assert_eq!(live.finalizers(), ["example.com/cleanup"]);
     let mine = DeploymentApply::extract(&live, "me").unwrap();
-    assert_eq!(
-        json!(mine.spec),
-        json!({"minReadySeconds": 2, "paused": true})
-    );
+    let mut wanted = web.spec.unwrap();
+    wanted.paused = Some(true);
+    assert_eq!(mine.spec, Some(wanted));
     assert_eq!(live.spec.unwrap().replicas, Some(5));
 }

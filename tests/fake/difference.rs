@@ -23,10 +23,6 @@ pub struct Mismatch {
 }
 
 impl Difference {
-    pub fn is_between_refusals(&self) -> bool {
-        self.real.code >= 300 && self.fake.code >= 300
-    }
-
     pub fn mismatches(&self) -> Vec<Mismatch> {
         let Self { real, fake, .. } = self;
         let mut mismatches = Vec::new();

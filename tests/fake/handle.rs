@@ -126,9 +126,14 @@ async fn what_is_not_modelled_gets_a_501_that_names_it() {
     let scalers = |version| {
         format!("/apis/autoscaling/{version}/namespaces/default/horizontalpodautoscalers")
     };
-    let created = Step::post(scalers("v2"), json!({"metadata": {"name": "x"}}))
-        .send(&client)
-        .await;
+    let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "x"});
+    let spec = json!({"scaleTargetRef": target, "maxReplicas": 1});
+    let created = Step::post(
+        scalers("v2"),
+        json!({"metadata": {"name": "x"}, "spec": spec}),
+    )
+    .send(&client)
+    .await;
     assert_eq!(created.0, 201);
     for (step, named) in [
         (Step::get(format!("{pod}/exec?command=ls")), "pods/exec"),

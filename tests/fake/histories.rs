@@ -113,7 +113,8 @@ async fn a_damaged_request_gets_a_status_and_leaves_the_object_readable() {
             damage(&mut damaged.body, &mut dice);
             let (code, answer) = damaged.send(&conversation.client).await;
             assert!(code < 300 || answer["code"] == code, "{damaged}: {answer}");
-            let (code, answer) = Step::get(&step.path).send(&conversation.client).await;
+            let path = step.path.split('?').next().unwrap();
+            let (code, answer) = Step::get(path).send(&conversation.client).await;
             assert!(
                 matches!(code, 200 | 404) && answer.is_object(),
                 "after {damaged}: {answer}"

@@ -22,6 +22,7 @@ mod if_absent;
 mod if_changed;
 mod law;
 mod migration;
+mod migration_across_versions;
 mod migration_from_kubectl;
 mod modify;
 mod operator;

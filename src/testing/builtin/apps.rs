@@ -50,7 +50,12 @@ pub(super) fn default_strategy(strategy: &mut Value) {
 }
 
 pub(super) fn default_daemon_set(set: &mut Value) {
-    default_strategy(&mut set["spec"]["updateStrategy"]);
+    let strategy = &mut set["spec"]["updateStrategy"];
+    default_strategy(strategy);
+    // It stays, but with Go's zeros in place of its defaults.
+    if strategy["type"] == "OnDelete" && strategy["rollingUpdate"].is_object() {
+        or_default(&mut strategy["rollingUpdate"], "maxUnavailable", 0);
+    }
     if json::get(set, TEMPLATE_GENERATION).is_none() {
         json::set(set, TEMPLATE_GENERATION, "0");
     }
@@ -185,13 +190,18 @@ fn daemon_set(set: Field<'_>) {
 fn stateful_set(set: Field<'_>) {
     let spec = set.get("spec");
     let claims = spec.get("volumeClaimTemplates");
-    workload(spec, |template| match claims.is_blank() {
-        true => pod::template(template),
-        false => template.check_instead(&with_claims(template.value, claims.value), pod::template),
+    workload(spec, |template| {
+        template.check_instead(&as_in_pods(template.value, claims.value), pod::template);
     });
     spec.not_negative(&["ordinals.start"]);
-    if let Some(name) = spec.get("serviceName").filled() {
-        name.dns_label();
+    if set.is_create() {
+        spec.get("serviceName")
+            .filled()
+            .into_iter()
+            .for_each(Field::dns_label);
+        for claim in claims.items() {
+            storage::claim_spec(claim.get("spec"));
+        }
     }
     let policy = spec.get("podManagementPolicy");
     policy.invalid_if(
@@ -213,13 +223,10 @@ fn stateful_set(set: Field<'_>) {
         ),
         _ => strategy.invalid("must be 'RollingUpdate' or 'OnDelete'"),
     }
-    for claim in claims.items() {
-        storage::claim_spec(claim.get("spec"));
-    }
 }
 
-/// A StatefulSet's template as its pods have it, with a volume for each claim.
-fn with_claims(template: &Value, claims: &Value) -> Value {
+/// A StatefulSet's template as its pods have it: with a volume for each claim, and names of their own.
+fn as_in_pods(template: &Value, claims: &Value) -> Value {
     let names = Vec::from_iter(items(claims).iter().map(|claim| &claim["metadata"]["name"]));
     let of_claims = names
         .iter()
@@ -228,6 +235,8 @@ fn with_claims(template: &Value, claims: &Value) -> Value {
     let own = own.filter(|volume| !names.contains(&&volume["name"]));
     let mut template = template.clone();
     template["spec"]["volumes"] = of_claims.chain(own.cloned()).collect();
+    json::take(&mut template, &["spec", "hostname"]);
+    json::take(&mut template, &["spec", "subdomain"]);
     template
 }
 

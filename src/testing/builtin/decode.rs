@@ -19,10 +19,23 @@ pub(in crate::testing) struct Decoded {
     /// Whether a time had a fraction of a second. The server drops it only on storing the object, so
     /// that until then the object counts as changed.
     pub has_fraction: bool,
-    /// Whether an empty list or map is left that the server stores as `null`.
-    pub has_empty: bool,
+    /// Whether [`Schema::finish`] has anything to do.
+    pub is_unfinished: bool,
+    /// Whether the generation moves, even if the spec is stored as it was.
+    pub seems_changed: bool,
     /// Whether the object had no labels before its defaults.
     pub had_no_labels: bool,
+}
+
+/// How much of what Go holds in memory, and does not store, is kept.
+#[derive(Clone, Copy, PartialEq)]
+enum Depth {
+    /// An empty list in a field that is never omitted.
+    Field,
+    /// The field manager compares an atomic list as Go holds it: with its empty lists
+    /// and maps, and with each quantity as it was spelled.
+    Atomic,
+    Stored,
 }
 
 impl Schema {
@@ -36,6 +49,25 @@ impl Schema {
         place: &Place<'_>,
         found: &mut Decoded,
     ) -> Result<(), String> {
+        self.decode_at(value, place, Depth::Field, found)
+    }
+
+    /// Leaves of a decoded value what is stored, once the field manager has seen it.
+    pub fn finish(&self, value: &mut Value) -> Result<(), String> {
+        self.decode_at(value, &Place::Root, Depth::Stored, &mut Decoded::default())
+    }
+
+    fn decode_at(
+        &self,
+        value: &mut Value,
+        place: &Place<'_>,
+        depth: Depth,
+        found: &mut Decoded,
+    ) -> Result<(), String> {
+        let depth = match depth {
+            Depth::Field if self.items.is_some() && self.list_keys.is_none() => Depth::Atomic,
+            _ => depth,
+        };
         if value.is_null() {
             *value = self.in_place_of_null();
         }
@@ -48,19 +80,20 @@ impl Schema {
         }
         match (value, &self.items, &self.go.if_object) {
             (Value::Object(entries), ..) if self.json_type == Type::Object => {
-                self.decode_entries(entries, place, found)
+                self.decode_entries(entries, place, depth, found)
             }
             // Its own decoder reads it, which is never strict.
             (Value::Object(entries), _, Some(schema)) => {
-                schema.decode_entries(entries, place, &mut Decoded::default())
+                schema.decode_entries(entries, place, depth, &mut Decoded::default())
             }
-            (Value::Array(items), Some(schema), _) => items
-                .iter_mut()
-                .enumerate()
-                .try_for_each(|(index, item)| schema.decode(item, &place.item(index), found)),
+            (Value::Array(items), Some(schema), _) => {
+                items.iter_mut().enumerate().try_for_each(|(index, item)| {
+                    schema.decode_at(item, &place.item(index), depth, found)
+                })
+            }
             _ if self.format.is_empty() => Ok(()),
             (leaf, ..) => self
-                .decode_format(leaf, found)
+                .decode_format(leaf, depth, found)
                 .ok_or_else(|| format!("field {place} is not in the format {}", self.format)),
         }
     }
@@ -69,6 +102,7 @@ impl Schema {
         &self,
         entries: &mut Map<String, Value>,
         place: &Place<'_>,
+        depth: Depth,
         found: &mut Decoded,
     ) -> Result<(), String> {
         for (name, zero) in &self.go.zeros {
@@ -85,46 +119,27 @@ impl Schema {
             };
             let is_field = self.additional.is_none();
             if outcome.is_ok() && !(is_field && value.is_null()) {
-                outcome = schema.decode(value, &place, found);
+                outcome = schema.decode_at(value, &place, depth, found);
             }
-            let is_empty = match &*value {
-                _ if !is_field => false,
-                Value::Null => true,
+            let is_written = || self.go.zeros.contains_key(name);
+            match &*value {
+                _ if !is_field => true,
+                Value::Null => is_written(),
                 Value::Array(_) | Value::Object(_) => {
-                    schema.is_collection() && is_empty_container(value)
+                    if !(schema.is_collection() && is_empty_container(value)) {
+                        return true;
+                    }
+                    let stays = is_written() || depth == Depth::Atomic;
+                    if depth == Depth::Stored {
+                        *value = Value::Null;
+                    }
+                    found.is_unfinished |= stays;
+                    stays
                 }
-                scalar => is_zero(scalar) && self.go.omits_zero.contains(name),
-            };
-            let stays = !is_empty || self.go.zeros.contains_key(name);
-            found.has_empty |= is_empty && stays && !value.is_null();
-            stays
+                scalar => !(is_zero(scalar) && self.go.omits_zero.contains(name)),
+            }
         });
         outcome
-    }
-
-    /// Storage does not tell an empty list or map from none.
-    pub fn forget_empty(&self, value: &mut Value) {
-        match (value, &self.items) {
-            (Value::Object(entries), _) => {
-                for (name, entry) in entries {
-                    match self.entry(name) {
-                        Some(schema)
-                            if self.go.zeros.contains_key(name)
-                                && schema.is_collection()
-                                && is_empty_container(entry) =>
-                        {
-                            *entry = Value::Null;
-                        }
-                        Some(schema) => schema.forget_empty(entry),
-                        None => {}
-                    }
-                }
-            }
-            (Value::Array(items), Some(schema)) => {
-                items.iter_mut().for_each(|item| schema.forget_empty(item))
-            }
-            _ => {}
-        }
     }
 
     fn is_collection(&self) -> bool {
@@ -145,7 +160,7 @@ impl Schema {
     }
 
     /// `None` if the value is not in its format.
-    fn decode_format(&self, leaf: &mut Value, found: &mut Decoded) -> Option<()> {
+    fn decode_format(&self, leaf: &mut Value, depth: Depth, found: &mut Decoded) -> Option<()> {
         *leaf = match self.format.as_str() {
             "int32" => i32::try_from(leaf.as_i64()?).ok()?.into(),
             "byte" => {
@@ -162,10 +177,16 @@ impl Schema {
                 rest.find(['Z', '+', '-']).filter(|digits| *digits == 6)?;
                 format!("{:.6}", text(leaf).parse::<Timestamp>().ok()?).into()
             }
-            "quantity" if leaf.is_number() => {
-                Quantity::parse(&leaf.to_string())?.to_string().into()
+            "quantity" => {
+                let sent = match &*leaf {
+                    Value::Number(number) => number.to_string(),
+                    other => other.as_str()?.to_owned(),
+                };
+                let canonical = Quantity::parse(&sent)?.to_string();
+                let stays = depth == Depth::Atomic && sent != canonical;
+                found.is_unfinished |= stays;
+                if stays { sent } else { canonical }.into()
             }
-            "quantity" => Quantity::parse(leaf.as_str()?)?.to_string().into(),
             _ => return Some(()),
         };
         Some(())

@@ -45,8 +45,9 @@ pub(in crate::testing) fn fill_defaults(schema: &Link, value: &mut Value) {
     match (value, &schema.items, &schema.additional) {
         (Value::Object(amounts), _, Some(values)) if values.format == "quantity" => {
             for amount in amounts.values_mut() {
-                if let Some(quantity) = Quantity::parse(text(amount)) {
-                    *amount = quantity.rounded_up().to_string().into();
+                if let Some(rounded) = Quantity::parse(text(amount)).and_then(Quantity::rounded_up)
+                {
+                    *amount = rounded.to_string().into();
                 }
             }
         }

@@ -59,8 +59,7 @@ fn event(event: Field<'_>) {
         series.get("count").at_least(2);
         series.get("lastObservedTime").required();
     }
-    // Only an Event that was made in the core group can lack it, and its rules are the lax ones.
-    if event.get("metadata.resourceVersion").is_set() && !event.get("eventTime").is_set() {
+    if !event.is_create() {
         return;
     }
     event.get("eventTime").required();

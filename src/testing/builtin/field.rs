@@ -25,6 +25,7 @@ struct Report<'a> {
     /// Each step, after the index of the one before it. A path is spelled only for a fault.
     steps: RefCell<Vec<(Option<usize>, Step<'a>)>>,
     causes: RefCell<Vec<Cause>>,
+    is_create: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -36,8 +37,11 @@ enum Step<'a> {
 
 impl<'a> Field<'a> {
     /// The faults that `rule` finds in an object.
-    pub fn check(object: &Value, rule: impl FnOnce(Field<'_>)) -> Vec<Cause> {
-        let report = Report::default();
+    pub fn check(object: &Value, is_create: bool, rule: impl FnOnce(Field<'_>)) -> Vec<Cause> {
+        let report = Report {
+            is_create,
+            ..Report::default()
+        };
         rule(Field {
             value: object,
             step: None,
@@ -49,7 +53,10 @@ impl<'a> Field<'a> {
     /// Checks a value that the server makes up, as if it stood here.
     pub fn check_instead(self, value: &Value, rule: impl FnOnce(Field<'_>)) {
         let path = self.to_string();
-        let report = Report::default();
+        let report = Report {
+            is_create: self.is_create(),
+            ..Report::default()
+        };
         let root = Field {
             value,
             step: None,
@@ -57,6 +64,11 @@ impl<'a> Field<'a> {
         };
         rule(root.step(Step::Fields(&path), value));
         self.report(report.causes.take());
+    }
+
+    /// The server holds only new objects to some of its later rules.
+    pub fn is_create(self) -> bool {
+        self.report.is_create
     }
 
     fn step(self, step: Step<'a>, value: &'a Value) -> Self {

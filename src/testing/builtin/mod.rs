@@ -38,7 +38,22 @@ use self::field::Field;
 pub(super) use self::service::Allocations;
 pub(super) use self::storage::{CLAIM_PROTECTION, VOLUME_PROTECTION};
 use super::failure::{Cause, Result};
+use super::json::Place;
+use super::schema::Link;
 use super::store::Store;
+
+/// Decodes an object and fills in its defaults. The error describes a value of the wrong type.
+pub(super) fn read(schema: &Link, object: &mut Value) -> Result<Decoded, String> {
+    let mut found = Decoded {
+        seems_changed: schema.name() == "networking.v1.NetworkPolicy"
+            && networking::seems_changed(&object["spec"]),
+        ..Decoded::default()
+    };
+    schema.decode(object, &Place::Root, &mut found)?;
+    found.had_no_labels = object["metadata"]["labels"].is_null();
+    fill_defaults(schema, object);
+    Ok(found)
+}
 
 /// A write that is about to be validated.
 pub(super) struct Change<'a> {
@@ -111,7 +126,7 @@ impl Rules {
     }
 
     pub fn validate(&self, new: &Value, old: Option<&Value>, is_status: bool) -> Vec<Cause> {
-        Field::check(new, |new| match old {
+        Field::check(new, old.is_none(), |new| match old {
             Some(old) if is_status => (self.status)(new, old),
             Some(old) => {
                 (self.object)(new);

@@ -6,6 +6,7 @@ use super::Rules;
 use super::defaults::or_default;
 use super::field::Field;
 use super::syntax::{PROTOCOLS, parse_ip};
+use crate::testing::json::entries;
 use crate::testing::metadata::NameRule;
 
 pub(super) const INGRESS: Rules = Rules {
@@ -40,6 +41,17 @@ pub(super) fn default_policy_types(spec: &mut Value) {
         false => json!(["Ingress", "Egress"]),
     };
     or_default(spec, "policyTypes", types);
+}
+
+/// A NetworkPolicy's spec is compared as Go holds it, where an empty list or map is not the same as
+/// none. So each write that has one moves the generation.
+pub(super) fn seems_changed(spec: &Value) -> bool {
+    entries(spec).any(|(name, value)| match value {
+        Value::Array(items) if items.is_empty() => name != "policyTypes",
+        Value::Array(items) => items.iter().any(seems_changed),
+        Value::Object(labels) if name == "matchLabels" => labels.is_empty(),
+        _ => seems_changed(value),
+    })
 }
 
 pub(super) fn load_balancer(status: Field<'_>) {

@@ -82,16 +82,14 @@ impl<'a> Quantity<'a> {
         self.nanos % ONE == 0
     }
 
-    /// Away from zero, to a thousandth.
-    pub fn rounded_up(self) -> Self {
-        match self.nanos % MILLI {
-            0 => self,
-            rest => Self {
-                nanos: (self.nanos - rest).saturating_add(MILLI * rest.signum()),
-                as_sent: None,
-                ..self
-            },
-        }
+    /// Away from zero, to a thousandth. `None` if that changes nothing.
+    pub fn rounded_up(self) -> Option<Self> {
+        let rest = self.nanos % MILLI;
+        (rest != 0).then(|| Self {
+            nanos: (self.nanos - rest).saturating_add(MILLI * rest.signum()),
+            as_sent: None,
+            ..self
+        })
     }
 }
 
@@ -178,7 +176,11 @@ mod tests {
             assert_eq!(Quantity::parse(sent).unwrap().to_string(), stored, "{sent}");
         }
         assert_eq!(
-            Quantity::parse("100u").unwrap().rounded_up().to_string(),
+            Quantity::parse("100u")
+                .unwrap()
+                .rounded_up()
+                .unwrap()
+                .to_string(),
             "1m"
         );
         for bad in ["", "1GB", "1gi", "1 Gi", "1.2.3", "1e", "1e99999999999"] {

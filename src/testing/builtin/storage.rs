@@ -152,11 +152,19 @@ pub(super) fn claim_spec(spec: Field<'_>) {
     if let Some(size) = size.required() {
         size.invalid_if(size.amount() <= 0, "must be greater than zero");
     }
-    for source in ["dataSource", "dataSourceRef"] {
-        if let Some(source) = spec.find(source) {
-            source.get("name").required();
-            source.get("kind").required();
-        }
+    let sources = ["dataSource", "dataSourceRef"].map(|name| spec.find(name));
+    for source in sources.into_iter().flatten() {
+        source.get("name").required();
+        let kind = source.get("kind");
+        kind.required();
+        source.invalid_if(
+            source.get("apiGroup").is_blank() && !kind.is("PersistentVolumeClaim"),
+            "must be 'PersistentVolumeClaim' when referencing the default apiGroup",
+        );
+    }
+    if let [Some(source), Some(reference)] = sources {
+        let differs = with_group(source.value) != with_group(reference.value);
+        spec.invalid_if(differs, "dataSource must match dataSourceRef");
     }
 }
 

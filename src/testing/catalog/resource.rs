@@ -11,7 +11,7 @@ use super::definition;
 use crate::testing::builtin::{self, Decoded, Rules};
 use crate::testing::failure::{Failure, Result, Subject};
 use crate::testing::generated::Kind;
-use crate::testing::json::{self, Place, text};
+use crate::testing::json::{self, text};
 use crate::testing::object::Object;
 use crate::testing::schema::Link;
 
@@ -114,15 +114,13 @@ impl Resource {
 
     /// Makes of a body what the server does on reading it.
     pub fn decode(&self, content: &mut Value) -> Result<Decoded, String> {
-        let mut found = Decoded::default();
         if self.is_custom() {
+            let mut found = Decoded::default();
             self.schema.prune(content, &mut found.unknown)?;
             self.schema.fill_defaults(content);
             return Ok(found);
         }
-        self.schema.decode(content, &Place::Root, &mut found)?;
-        found.had_no_labels = content["metadata"]["labels"].is_null();
-        builtin::fill_defaults(&self.schema, content);
+        let found = builtin::read(&self.schema, content)?;
         if self.is(definition::KIND) {
             definition::set_defaults(content);
         }

@@ -45,6 +45,9 @@ impl Schema {
                         Some(metadata) => {
                             let mut found = Decoded::default();
                             metadata.decode(entry, &place.field(name), &mut found)?;
+                            if found.is_unfinished {
+                                metadata.finish(entry)?;
+                            }
                             unknown.append(&mut found.unknown);
                             Ok(())
                         }

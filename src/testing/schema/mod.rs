@@ -36,7 +36,7 @@ pub(super) struct Schema {
     pub items: Option<Link>,
     is_atomic_object: bool,
     /// `None` for an atomic list. A set has no keys.
-    list_keys: Option<Vec<String>>,
+    pub list_keys: Option<Vec<String>>,
     preserves_unknown: bool,
     /// Whether this is a whole resource, with `apiVersion`, `kind` and `metadata`.
     is_resource: bool,

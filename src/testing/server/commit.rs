@@ -79,7 +79,9 @@ impl Server {
         check_preconditions(write, live, &new)?;
         keep_unwritable(resource, write.target.subresource, live, &mut new);
         self.run_rule(write, Some(live), &mut new, resource.rules().prepare)?;
-        if write.target.subresource != "status" && moves_generation(resource, live, &new) {
+        if write.target.subresource != "status"
+            && (write.decoded.seems_changed || moves_generation(resource, live, &new))
+        {
             new.advance_generation();
         }
         let causes = metadata::validate_change(live, &new);

@@ -58,8 +58,11 @@ impl Write<'_> {
                 self.update(live, content)?
             }
         };
-        if self.decoded.has_empty {
-            self.resource.schema.forget_empty(&mut object.content);
+        if self.decoded.is_unfinished {
+            self.resource
+                .schema
+                .finish(&mut object.content)
+                .map_err(Failure::unclassified)?;
         }
         metadata::drop_repeated_owners(&mut object.content);
         let creates = self.verb == Verb::Apply

@@ -213,7 +213,7 @@ impl<'s> List<'s> {
             .into_iter()
             .partition(|item| self.position(order, item).is_some());
         named.sort_by_cached_key(|item| self.position(order, item));
-        others.sort_by_cached_key(|item| self.position(old, item));
+        others.sort_by_cached_key(|item| self.position(old, item).unwrap_or(usize::MAX));
         let mut others = others.into_iter().peekable();
         let mut arranged = Vec::new();
         for item in named {

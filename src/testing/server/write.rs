@@ -50,7 +50,12 @@ impl Server {
                 };
                 self.commit_update(&write, &stored, &live, new)?
             }
-            None if !target.subresource.is_empty() => return Err(target.not_found()),
+            // The status of a missing Service creates it, oddly.
+            None if !target.subresource.is_empty()
+                && !(target.subresource == "status" && resource.is("Service")) =>
+            {
+                return Err(target.not_found());
+            }
             None => {
                 let new = write.propose(None, body)?;
                 if verb == Verb::Replace && !resource.creates_on_replace() {

@@ -9,6 +9,9 @@
 //! | `"$bad": [..]`, beside either | now and then a mistake, as the value or as one more item |
 //! | `"$name"` | from the pool of that name in `pools` |
 //! | any other object or list | each of its parts. A key that ends in `?` is often left out |
+//!
+//! An autoscaler gets no quantity such as `1536Mi`. Whether a patch takes over a list that holds one
+//! depends on what the server's cache has done with the Go value.
 
 use std::collections::BTreeMap;
 

@@ -36,7 +36,7 @@ async fn run(real: &Cluster, subject: &Subject, seed: u64, length: usize) -> His
         let (code, answer) = pair.ask(step.clone()).await;
         if code < 300 && !step.path.contains("dryRun") && answer != live {
             pair.await_cache(&author.object()).await;
-            let is_gone = answer["kind"] == "Status";
+            let is_gone = step.method == "DELETE" && answer["metadata"]["finalizers"].is_null();
             live = if is_gone { Value::Null } else { answer };
         }
         steps.push((code, step));

@@ -184,7 +184,6 @@ async fn a_schema_must_be_structural() {
         {"x-kubernetes-int-or-string": true, "anyOf": either},
         {"x-kubernetes-int-or-string": true, "allOf": [{"anyOf": either}, {"pattern": "a"}]},
         {"type": "object", "properties": {"a": string}, "additionalProperties": true},
-        {"type": "object", "oneOf": [{"properties": {"a": {}}, "additionalProperties": false}]},
         {"type": "array", "items": string, "uniqueItems": false},
         {"type": "object", "x-kubernetes-embedded-resource": true, "x-kubernetes-preserve-unknown-fields": true},
     ]);
@@ -203,6 +202,7 @@ async fn a_schema_must_be_structural() {
         {"x-kubernetes-embedded-resource": true, "additionalProperties": true},
         {"type": "object", "x-kubernetes-embedded-resource": true, "properties": {"kind": {"type": "object"}}},
         {"type": "string", "oneOf": either},
+        {"type": "object", "oneOf": [{"properties": {"a": {}}, "additionalProperties": false}]},
         {"type": "string", "not": {"description": "a", "title": "a", "nullable": true, "default": "", "x-kubernetes-int-or-string": true}},
         {"type": "object", "allOf": [{"additionalProperties": true, "properties": {"metadata": {}, "a": string}}]},
     ]);

@@ -12,6 +12,7 @@ use super::syntax::selects;
 use super::{Change, Rules, pod};
 use crate::testing::failure::Result;
 use crate::testing::json;
+use crate::testing::metadata::NameRule;
 
 const UID_LABEL: &str = "batch.kubernetes.io/controller-uid";
 const UID_LABELS: [&str; 2] = [UID_LABEL, "controller-uid"];
@@ -82,6 +83,14 @@ fn prepare_job(change: &mut Change<'_>) -> Result<()> {
 fn job(job: Field<'_>) {
     let spec = job.get("spec");
     job_spec(spec);
+    let (name, count) = (job.get("metadata.name"), spec.get("completions").count());
+    if spec.get("completionMode").is("Indexed") && count > 0 {
+        let host = format!("{}-{}", name.text(), count - 1);
+        name.invalid_if(
+            NameRule::Label.violation(&host).is_some(),
+            format_args!("will not able to create pod with invalid DNS label: {host}"),
+        );
+    }
     let (selector, labels) = (spec.get("selector"), spec.get("template.metadata.labels"));
     selector.required();
     let is_valid = selector.passes(Field::label_selector);
@@ -182,7 +191,7 @@ fn job_update(new: Field<'_>, old: &Value) {
         ],
     );
     let is_elastic = spec.get("completionMode").is("Indexed")
-        && spec.value["completions"] == spec.value["parallelism"];
+        && [&spec.value["parallelism"], &Value::Null].contains(&&spec.value["completions"]);
     if !is_elastic {
         spec.immutable(old_spec, &["completions"]);
     }

@@ -25,9 +25,7 @@ pub(super) fn validate_all(spec: Field<'_>, volumes: &HashSet<&str>) {
         }
         unique_host_ports(container, &mut HashSet::new());
         let policy = container.get("restartPolicy");
-        if cfg!(not(k8s_since = "1.35")) {
-            policy.one_of(&["Always"]);
-        }
+        policy.one_of(&["Always", "Never", "OnFailure"]);
         if policy.is("Always") {
             probe::validate_all(container, grace);
             continue;

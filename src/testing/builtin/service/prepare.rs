@@ -40,6 +40,7 @@ pub(super) fn prepare(change: &mut Change<'_>) -> Result<()> {
     if change.old.is_some() {
         drop_unused(&mut change.new["spec"], old);
     }
+    // The server keeps it, but never shows it.
     if !has_cluster_ip(&change.new["spec"]) {
         json::take(change.new, &["spec", "internalTrafficPolicy"]);
     }
@@ -121,7 +122,7 @@ fn choose_families(change: &mut Change<'_>, old: &Value) -> Vec<Cause> {
         );
     }
     spec["ipFamilies"] = families.into();
-    Field::check(change.new, |service| {
+    Field::check(change.new, old.is_null(), |service| {
         let spec = service.get("spec");
         if spec.passes(addresses) && !is_manual {
             single_stack(spec);
