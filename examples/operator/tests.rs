@@ -1,10 +1,11 @@
 //! The reconcile, on a fake server: no process, no port, and milliseconds for each test.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use k8s_openapi::api::apps::v1::Deployment;
 use k8s_openapi::api::core::v1::{Secret, Service};
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use kube::api::Patch;
 use kube::{Api, CustomResourceExt};
@@ -16,6 +17,11 @@ use serde_json::{Value, json};
 use super::controller::{self, Context, reconcile};
 use super::website::{ServiceMonitor, Website, WebsiteApply};
 
+/// The CRD without the schema of the pod template, which kube takes a quarter of a second to derive
+/// in a debug build.
+static CRD: LazyLock<CustomResourceDefinition> =
+    LazyLock::new(|| serde_json::from_str(include_str!("test-crd.json")).unwrap());
+
 struct World {
     cluster: FakeCluster,
     context: Arc<Context>,
@@ -24,7 +30,7 @@ struct World {
 impl World {
     async fn with_a_website() -> Self {
         let cluster = FakeCluster::new();
-        cluster.install(&Website::crd()).unwrap();
+        cluster.install(&CRD).unwrap();
         let context = Context::new(cluster.client()).unwrap();
         let world = Self { cluster, context };
         world.set_port(Some(8080)).await;
@@ -211,4 +217,13 @@ async fn the_running_controller_replaces_a_deleted_child_and_then_rests() {
     let writes = world.cluster.writes();
     an_hour().await;
     assert_eq!(world.cluster.writes(), writes);
+}
+
+#[test]
+fn the_tests_crd_is_up_to_date() {
+    let mut crd = json!(Website::crd());
+    let spec = &mut crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"];
+    spec["properties"]["template"] =
+        json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
+    assert!(json!(*CRD) == crd, "test-crd.json should be:\n{crd:#}");
 }

@@ -15,13 +15,14 @@ pub(super) struct Alternatives {
 }
 
 impl Alternatives {
-    pub fn parse(schema: &Value) -> Self {
-        let list = |keyword| items(&schema[keyword]).iter().map(Schema::parse).collect();
-        Self {
-            all_of: list("allOf"),
-            any_of: list("anyOf"),
-            one_of: list("oneOf"),
-            not: schema.get("not").map(|not| Box::new(Schema::parse(not))),
+    pub fn read(&mut self, keyword: &str, value: &Value) {
+        let list = || items(value).iter().map(Schema::parse).collect();
+        match keyword {
+            "allOf" => self.all_of = list(),
+            "anyOf" => self.any_of = list(),
+            "oneOf" => self.one_of = list(),
+            "not" => self.not = Some(Box::new(Schema::parse(value))),
+            _ => {}
         }
     }
 

@@ -6,7 +6,7 @@ use serde_json::{Number, Value};
 
 use super::pattern::Pattern;
 use crate::testing::failure::{Cause, Failure, Result};
-use crate::testing::json::{Place, entries};
+use crate::testing::json::Place;
 
 #[derive(Default)]
 pub(super) struct Bounds {
@@ -28,27 +28,22 @@ struct Size {
 }
 
 impl Bounds {
-    pub fn parse(schema: &Value) -> Self {
-        let mut bounds = Self::default();
-        // A schema has few keywords, so this is quicker than looking for each bound.
-        for (keyword, value) in entries(schema) {
-            match keyword.as_str() {
-                "minimum" => bounds.minimum = value.as_f64(),
-                "maximum" => bounds.maximum = value.as_f64(),
-                "exclusiveMinimum" => bounds.excludes_minimum = value == true,
-                "exclusiveMaximum" => bounds.excludes_maximum = value == true,
-                "multipleOf" => bounds.multiple_of = value.as_f64(),
-                "minLength" => bounds.length.min = value.as_u64(),
-                "maxLength" => bounds.length.max = value.as_u64(),
-                "minItems" => bounds.items.min = value.as_u64(),
-                "maxItems" => bounds.items.max = value.as_u64(),
-                "minProperties" => bounds.properties.min = value.as_u64(),
-                "maxProperties" => bounds.properties.max = value.as_u64(),
-                "pattern" => bounds.pattern = value.as_str().map(str::to_owned).map(Pattern::new),
-                _ => {}
-            }
+    pub fn read(&mut self, keyword: &str, value: &Value) {
+        match keyword {
+            "minimum" => self.minimum = value.as_f64(),
+            "maximum" => self.maximum = value.as_f64(),
+            "exclusiveMinimum" => self.excludes_minimum = value == true,
+            "exclusiveMaximum" => self.excludes_maximum = value == true,
+            "multipleOf" => self.multiple_of = value.as_f64(),
+            "minLength" => self.length.min = value.as_u64(),
+            "maxLength" => self.length.max = value.as_u64(),
+            "minItems" => self.items.min = value.as_u64(),
+            "maxItems" => self.items.max = value.as_u64(),
+            "minProperties" => self.properties.min = value.as_u64(),
+            "maxProperties" => self.properties.max = value.as_u64(),
+            "pattern" => self.pattern = value.as_str().map(str::to_owned).map(Pattern::new),
+            _ => {}
         }
-        bounds
     }
 
     pub fn violation(&self, value: &Value, place: &Place<'_>) -> Result<Option<Cause>> {

@@ -28,20 +28,19 @@ pub(in crate::testing) enum Patch {
 }
 
 impl GoStruct {
-    pub(super) fn parse(json: &Value) -> Self {
-        let map = |keyword| json[keyword].as_object().cloned().unwrap_or_default();
-        let patch = |tags: &Value| match text(&tags["strategy"]) {
-            "merge" => Patch::Merge(text(&tags["key"]).to_owned()),
-            _ => Patch::Replace,
+    pub(super) fn read(&mut self, keyword: &str, value: &Value) {
+        let map = || value.as_object().cloned().unwrap_or_default();
+        let patch = |(name, tags): (&String, &Value)| match text(&tags["strategy"]) {
+            "merge" => (name.clone(), Patch::Merge(text(&tags["key"]).to_owned())),
+            _ => (name.clone(), Patch::Replace),
         };
-        Self {
-            zeros: map("x-zeros"),
-            omits_zero: texts(&json["x-omits-zero"]),
-            defaults: map("x-defaults"),
-            patches: entries(&json["x-patch"])
-                .map(|(name, tags)| (name.clone(), patch(tags)))
-                .collect(),
-            if_object: json["x-if-object"].as_str().map(Link::built_in),
+        match keyword {
+            "x-zeros" => self.zeros = map(),
+            "x-omits-zero" => self.omits_zero = texts(value),
+            "x-defaults" => self.defaults = map(),
+            "x-patch" => self.patches = entries(value).map(patch).collect(),
+            "x-if-object" => self.if_object = value.as_str().map(Link::built_in),
+            _ => {}
         }
     }
 }

@@ -64,9 +64,8 @@ pub(super) enum Type {
 }
 
 impl Type {
-    fn of(schema: &Value) -> Self {
-        match text(&schema["type"]) {
-            _ if schema["x-kubernetes-int-or-string"] == true => Self::IntOrString,
+    fn named(name: &str) -> Self {
+        match name {
             "object" => Self::Object,
             "array" => Self::Array,
             "string" => Self::String,
@@ -106,34 +105,45 @@ impl Type {
 
 impl Schema {
     fn parse(json: &Value) -> Self {
-        let mut schema = Self {
-            json_type: Type::of(json),
-            format: text(&json["format"]).to_owned(),
-            properties: entries(&json["properties"])
-                .map(|(name, property)| (name.clone(), Link::parse(property)))
-                .collect(),
-            additional: match &json["additionalProperties"] {
-                Value::Bool(true) => Some(Link::parse(&json!({"nullable": true}))),
-                values => values.is_object().then(|| Link::parse(values)),
-            },
-            items: json.get("items").map(Link::parse),
-            is_atomic_object: json["x-kubernetes-map-type"] == "atomic",
-            list_keys: matches!(text(&json["x-kubernetes-list-type"]), "map" | "set")
-                .then(|| texts(&json["x-kubernetes-list-map-keys"])),
-            preserves_unknown: json["x-kubernetes-preserve-unknown-fields"] == true,
-            is_resource: false,
-            is_nullable: json["nullable"] == true,
-            default: json
-                .get("default")
-                .filter(|default| !default.is_null())
-                .cloned(),
-            required: texts(&json["required"]),
-            allowed: items(&json["enum"]).to_vec(),
-            bounds: Bounds::parse(json),
-            alternatives: Alternatives::parse(json),
-            go: GoStruct::parse(json),
-        };
-        if json["x-kubernetes-embedded-resource"] == true {
+        let mut schema = Self::default();
+        let (mut is_keyed, mut is_int_or_string) = (false, false);
+        // A node has few keywords, so this is quicker than looking for each.
+        for (keyword, value) in entries(json) {
+            match keyword.as_str() {
+                "type" => schema.json_type = Type::named(text(value)),
+                "format" => schema.format = text(value).to_owned(),
+                "properties" => {
+                    let parse = |(name, it): (&String, _)| (name.clone(), Link::parse(it));
+                    schema.properties = entries(value).map(parse).collect();
+                }
+                "additionalProperties" if value == true => {
+                    schema.additional = Some(Link::parse(&json!({"nullable": true})));
+                }
+                "additionalProperties" => {
+                    schema.additional = value.is_object().then(|| Link::parse(value));
+                }
+                "items" => schema.items = Some(Link::parse(value)),
+                "nullable" => schema.is_nullable = value == true,
+                "default" if !value.is_null() => schema.default = Some(value.clone()),
+                "required" => schema.required = texts(value),
+                "enum" => schema.allowed = items(value).to_vec(),
+                "x-kubernetes-embedded-resource" => schema.is_resource = value == true,
+                "x-kubernetes-int-or-string" => is_int_or_string = value == true,
+                "x-kubernetes-list-type" => is_keyed = matches!(text(value), "map" | "set"),
+                "x-kubernetes-map-type" => schema.is_atomic_object = value == "atomic",
+                "x-kubernetes-preserve-unknown-fields" => schema.preserves_unknown = value == true,
+                other => {
+                    schema.bounds.read(other, value);
+                    schema.alternatives.read(other, value);
+                    schema.go.read(other, value);
+                }
+            }
+        }
+        schema.list_keys = is_keyed.then(|| texts(&json["x-kubernetes-list-map-keys"]));
+        if is_int_or_string {
+            schema.json_type = Type::IntOrString;
+        }
+        if schema.is_resource {
             schema.make_resource();
         }
         schema
