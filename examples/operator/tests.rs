@@ -1,5 +1,6 @@
 //! The reconcile, on a fake server: no process, no port, and milliseconds for each test.
 
+use std::error::Error;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
@@ -10,7 +11,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use kube::api::Patch;
 use kube::{Api, CustomResourceExt};
 use kube_apply::prelude::*;
-use kube_apply::testing::FakeCluster;
+use kube_apply::testing::{Failure, FakeCluster, Simulation};
 use kube_apply::{Applier, ApplyError};
 use serde_json::{Value, json};
 
@@ -32,18 +33,8 @@ impl World {
         let cluster = FakeCluster::new();
         cluster.install(&CRD).unwrap();
         let context = Context::new(cluster.client()).unwrap();
-        let world = Self { cluster, context };
-        world.set_port(Some(8080)).await;
-        world
-    }
-
-    async fn set_port(&self, port: Option<i32>) {
-        let site = configuration!(WebsiteApply {
-            metadata: { name: "shop" },
-            spec: { image: "web:1", port?: port },
-        });
-        let user = Applier::new(self.cluster.client(), "user").unwrap();
-        user.apply(&site).await.unwrap();
+        set_port(&cluster, Some(8080)).await.unwrap();
+        Self { cluster, context }
     }
 
     fn api<K>(&self) -> Api<K>
@@ -87,6 +78,15 @@ impl World {
     }
 }
 
+async fn set_port(cluster: &FakeCluster, port: Option<i32>) -> Result<(), Box<dyn Error>> {
+    let site = configuration!(WebsiteApply {
+        metadata: { name: "shop" },
+        spec: { image: "web:1", port?: port },
+    });
+    Applier::new(cluster.client(), "user")?.apply(&site).await?;
+    Ok(())
+}
+
 /// With the clock paused, this ends as soon as the controller has nothing to do.
 async fn an_hour() {
     tokio::time::sleep(Duration::from_secs(3600)).await;
@@ -109,7 +109,7 @@ async fn it_gets_its_service_and_is_ready_only_once_the_rollout_is_done() {
 #[tokio::test]
 async fn a_refused_change_makes_it_unready_and_says_why() {
     let world = World::that_is_ready().await;
-    world.set_port(Some(8081)).await;
+    set_port(&world.cluster, Some(8081)).await.unwrap();
     world
         .cluster
         .fail_next(|request| request.method() == "PATCH", 422);
@@ -184,7 +184,7 @@ async fn drift_is_repaired_and_the_password_stays() {
 #[tokio::test]
 async fn the_service_is_pruned_with_its_port() {
     let world = World::that_is_ready().await;
-    world.set_port(None).await;
+    set_port(&world.cluster, None).await.unwrap();
     world.reconcile().await.unwrap();
     assert!(!world.has_service().await);
 }
@@ -217,6 +217,25 @@ async fn the_running_controller_replaces_a_deleted_child_and_then_rests() {
     let writes = world.cluster.writes();
     an_hour().await;
     assert_eq!(world.cluster.writes(), writes);
+}
+
+#[test]
+fn it_survives_any_fault() -> Result<(), Failure> {
+    let report = Simulation::new(controller::run)
+        .step(async |cluster| {
+            cluster.install(&CRD)?;
+            set_port(&cluster, Some(8080)).await
+        })
+        .step(async |cluster| set_port(&cluster, None).await)
+        .always(|cluster| match cluster.objects::<Service>().len() {
+            count if count > cluster.objects::<Deployment>().len() => {
+                Err("there is a Service with no pods behind it".to_owned())
+            }
+            _ => Ok(()),
+        })
+        .check()?;
+    println!("{report}");
+    Ok(())
 }
 
 #[test]

@@ -73,7 +73,7 @@ struct Fault {
     code: u16,
 }
 
-type Frames = StreamBody<BoxStream<'static, Result<Frame<Bytes>, Infallible>>>;
+pub(super) type Frames = StreamBody<BoxStream<'static, Result<Frame<Bytes>, Infallible>>>;
 
 impl FakeCluster {
     /// A cluster that holds only the namespace `default`.
@@ -181,7 +181,8 @@ impl FakeCluster {
 
     /// Sets the time that the server writes into objects.
     ///
-    /// The clock starts at 2026-01-01T00:00:00Z, and only this method moves it.
+    /// The clock starts at 2026-01-01T00:00:00Z, and only this method or a
+    /// [`Simulation`](super::Simulation) moves it.
     pub fn set_time(&self, time: Timestamp) {
         lock(&self.0.server).set_time(time);
     }
@@ -194,26 +195,34 @@ impl FakeCluster {
         result
     }
 
+    pub(super) fn server(&self) -> MutexGuard<'_, Server> {
+        lock(&self.0.server)
+    }
+
     async fn respond(self, request: http::Request<Body>) -> kube::Result<Response<Frames>> {
-        let (head, body) = request.into_parts();
-        let request = Request::new(head, body.collect_bytes().await?);
+        Ok(self.response(self.answer(&Request::read(request).await?)))
+    }
+
+    pub(super) fn answer(&self, request: &Request) -> Answer {
         lock(&self.0.requests).push(request.clone());
         if request.is_write() {
             lock(&self.0.writes).push(request.clone());
         }
-        let outcome = match self.take_fault(&request) {
+        let outcome = match self.take_fault(request) {
             Some(failure) => Err(failure),
-            None => self.change(|server| server.answer(&request)),
+            None => self.change(|server| server.answer(request)),
         };
-        let answer = outcome.unwrap_or_else(Answer::from);
+        outcome.unwrap_or_else(Answer::from)
+    }
 
+    pub(super) fn response(&self, answer: Answer) -> Response<Frames> {
         let (content_type, chunks) = match answer.content {
             Content::Json(json) => ("application/json", stream::iter([json]).boxed()),
             Content::Text(text) => (
                 "text/plain; charset=utf-8",
                 stream::iter([text.into()]).boxed(),
             ),
-            Content::Watch(watch) => ("application/json", self.events(*watch)),
+            Content::Watch(watch) => ("application/json", self.clone().events(*watch)),
         };
         let frames = chunks.map(|chunk| Ok(Frame::data(chunk.into())));
         let mut response = Response::new(StreamBody::new(frames.boxed()));
@@ -225,7 +234,7 @@ impl FakeCluster {
                 headers.append(WARNING, value);
             }
         }
-        Ok(response)
+        response
     }
 
     fn take_fault(&self, request: &Request) -> Option<Failure> {

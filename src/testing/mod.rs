@@ -1,4 +1,5 @@
-//! A fake API server for tests, which applies as the real one does. See [`FakeCluster`].
+//! A fake API server for tests, which applies as the real one does. See [`FakeCluster`], and
+//! [`Simulation`] for what a controller does when requests fail.
 
 mod builtin;
 mod catalog;
@@ -17,7 +18,15 @@ mod request;
 mod schema;
 mod selector;
 mod server;
+mod simulation;
 mod store;
 
 pub use cluster::FakeCluster;
 pub use request::Request;
+pub use simulation::{Failure, FailureKind, Report, Simulation};
+
+/// For the project's own simulation. It can change in any release.
+#[doc(hidden)]
+pub mod __simulation {
+    pub use super::simulation::{Change, Director, Exchange, Fault, Point};
+}

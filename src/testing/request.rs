@@ -24,14 +24,15 @@ pub struct Request {
 }
 
 impl Request {
-    pub(super) fn new(head: http::request::Parts, body: Bytes) -> Self {
-        Self {
+    pub(super) async fn read(request: http::Request<kube::client::Body>) -> kube::Result<Self> {
+        let (head, body) = request.into_parts();
+        Ok(Self {
             method: head.method,
             uri: head.uri,
             headers: head.headers,
-            body,
+            body: body.collect_bytes().await?,
             forgotten: 0,
-        }
+        })
     }
 
     pub(super) fn after(self, forgotten: u64) -> Self {

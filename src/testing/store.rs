@@ -104,6 +104,31 @@ impl Store {
             .map(|current| &current.object)
     }
 
+    /// Every object, with its collection.
+    pub fn all(&self) -> impl Iterator<Item = (&str, &Arc<Object>)> {
+        let names = self.collections.keys();
+        names.flat_map(|name| {
+            self.objects(name)
+                .map(move |object| (name.as_str(), object))
+        })
+    }
+
+    /// The remembered writes to all collections since a revision, in order.
+    pub fn changes_after(&self, revision: u64) -> Vec<(&str, &Event)> {
+        let mut changes = Vec::new();
+        for (name, collection) in self.collections.iter().filter(|_| revision < self.revision) {
+            let events = collection.events.iter().rev();
+            let events = events.take_while(|event| event.revision > revision);
+            changes.extend(events.map(|event| (name.as_str(), event)));
+        }
+        changes.sort_by_key(|(_, event)| event.revision);
+        changes
+    }
+
+    pub fn skip_revisions(&mut self, count: u64) {
+        self.revision += count;
+    }
+
     /// The objects as they were at a revision, by key.
     pub fn snapshot(
         &self,

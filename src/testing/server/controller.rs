@@ -13,7 +13,7 @@ use crate::testing::failure::Result;
 use crate::testing::json::{self, items};
 use crate::testing::object::{Form, Object, time_text};
 
-const MANAGER: &str = "kube-controller-manager";
+pub(in crate::testing) const MANAGER: &str = "kube-controller-manager";
 
 impl Server {
     /// Sends a merge patch, which is validated and recorded in `managedFields` as any other.

@@ -22,6 +22,7 @@ mod watch;
 mod write;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use http::StatusCode;
 use k8s_openapi::jiff::Timestamp;
@@ -29,13 +30,14 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use self::collector::Collector;
+pub(super) use self::controller::MANAGER as CONTROLLER_MANAGER;
 use self::route::{Route, Target};
 pub(super) use self::watch::Watch;
 use super::Request;
 use super::builtin::Allocations;
-use super::catalog::Catalog;
+use super::catalog::{Catalog, Resource};
 use super::failure::{Failure, Result};
-use super::json::to_text;
+use super::json::{text, to_text};
 use super::object::{Form, Object};
 use super::store::Store;
 
@@ -109,6 +111,31 @@ impl Server {
 
     pub fn set_time(&mut self, now: Timestamp) {
         self.now = now;
+    }
+
+    pub fn pass_time(&mut self, time: Duration) {
+        self.now = self.now.checked_add(time).unwrap_or(self.now);
+    }
+
+    /// Makes all that the server chooses differ from what it would be.
+    pub fn shift(&mut self) {
+        self.uids += 1 << 20;
+        self.store.skip_revisions(1 << 20);
+        self.allocations.skip(1000);
+        self.pass_time(Duration::from_secs(99_999));
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    /// At the version in which the object is stored, if that is served.
+    pub fn resource_of(&self, collection: &str, object: &Object) -> Option<&Arc<Resource>> {
+        let stored_at = text(&object.content["apiVersion"]);
+        self.catalog
+            .all()
+            .filter(|resource| resource.collection == collection)
+            .min_by_key(|resource| resource.api_version != stored_at)
     }
 
     pub fn subscribe(&self) -> tokio::sync::watch::Receiver<()> {

@@ -12,11 +12,18 @@ use super::cost::{self, Cost};
 use crate::shell;
 
 /// A row's measure, its test in `examples/operator`, and its target in CPU seconds.
-const EXAMPLE_TESTS: &[(&str, &str, f64)] = &[(
-    "the example operator's first test, in a debug build",
-    "tests::it_gets_its_service_and_is_ready_only_once_the_rollout_is_done",
-    0.05,
-)];
+const EXAMPLE_TESTS: &[(&str, &str, f64)] = &[
+    (
+        "the example operator's first test, in a debug build",
+        "tests::it_gets_its_service_and_is_ready_only_once_the_rollout_is_done",
+        0.05,
+    ),
+    (
+        "the simulation of the example operator, in a debug build",
+        "tests::it_survives_any_fault",
+        10.0,
+    ),
+];
 
 /// `crds` are ordered by size, the largest first.
 pub fn run(crds: &[PathBuf]) -> Result<()> {

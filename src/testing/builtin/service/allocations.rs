@@ -34,6 +34,14 @@ impl Default for Allocations {
 }
 
 impl Allocations {
+    /// Passes over this many free addresses and ports.
+    pub fn skip(&mut self, count: usize) {
+        for pool in [&mut self.addresses, &mut self.ports] {
+            let last = pool.free().nth(count);
+            pool.last = last.unwrap_or(pool.last);
+        }
+    }
+
     /// Follows a write to a Service.
     pub fn note(&mut self, old: Option<&Value>, new: Option<&Value>) {
         let [old, new] = [old, new].map(|it| it.map_or(&Value::Null, |it| &it["spec"]));

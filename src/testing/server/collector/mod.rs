@@ -24,7 +24,6 @@ use super::delete::FOREGROUND;
 use super::{NAMESPACES, Server};
 use crate::testing::catalog::{Resource, definition};
 use crate::testing::failure::Result;
-use crate::testing::json::text;
 use crate::testing::object::Object;
 
 const PODS: &str = "pods";
@@ -152,15 +151,9 @@ impl Server {
         self.store.get(&key.collection, &key.namespace, &key.name)
     }
 
-    /// At the version in which the object is stored, if that is served.
     fn item(&self, key: Key) -> Option<Item> {
         let object = self.object_at(&key)?;
-        let stored_at = text(&object.content["apiVersion"]);
-        let resource = self
-            .catalog
-            .all()
-            .filter(|resource| resource.collection == key.collection)
-            .min_by_key(|resource| resource.api_version != stored_at)?;
+        let resource = self.resource_of(&key.collection, &object)?;
         Some(Item {
             key,
             resource: Arc::clone(resource),

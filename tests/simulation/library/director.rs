@@ -1,0 +1,85 @@
+//! Strikes at random, and shows the model all that happens.
+
+use std::time::Duration;
+
+use fastrand::Rng;
+use kube_apply::testing::__simulation::{Change, Director, Exchange, Fault, Point};
+use kube_apply::testing::{FailureKind, Request};
+
+use super::ACTIONS;
+use super::actors::Aim;
+use super::model::Model;
+use super::world::World;
+
+const MOST_FAULTS: usize = 6;
+
+pub struct Chance<'a> {
+    pub model: Model<'a>,
+    rng: Rng,
+    aim: Aim,
+    steps_begun: usize,
+    faults: usize,
+}
+
+impl<'a> Chance<'a> {
+    pub fn new(world: &'a World, rng: Rng, aim: Aim) -> Self {
+        Self {
+            model: Model::new(world),
+            rng,
+            aim,
+            steps_begun: 0,
+            faults: 0,
+        }
+    }
+}
+
+impl Director for Chance<'_> {
+    fn fault_at(&mut self, point: &Point, request: Option<&Request>) -> Option<Fault> {
+        if self.steps_begun > ACTIONS + 1 {
+            return None;
+        }
+        // In a hundred. A race at a delete does the most harm, and the first round is the least of it.
+        let (to_overtake, to_fail) = match (point, request.is_some_and(Request::is_write)) {
+            (Point::Step(_), _) => (0, 30),
+            _ if self.steps_begun == 1 => (2, 3),
+            (Point::Request { method, .. }, _) if method == "DELETE" => (45, 15),
+            (Point::Request { path, .. }, false) if path.contains("/apps/") => (25, 5),
+            (_, true) => (14, 12),
+            (_, false) => (4, 4),
+        };
+        let drawn = self.rng.u8(..100);
+        if drawn < to_overtake && self.steps_begun <= ACTIONS {
+            let name = request?.uri().path().rsplit('/').next();
+            self.aim.replace(name.map(str::to_owned));
+            return Some(Fault::Overtaken);
+        }
+        let others = Fault::ALL.into_iter().filter(|it| *it != Fault::Overtaken);
+        let strikes = drawn >= 100 - to_fail && self.faults < MOST_FAULTS;
+        self.faults += usize::from(strikes);
+        self.rng.choice(Vec::from_iter(others)).filter(|_| strikes)
+    }
+
+    fn answered(&mut self, exchange: &Exchange<'_>) -> Result<(), (FailureKind, String)> {
+        let is_quiet_time = self.steps_begun == ACTIONS + 3;
+        let is_renewal =
+            matches!(exchange.point, Point::Request { method, .. } if method == "WATCH");
+        let verdict = match is_quiet_time && !is_renewal {
+            true => Err("it came after all had settled".to_owned()),
+            false => self.model.judge(exchange),
+        };
+        verdict.map_err(|why| (FailureKind::Invariant, format!("{}: {why}", exchange.point)))
+    }
+
+    fn others_changed(&mut self, changes: &[Change]) {
+        changes.iter().for_each(|change| self.model.follow(change));
+    }
+
+    fn step_begins(&mut self) {
+        self.steps_begun += 1;
+    }
+
+    /// Each cache is behind by its own amount.
+    fn lag(&mut self, _: &Request) -> Duration {
+        Duration::from_millis(self.rng.choice([5, 5, 15, 40]).unwrap())
+    }
+}
