@@ -4,8 +4,10 @@ use std::cell::Cell;
 use std::future::pending;
 use std::time::Duration;
 
+use futures::StreamExt;
 use k8s_openapi::api::core::v1::Service;
 use kube::runtime::wait::await_condition;
+use kube::runtime::{WatchStreamExt, reflector, watcher};
 use kube::{Api, Client, ResourceExt};
 use kube_apply::testing::{FailureKind, FakeCluster, Simulation};
 use serde_json::{Value, json};
@@ -210,4 +212,27 @@ async fn a_check_in_an_async_test_says_what_to_do() {
         failure.to_string().contains("that is not async"),
         "{failure}"
     );
+}
+
+#[test]
+fn a_controller_that_retries_until_its_cache_catches_up_settles() {
+    let controller = async |client: Client| {
+        let api = parents(client);
+        let (cache, writer) = reflector::store();
+        let events = watcher(api.clone(), Default::default()).default_backoff();
+        tokio::spawn(events.reflect(writer).for_each(async |_| {}));
+        loop {
+            for cached in cache.state().iter().filter(|it| it.data.is_none()) {
+                let patch = json!({"metadata": {"resourceVersion": cached.resource_version()}, "data": {"a": "b"}});
+                let _ = edit(&api, &cached.name_any(), patch).await;
+            }
+            tokio::time::sleep(Duration::from_millis(200)).await;
+        }
+    };
+    let run = "stale at PATCH /api/v1/namespaces/default/configmaps/shop #1";
+    Simulation::new(controller)
+        .step(shop)
+        .only(run)
+        .check()
+        .unwrap();
 }

@@ -27,6 +27,8 @@ const LONGEST_STEP: Duration = Duration::from_secs(24 * 3600);
 /// A paused clock moves only when nothing can run, so a loop with no pause would never end.
 const POLLS_PER_WRITE: usize = 50;
 const LEAST_POLLS: usize = 20_000;
+/// In writes. A controller that keeps trying until its cache has caught up would never be idle.
+const LONGEST_HOLD: usize = 30;
 const HISTORY: usize = 16;
 
 pub(super) enum Outcome {
@@ -68,8 +70,8 @@ struct Run<'r, 'a> {
     steps_begun: usize,
     step: Option<RunningStep<'r>>,
     idle: Pin<Box<Sleep>>,
-    /// `Stale` or `Relist`, while watches are held.
-    hold: Option<Fault>,
+    /// `Stale` or `Relist`, while watches are held, with the number of writes since.
+    hold: Option<(Fault, usize)>,
     counts: HashMap<(String, String), usize>,
     /// The controller's writes in this step, and how many of the last ones changed nothing.
     writes: usize,
@@ -169,15 +171,7 @@ impl<'r, 'a> Run<'r, 'a> {
 
     /// Does the next thing that the controller can react to. `false` if there is none.
     async fn when_idle(&mut self) -> Result<bool, Stop> {
-        if let (Some(hold), Some((_, wire))) = (self.hold.take(), &self.controller) {
-            wire.release_events(hold == Fault::Relist);
-            self.note(match hold {
-                Fault::Relist => "the watches end with a 410",
-                _ => "the watches catch up",
-            });
-            return Ok(true);
-        }
-        if self.step.is_some() {
+        if self.end_hold() || self.step.is_some() {
             return Ok(true);
         }
         self.check_invariants()?;
@@ -195,6 +189,19 @@ impl<'r, 'a> Run<'r, 'a> {
             self.strike(fault, point);
         }
         self.begin_step(false).await.map(|()| true)
+    }
+
+    /// `false` if no watch is held.
+    fn end_hold(&mut self) -> bool {
+        let (Some((hold, _)), Some((_, wire))) = (self.hold.take(), &self.controller) else {
+            return false;
+        };
+        wire.release_events(hold == Fault::Relist);
+        self.note(match hold {
+            Fault::Relist => "the watches end with a 410",
+            _ => "the watches catch up",
+        });
+        true
     }
 
     async fn next_event(&mut self) -> Result<Event, Stop> {
@@ -339,7 +346,7 @@ impl<'r, 'a> Run<'r, 'a> {
     fn strike(&mut self, fault: Fault, point: Point) {
         if let (Fault::Stale | Fault::Relist, Some((_, wire))) = (fault, &self.controller) {
             wire.hold_events();
-            self.hold = self.hold.max(Some(fault));
+            self.hold = self.hold.max(Some((fault, 0)));
         }
         self.note(format_args!("FAULT: {}", fault.at(&point)));
         self.trace.faults.push((fault, point));
@@ -354,7 +361,11 @@ impl<'r, 'a> Run<'r, 'a> {
             let is_idle = changes.is_empty();
             let effect = if is_idle { ", no change" } else { "" };
             self.note(format_args!("{point} -> {code}{effect}"));
-            self.writes += 1;
+            match &mut self.hold {
+                Some((_, LONGEST_HOLD..)) => _ = self.end_hold(),
+                Some((_, writes)) => *writes += 1,
+                None => self.writes += 1,
+            }
             self.idle_writes = if is_idle { self.idle_writes + 1 } else { 0 };
             self.wait_anew();
         }
@@ -419,7 +430,7 @@ impl<'r, 'a> Run<'r, 'a> {
 
     fn note(&mut self, what: impl fmt::Display) {
         let history = &mut self.trace.history;
-        if history.len() == HISTORY {
+        if history.len() >= HISTORY + self.trace.faults.len() {
             // A fault stays in view, however much follows it.
             let oldest = history.iter().position(|line| !line.contains("FAULT"));
             history.remove(oldest.unwrap_or(0));

@@ -38,14 +38,15 @@ impl Director for Chance<'_> {
         if self.steps_begun > ACTIONS + 1 {
             return None;
         }
-        // In a hundred. A race at a delete does the most harm, and the first round is the least of it.
+        // In a hundred. A race does the most harm at a delete, and none at a list.
         let (to_overtake, to_fail) = match (point, request.is_some_and(Request::is_write)) {
             (Point::Step(_), _) => (0, 30),
             _ if self.steps_begun == 1 => (2, 3),
             (Point::Request { method, .. }, _) if method == "DELETE" => (45, 15),
             (Point::Request { path, .. }, false) if path.contains("/apps/") => (25, 5),
             (_, true) => (14, 12),
-            (_, false) => (4, 4),
+            (Point::Request { path, .. }, _) if path.ends_with('s') => (0, 3),
+            (_, false) => (6, 4),
         };
         let drawn = self.rng.u8(..100);
         if drawn < to_overtake && self.steps_begun <= ACTIONS {

@@ -124,13 +124,23 @@ impl<'a> Model<'a> {
     }
 
     fn judge_delete(&self, child: &Value, slot: Slot, replica: &str) -> Verdict {
-        let parent = controller(child).unwrap_or_default();
-        let now = self.wanted.get(parent).ok_or("no parent controls it")?;
-        require(slot.sort != Sort::Claim, "it deleted a claim")?;
-        let read = self.last_read.get(&(replica.to_owned(), parent.to_owned()));
+        let may_take = |parent: &&String| match controller(child) {
+            Some(owner) => owner == *parent,
+            None => slot.adopt,
+        };
         let name = text(child, "/metadata/name");
-        let numbers = Vec::from_iter(read.into_iter().chain([now]).map(|it| it[name].as_i64()));
-        if numbers.contains(&None) && self.applied.contains(uid(child)) {
+        let mut numbers = Vec::new();
+        for parent in self.wanted.keys().filter(may_take) {
+            let read = self.last_read.get(&(replica.to_owned(), parent.clone()));
+            let specs = read.into_iter().chain([&self.wanted[parent]]);
+            numbers.extend(specs.map(|children| children[name].as_i64()));
+        }
+        require(!numbers.is_empty(), "no parent controls it")?;
+        require(slot.sort != Sort::Claim, "it deleted a claim")?;
+        if numbers.contains(&None)
+            && controller(child).is_some()
+            && self.applied.contains(uid(child))
+        {
             return Ok(());
         }
         let is_other =
@@ -147,7 +157,11 @@ impl<'a> Model<'a> {
     }
 
     fn judge_update(&self, [old, new]: [&Value; 2], change: &Change, slot: Slot) -> Verdict {
+        let mut as_old = new.clone();
+        as_old["metadata"]["resourceVersion"] = old["metadata"]["resourceVersion"].clone();
         match controller(old) {
+            // A migration that fails gives the fields back, whoever has the object by then.
+            _ if (slot.migrate || slot.exclusive) && as_old == *old => {}
             None => require(slot.adopt, "it wrote an object that it may not adopt")?,
             Some(owner) => require(
                 self.wanted.contains_key(owner) && controller(new) == Some(owner),
