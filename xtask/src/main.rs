@@ -27,6 +27,15 @@ enum Task {
     TestControllers(TestArguments),
     /// Run just the tests that need no server
     TestOffline,
+    /// Run many seeds of the library's simulation, in a release build
+    Simulate {
+        /// How many seeds to run
+        #[arg(default_value_t = 10_000)]
+        count: u64,
+        /// The first seed
+        #[arg(long, default_value_t = 0)]
+        from: u64,
+    },
     /// Walk through what the library is for, on a throwaway API server
     Demo,
     /// Write generated/ from the specs in openapi/
@@ -75,6 +84,7 @@ fn run(task: Task) -> Result<()> {
         Task::Test(given) => test::with_server(&given.arguments),
         Task::TestControllers(given) => test::with_controllers(&given.arguments),
         Task::TestOffline => test::offline(),
+        Task::Simulate { count, from } => test::simulate(from..from.saturating_add(count)),
         Task::Demo => demo(),
         Task::Regenerate { check } => regenerate::run(shell::root(), check),
         Task::Import(arguments) => import::run(&arguments),

@@ -1,5 +1,7 @@
 //! Runs the tests, chosen by what they need.
 
+use std::ops::Range;
+
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use testbed::{ASSETS_VARIABLE, CONTROLLERS_KUBECONFIG_VARIABLE, KUBECONFIG_VARIABLE, Server};
@@ -20,6 +22,8 @@ const SERVER_MODULES: [&str; 5] = [
     "scripted::",
 ];
 
+const SEEDS_VARIABLE: &str = "SIMULATION_SEEDS";
+
 /// One server serves every test binary. Under plain `cargo test`, each that needs one starts its own.
 pub fn with_server(arguments: &[String]) -> Result<()> {
     let server = Server::start()?;
@@ -36,6 +40,14 @@ pub fn with_controllers(arguments: &[String]) -> Result<()> {
         .arg("--test=controllers")
         .args(arguments)
         .env(CONTROLLERS_KUBECONFIG_VARIABLE, server.kubeconfig())
+        .run()?;
+    Ok(())
+}
+
+pub fn simulate(seeds: Range<u64>) -> Result<()> {
+    let test = "test --release --test=simulation under_random_faults -- --nocapture --test-threads=1";
+    shell::cargo(&shell::at(shell::root())?, test)
+        .env(SEEDS_VARIABLE, format!("{seeds:?}"))
         .run()?;
     Ok(())
 }

@@ -39,6 +39,7 @@ pages! {
     children: "docs/children.md",
     configurations: "docs/configurations.md",
     from_kube: "docs/from-kube.md",
+    simulation: "docs/simulation.md",
     testing: "docs/testing.md",
     yaml: "docs/yaml.md",
 }
