@@ -75,6 +75,8 @@
     )
 )]
 
+#[cfg(feature = "bundle")]
+mod bundle;
 #[cfg(feature = "client")]
 mod children;
 #[cfg(feature = "client")]
@@ -97,6 +99,8 @@ pub mod yaml;
 #[path = "private/mod.rs"]
 pub mod __private;
 
+#[cfg(feature = "bundle")]
+pub use bundle::{AppliedBundle, Bundle, BundleDiff};
 #[cfg(feature = "client")]
 pub use children::{Children, Round};
 #[cfg(feature = "client")]
@@ -126,7 +130,7 @@ pub use walk::{ExtractError, ExtractErrorKind};
 pub mod error {
     #[cfg(feature = "client")]
     pub use crate::client::error::{
-        FieldConflict, InvalidField, LastState, RecreateRefusal, RecreateStage,
+        FieldConflict, InvalidField, LastState, NotInBundle, RecreateRefusal, RecreateStage,
     };
     pub use crate::fields::{ManagedFieldsError, PathError};
     pub use crate::types::{ConditionError, ControllerError};

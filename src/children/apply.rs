@@ -11,11 +11,11 @@ use super::label::{LABEL, Labelling};
 use super::parent::ControlledBy;
 use super::wanted::Ticket;
 use super::{ChildKind, Round};
-use crate::client::applied::{Applied, Outcome, Pending};
+use crate::client::applied::{Applied, Outcome};
 use crate::client::error::{ApplyError, FieldConflict};
 use crate::client::guarded;
 use crate::client::guarded::{WriteGuard, WriteVerdict};
-use crate::client::options::Options;
+use crate::client::options::{Options, Pending};
 use crate::client::recreate::{DecisionGuard, Recreate};
 use crate::client::request::{Call, Progress, Target};
 use crate::fields::Operation;
@@ -248,6 +248,7 @@ impl WriteGuard for ChildGuard<'_> {
                 .as_ref()
                 .is_some_and(|controller| parent.is_named_like(controller)),
             controller,
+            bundle: None,
         })
     }
 

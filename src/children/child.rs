@@ -10,9 +10,8 @@ use kube::core::{DynamicObject, ObjectMeta, TypeMeta};
 use serde::de::DeserializeOwned;
 
 use super::label::{Label, Labelling};
-use super::parent::controller_of;
 use crate::client::error::ApplyError;
-use crate::client::guarded::PruneVerdict;
+use crate::client::guarded::{PruneVerdict, controller_of};
 use crate::client::request::{Call, lock};
 use crate::client::stateful;
 use crate::schema::Kind;

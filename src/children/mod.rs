@@ -7,7 +7,7 @@
 //!
 //! With `watch`, caches answer in place of the server, and a settled round makes no request. Only an
 //! object that the parent controls is written or deleted (`parent`, `child`). Nothing is pruned after
-//! a failed apply, and nothing is deleted for a parent that has changed (`stale`).
+//! a failed apply, and nothing is deleted for a parent that has changed (`guarded::Seen`).
 
 mod apply;
 mod child;
@@ -17,7 +17,6 @@ mod mounts;
 mod parent;
 mod prune;
 mod round;
-mod stale;
 mod wanted;
 #[cfg(feature = "runtime")]
 mod watch;
@@ -35,10 +34,10 @@ pub use apply::ApplyChild;
 use label::Label;
 use parent::Parent;
 pub use round::Round;
-use stale::Seen;
 
 use crate::client::applier::Applier;
 use crate::client::error::ApplyError;
+use crate::client::guarded::Seen;
 use crate::schema::Kind;
 use crate::types::Extract;
 

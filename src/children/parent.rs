@@ -1,22 +1,14 @@
 //! Whose child an object is, and what may be done to it. No I/O.
 
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use kube::core::ObjectMeta;
 
 use super::label::{LABEL, Label};
 use crate::client::error::ApplyError;
+use crate::client::guarded::controller_of;
 use crate::fields::{EntryExt, entries};
 use crate::generated::apimachinery::pkg::apis::meta::v1::{ObjectMetaApply, OwnerReferenceApply};
 use crate::schema::{Kind, ObjectId};
 use crate::types::{ControllerError, HasApply, controller_reference};
-
-pub(super) fn controller_of(object: &ObjectMeta) -> Option<&OwnerReference> {
-    object
-        .owner_references
-        .iter()
-        .flatten()
-        .find(|reference| reference.controller == Some(true))
-}
 
 /// A parent as its reconcile saw it.
 pub(super) struct Parent {

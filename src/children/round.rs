@@ -8,9 +8,9 @@ use kube::core::ApiResource;
 
 use super::Children;
 use super::parent::Parent;
-use super::stale::Seen;
 use super::wanted::Wanted;
 use crate::client::error::ApplyError;
+use crate::client::guarded::Seen;
 use crate::client::recreate::DecisionGuard;
 use crate::client::request::{Progress, WriteLog, lock};
 use crate::readiness::{Readiness, ReadyState};

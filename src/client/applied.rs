@@ -2,7 +2,6 @@
 
 use std::fmt::{self, Debug, Display, Formatter};
 
-use crate::client::error::ApplyError;
 use crate::value::REDACTED;
 use crate::walk::ExtractErrorKind;
 
@@ -136,7 +135,3 @@ impl Display for Reason {
         }
     }
 }
-
-/// What the builders turn into when they are awaited.
-pub(crate) type Pending<'a, K> =
-    std::pin::Pin<Box<dyn Future<Output = Result<Applied<K>, ApplyError>> + Send + 'a>>;

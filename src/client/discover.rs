@@ -35,8 +35,7 @@ impl DynamicApply {
         let kind = text("kind")?;
         let (group, version) = split_api_version(api_version);
         // kube puts these in a URL as they are.
-        let is_segment = |text: &str| names::is_word(text, &['.', '-']);
-        if !is_segment(version) || (version != api_version && !is_segment(group)) {
+        if !names::is_api_version(api_version) {
             return Err(invalid(format!(
                 ".apiVersion: expected VERSION or GROUP/VERSION, found {api_version:?}"
             ))

@@ -33,4 +33,6 @@ pub use applied::Reason;
 pub use modify::Modify;
 pub use scale::ApplyScale;
 
+#[cfg(feature = "bundle")]
+pub use crate::bundle::ApplyBundle;
 pub use crate::children::ApplyChild;

@@ -1,5 +1,6 @@
 //! What a caller can ask of a call. All four builders hold one `Options`.
 
+use crate::client::applied::Applied;
 use crate::client::applier::Applier;
 use crate::client::error::ApplyError;
 use crate::client::migrate::Plan;
@@ -117,3 +118,7 @@ fn paths_of(
     }
     Ok(all)
 }
+
+/// What the builders turn into when they are awaited.
+pub(crate) type Pending<'a, K> =
+    std::pin::Pin<Box<dyn Future<Output = Result<Applied<K>, ApplyError>> + Send + 'a>>;

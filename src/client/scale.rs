@@ -4,10 +4,10 @@ use k8s_openapi::api::autoscaling::v1::Scale;
 use serde_json::json;
 use tracing::Instrument;
 
-use crate::client::applied::{Applied, Pending};
+use crate::client::applied::Applied;
 use crate::client::applier::Applier;
 use crate::client::error::ApplyError;
-use crate::client::options::Options;
+use crate::client::options::{Options, Pending};
 use crate::client::request::{Body, Call, MERGE_PATCH, Progress, Reply};
 use crate::fields::{Operation, Owner};
 use crate::generated::api::autoscaling::v1::{ScaleApply, ScaleSpecApply};

@@ -11,6 +11,11 @@ pub(crate) fn is_word(text: &str, marks: &[char]) -> bool {
     !text.is_empty() && text.chars().all(is_allowed) && text.trim_matches(marks) == text
 }
 
+/// Whether this is `VERSION` or `GROUP/VERSION`, and so safe in a URL.
+pub(crate) fn is_api_version(text: &str) -> bool {
+    text.splitn(2, '/').all(|part| is_word(part, &['.', '-']))
+}
+
 pub(crate) fn is_label_value(text: &str) -> bool {
     text.is_empty() || (text.len() <= 63 && is_word(text, &['-', '_', '.']))
 }

@@ -60,6 +60,11 @@ impl ManifestError {
         }
     }
 
+    #[cfg(feature = "bundle")]
+    pub(crate) fn cause(&self) -> &str {
+        &self.cause
+    }
+
     pub(crate) fn about(self, object: ObjectId) -> Self {
         Self {
             object: Some(object),

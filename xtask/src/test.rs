@@ -45,7 +45,8 @@ pub fn with_controllers(arguments: &[String]) -> Result<()> {
 }
 
 pub fn simulate(seeds: Range<u64>) -> Result<()> {
-    let test = "test --release --test=simulation under_random_faults -- --nocapture --test-threads=1";
+    let test =
+        "test --release --test=simulation under_random_faults -- --nocapture --test-threads=1";
     shell::cargo(&shell::at(shell::root())?, test)
         .env(SEEDS_VARIABLE, format!("{seeds:?}"))
         .run()?;

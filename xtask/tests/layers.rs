@@ -10,11 +10,11 @@ use walkdir::WalkDir;
 const ORDERS: [(&str, &str); 2] = [
     (
         "",
-        "schema value fields walk types+private+__private+generated readiness yaml client children|testing",
+        "schema value fields walk types+private+__private+generated readiness yaml client children|bundle|testing",
     ),
     (
         "client/",
-        "pruned error applied stateful request applier skip emptied defaults migrate recreate initially edit options apply modify \
+        "pruned applied error stateful request applier skip emptied defaults migrate recreate initially edit options apply modify \
                  delete|diff|scale|finalizer|discover|field_owner guarded",
     ),
 ];

@@ -16,10 +16,10 @@ use std::fmt::{self, Debug, Formatter};
 
 use tracing::Instrument;
 
-use crate::client::applied::{Applied, Pending};
+use crate::client::applied::Applied;
 use crate::client::applier::Applier;
 use crate::client::error::ApplyError;
-use crate::client::options::Options;
+use crate::client::options::{Options, Pending};
 use crate::client::recreate::Recreate;
 use crate::client::request::{Call, Progress};
 pub(crate) use send::Intent;
@@ -74,6 +74,11 @@ impl Applier {
 }
 
 impl<'a, A: ApplyConfiguration> Apply<'a, A> {
+    #[cfg(feature = "bundle")]
+    pub(crate) fn with_options(self, options: Options) -> Self {
+        Self { options, ..self }
+    }
+
     /// Sets whether conflicting fields are taken from their owners.
     pub fn force(mut self, force: bool) -> Self {
         self.options.force = force;

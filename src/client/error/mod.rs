@@ -1,12 +1,14 @@
 //! Why a call failed.
 
+mod bundle;
 mod recreate;
 
 use std::error::Error;
 use std::fmt::{self, Display, Formatter};
 
-use kube::core::Status;
+use kube::core::{DynamicObject, Status};
 
+use crate::client::applied::Applied;
 use crate::client::pruned::Pruned;
 use crate::fields::{ManagedFieldsError, Operation, Owner};
 use crate::schema::ObjectId;
@@ -14,6 +16,7 @@ use crate::types::{ControllerError, ManifestError};
 use crate::value::REDACTED;
 use crate::walk::ExtractError;
 
+pub use bundle::NotInBundle;
 pub use recreate::{LastState, RecreateRefusal, RecreateStage};
 
 /// Why a call of an [`Applier`](crate::Applier) failed.
@@ -94,17 +97,36 @@ pub enum ApplyError {
         r#source: kube::Error,
     },
 
-    /// An object has the name of a child, and the parent is not its controller. Nothing was written.
+    /// An object has the name of a child, and the parent is not its controller. Or it has the name of
+    /// a bundle's member or parent, and `bundle` says why it is not that. Nothing was written.
     ///
     /// `controller` is the one that it has. `is_earlier` says that this has the parent's kind and name, and another uid.
-    #[error("{object} is not a child of this parent: {}", whose(controller.as_ref(), *is_earlier))]
+    #[error("{object} {}", whose(controller.as_ref(), *is_earlier, bundle.as_deref()))]
     #[non_exhaustive]
     NotOurs {
         object: ObjectId,
         controller: Option<ObjectId>,
         is_earlier: bool,
+        bundle: Option<Box<NotInBundle>>,
     },
-
+    /// Some members of a bundle could not be applied, listed or deleted, and the run did all the rest.
+    /// It prunes nothing after a failed apply. `object` is the parent.
+    ///
+    /// `members` are those that were applied. `held_back` are the webhooks and admission policies
+    /// that were not created, since a member that they may rely on failed.
+    #[error(
+        "the bundle of {object} is unfinished: {}{}",
+        listed(failures),
+        bundle::held_back(held_back)
+    )]
+    #[non_exhaustive]
+    BundleUnfinished {
+        object: ObjectId,
+        failures: Vec<ApplyError>,
+        members: Vec<Applied<DynamicObject>>,
+        held_back: Vec<ObjectId>,
+        pruned: Box<Pruned>,
+    },
     /// Nothing was pruned, because the apply of `child` failed or did not finish. `object` is the parent.
     #[error("the children of {object} were not pruned, because {child} was not applied: {cause}")]
     #[non_exhaustive]
@@ -238,6 +260,15 @@ impl ApplyError {
             Self::Stale { .. } | Self::RecreateUnfinished { .. } => true,
             Self::RoundUnfinished { is_retryable, .. } => *is_retryable,
             Self::PruneUnfinished { failures, .. } => failures.iter().any(Self::is_retryable),
+            // Nothing can be created in a Namespace, or of a CRD, until that has gone.
+            Self::BundleUnfinished {
+                failures, members, ..
+            } => {
+                failures.iter().any(Self::is_retryable)
+                    || members
+                        .iter()
+                        .any(|it| it.object.metadata.deletion_timestamp.is_some())
+            }
             Self::NotFound { is_kind, .. } => *is_kind,
             Self::RecreateRefused {
                 reason: RecreateRefusal::Terminating,
@@ -268,6 +299,7 @@ impl ApplyError {
             | Self::NotOurs { object, .. }
             | Self::RoundUnfinished { object, .. }
             | Self::PruneUnfinished { object, .. }
+            | Self::BundleUnfinished { object, .. }
             | Self::RecreateRefused { object, .. }
             | Self::RecreateUnfinished { object, .. }
             | Self::UnseenValue { object, .. }
@@ -315,7 +347,9 @@ impl ApplyError {
                 source: Some(source),
                 ..
             } => source.origin(),
-            Self::PruneUnfinished { failures, .. } => failures.first().map_or(self, Self::origin),
+            Self::PruneUnfinished { failures, .. } | Self::BundleUnfinished { failures, .. } => {
+                failures.first().map_or(self, Self::origin)
+            }
             _ => self,
         }
     }
@@ -364,13 +398,18 @@ impl From<ManifestError> for ApplyError {
     }
 }
 
-fn whose(controller: Option<&ObjectId>, is_earlier: bool) -> String {
-    match controller {
-        Some(controller) if is_earlier => {
+fn whose(controller: Option<&ObjectId>, is_earlier: bool, bundle: Option<&NotInBundle>) -> String {
+    let cause = match (controller, bundle) {
+        (_, Some(why)) if *why != NotInBundle::Controlled => why.to_string(),
+        (Some(controller), _) if is_earlier => {
             format!("its controller is an earlier {controller}, which had another uid")
         }
-        Some(controller) => format!("its controller is {controller}"),
-        None => "it has no controller; to take it over, use `.adopt()`".to_owned(),
+        (Some(controller), _) => format!("its controller is {controller}"),
+        (None, _) => "it has no controller; to take it over, use `.adopt()`".to_owned(),
+    };
+    match bundle {
+        Some(_) => format!("does not belong to this bundle: {cause}"),
+        None => format!("is not a child of this parent: {cause}"),
     }
 }
 

@@ -8,7 +8,9 @@
 //! So an object that changes hands at any moment is neither overwritten nor deleted.
 
 mod delete;
+mod stale;
 mod write;
 
 pub(crate) use delete::{DeleteGuard, PruneVerdict, delete};
-pub(crate) use write::{WriteGuard, WriteVerdict, write};
+pub(crate) use stale::Seen;
+pub(crate) use write::{WriteGuard, WriteVerdict, controller_of, write};

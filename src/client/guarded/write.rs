@@ -1,5 +1,6 @@
 //! The guarded write.
 
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use kube::Resource;
 use kube::core::ObjectMeta;
 use serde_json::json;
@@ -18,6 +19,9 @@ use crate::walk::ExtractErrorKind;
 
 /// Says which objects may be written, and how ours are marked.
 pub(crate) trait WriteGuard: DecisionGuard {
+    /// Whether the decision is checked before each write, and not only before an adoption or a delete.
+    const CHECKS_EACH_WRITE: bool = false;
+
     /// Fails for an object that is neither to be written nor to be used.
     fn judge(&self, target: &Target<'_>, live: &ObjectMeta) -> Result<WriteVerdict, ApplyError>;
 
@@ -37,6 +41,11 @@ pub(crate) trait WriteGuard: DecisionGuard {
 
     /// Whether the conflict is about a mark, which is ours to set even without force.
     fn overrules(&self, conflict: &FieldConflict) -> bool;
+
+    /// Whether the option `recreate` holds for this object.
+    fn may_recreate(&self, _live: &ObjectMeta) -> bool {
+        true
+    }
 }
 
 /// What is done with an object that has the wanted name.
@@ -48,6 +57,14 @@ pub(crate) enum WriteVerdict {
     Adopt,
     /// It is not ours, and is returned as it is.
     Use,
+}
+
+pub(crate) fn controller_of(object: &ObjectMeta) -> Option<&OwnerReference> {
+    object
+        .owner_references
+        .iter()
+        .flatten()
+        .find(|reference| reference.controller == Some(true))
 }
 
 /// Applies a configuration that has its marks. A `cached` copy can only show that there is nothing to do.
@@ -128,6 +145,9 @@ impl<A: ApplyConfiguration, G: WriteGuard> Guarded<'_, A, G> {
         let mut body = Body::new(self.configuration, &call.target)?.create_only();
         let options = Options::default();
         let intent = Intent::new(call, self.configuration, &options)?;
+        if G::CHECKS_EACH_WRITE {
+            self.guard.check_current().await?;
+        }
         Box::pin(intent.write(call, &mut body, None, Some(Reason::NoCopy))).await
     }
 
@@ -138,10 +158,8 @@ impl<A: ApplyConfiguration, G: WriteGuard> Guarded<'_, A, G> {
     ) -> Result<Applied<A::Object>, ApplyError> {
         call.target.check_uid(&read.metadata)?;
         let verdict = self.guard.judge(&call.target, &read.metadata)?;
-        match verdict {
-            WriteVerdict::Write => {}
-            WriteVerdict::Adopt => self.guard.check_current().await?,
-            WriteVerdict::Use => return Ok(call.skipped(call.object(read)?)),
+        if verdict == WriteVerdict::Use {
+            return Ok(call.skipped(call.object(read)?));
         }
         let wanted = self.marked(call, &read.metadata)?;
         // The write may well mend what the type cannot read.
@@ -154,6 +172,10 @@ impl<A: ApplyConfiguration, G: WriteGuard> Guarded<'_, A, G> {
             None => Some(Reason::Unreadable(ExtractErrorKind::WrongType)),
         };
 
+        if G::CHECKS_EACH_WRITE || verdict == WriteVerdict::Adopt {
+            self.guard.check_current().await?;
+        }
+
         let call = &call.for_uid(read.metadata.uid.as_deref());
         let body = Body::new(&wanted, &call.target)?;
         if !self.options.if_absent {
@@ -163,7 +185,11 @@ impl<A: ApplyConfiguration, G: WriteGuard> Guarded<'_, A, G> {
             WriteVerdict::Write => self.with_entries(call, read).await?,
             _ => read.clone(),
         };
-        let intent = Intent::new(call, &wanted, self.options)?.guarded_by(self.guard);
+        let mut options = self.options.clone();
+        options
+            .recreate
+            .take_if(|_| !self.guard.may_recreate(&read.metadata));
+        let intent = Intent::new(call, &wanted, &options)?.guarded_by(self.guard);
         let mut call = *call;
         loop {
             let written = match self.options.if_absent {

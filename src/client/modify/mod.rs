@@ -19,11 +19,11 @@ use kube::Resource;
 use kube::core::{ApiResource, DynamicObject};
 use tracing::Instrument;
 
-use crate::client::applied::{Applied, Pending};
+use crate::client::applied::Applied;
 use crate::client::applier::Applier;
 use crate::client::error::ApplyError;
 use crate::client::migrate::Plan;
-use crate::client::options::Options;
+use crate::client::options::{Options, Pending};
 use crate::client::request::Progress;
 use crate::types::{ApplyConfiguration, DynamicApply, Extract, ExtractStatus, Migration};
 use send::Editing;

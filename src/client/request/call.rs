@@ -8,7 +8,7 @@ use http::{Method, Request, StatusCode};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
 use kube::Client;
 use kube::api::{DeleteParams, Preconditions, PropagationPolicy};
-use kube::core::{ObjectMeta, Status};
+use kube::core::ObjectMeta;
 use serde_json::{Value, json};
 
 use super::{
@@ -375,7 +375,7 @@ impl<'a> Call<'a> {
             let secrets = Secrets::new(&self.target, body);
             return Err(status::to_error(
                 &self.target,
-                status_of(head.status, &answer),
+                transmit::status_of(head.status, &answer),
                 &secrets,
             ));
         }
@@ -417,14 +417,4 @@ impl<'a> Call<'a> {
     pub fn failed(&self, source: kube::Error) -> ApplyError {
         ApplyError::request(self.target.id(), source)
     }
-}
-
-fn status_of(code: StatusCode, body: &[u8]) -> Status {
-    // A proxy in between answers in its own words.
-    let status = serde_json::from_slice(body)
-        .ok()
-        .filter(|status: &Status| status.code != 0);
-    status.unwrap_or_else(|| {
-        Status::failure(String::from_utf8_lossy(body).trim(), "").with_code(code.as_u16())
-    })
 }

@@ -29,4 +29,6 @@ pub(crate) use redact::Secrets;
 pub(crate) use reply::Reply;
 pub(crate) use retry::Retries;
 pub(crate) use target::Target;
+#[cfg(feature = "bundle")]
+pub(crate) use transmit::get_once;
 pub(crate) use write_log::{WriteLog, WriteLogs, Written};

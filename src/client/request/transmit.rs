@@ -5,8 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use http::header::RETRY_AFTER;
-use http::{Request, Response};
+use http::{Request, Response, StatusCode};
 use kube::Client;
+use kube::core::Status;
 
 use super::Progress;
 
@@ -54,6 +55,24 @@ pub(super) async fn send_edit(
     }
 }
 
+/// Reads a document of discovery. `None` is a 404. kube would repeat the request for minutes after
+/// the 503 of a group that is down.
+#[cfg(feature = "bundle")]
+pub(crate) async fn get_once<T: serde::de::DeserializeOwned>(
+    client: &Client,
+    path: String,
+) -> kube::Result<Option<T>> {
+    let request = Request::get(path).body(not_for_resending(Vec::new()).await?);
+    let answer = send(client, request.map_err(kube::Error::HttpError)?).await?;
+    match answer.status() {
+        StatusCode::NOT_FOUND => Ok(None),
+        code if code.is_success() => {
+            serde_json::from_slice(answer.body()).map_err(kube::Error::SerdeError)
+        }
+        code => Err(kube::Error::Api(status_of(code, answer.body()).boxed())),
+    }
+}
+
 /// kube resends only a body that it can clone. It cannot clone a response's, and has no other way to make one such.
 async fn not_for_resending(bytes: Vec<u8>) -> kube::Result<kube::client::Body> {
     let echo = tower::service_fn(async |request: Request<kube::client::Body>| {
@@ -72,4 +91,14 @@ fn retry_after(answer: &Answer) -> Duration {
         .and_then(|answer| answer.headers().get(RETRY_AFTER));
     let seconds = header.and_then(|header| header.to_str().ok()?.parse().ok());
     Duration::from_secs(seconds.unwrap_or_default())
+}
+
+pub(super) fn status_of(code: StatusCode, body: &[u8]) -> Status {
+    // A proxy in between answers in its own words.
+    let status = serde_json::from_slice(body)
+        .ok()
+        .filter(|status: &Status| status.code != 0);
+    status.unwrap_or_else(|| {
+        Status::failure(String::from_utf8_lossy(body).trim(), "").with_code(code.as_u16())
+    })
 }

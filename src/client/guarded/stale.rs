@@ -19,7 +19,7 @@ use crate::value::is_empty_container;
 use crate::walk::{graft, remove};
 
 /// A parent as its round was given it.
-pub(super) struct Seen {
+pub(crate) struct Seen {
     json: Vec<u8>,
     through_type: fn(&Value) -> Option<Value>,
 }
