@@ -2,6 +2,8 @@
 
 pub mod table;
 pub mod timing;
+#[path = "../../examples/operator/website.rs"]
+pub mod website;
 
 use k8s_openapi::api::apps::v1::Deployment;
 use kube_apply::api::apps::v1::DeploymentApply;

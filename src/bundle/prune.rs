@@ -2,19 +2,22 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use kube::core::DynamicObject;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
+use kube::core::{DynamicObject, ObjectMeta};
 use tracing::Instrument;
 
 use super::Bundle;
 use super::claim::Claim;
 use super::listing::{Listed, Listing};
 use super::member::Wanted;
+use super::record::PARENT;
 use super::stage::Stage;
 use super::verdict::{Set, is_any_tools_member};
 use crate::client::error::ApplyError;
 use crate::client::guarded::{self, DeleteGuard, PruneVerdict};
 use crate::client::pruned::Pruned;
 use crate::client::request::{Progress, Target};
+use crate::fields::{EntryExt, entries};
 use crate::schema::ObjectId;
 
 /// Decides for one listed object after another, in the reverse of the order of an apply.
@@ -134,5 +137,15 @@ impl<'a> Prune<'a> {
 impl DeleteGuard for Claim<'_> {
     fn judge(&self, target: &Target<'_>, live: &DynamicObject) -> PruneVerdict {
         self.parent.set.judge_unwanted(target.kind, live)
+    }
+
+    /// Gives up our annotation, which any run that wants the member then has to take back.
+    fn entries_before_delete(&self, live: &ObjectMeta) -> Option<Vec<ManagedFieldsEntry>> {
+        let (mut all, manager) = (entries(live).to_vec(), self.parent.set.manager);
+        let ours = all.iter_mut().find(|it| it.is_apply_by(manager, ""))?;
+        let mut paths = ours.paths().ok()?;
+        let was_owned = !paths.take(&["metadata", "annotations", PARENT]).is_empty();
+        *ours = ours.with_paths(&paths);
+        was_owned.then_some(all)
     }
 }

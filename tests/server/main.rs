@@ -3,6 +3,7 @@
 //! `tests/fake` runs `children`, `migration`, `pruning`, `recreate` and `stale_parents` on the fake too.
 
 mod apply;
+mod bundles;
 mod caches;
 mod children;
 mod converging;

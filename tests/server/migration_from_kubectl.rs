@@ -1,6 +1,5 @@
 //! Migration from the real kubectl.
 
-use std::io::Write;
 use std::process::Stdio;
 
 use k8s_openapi::api::apps::v1::Deployment;
@@ -8,36 +7,26 @@ use k8s_openapi::api::core::v1::ConfigMap;
 use kube::ResourceExt;
 use kube_apply::prelude::*;
 use kube_apply::{ApplyError, Migration, Outcome, Recreate};
+use serde::Serialize;
 use serde_json::json;
 use testbed::Cluster;
 
 use crate::fixtures::*;
 use crate::migration::{LAST_APPLIED, managers};
 
-fn kubectl_apply(setup: &Setup, manifest: &impl ApplyConfiguration, flags: &[&str]) {
-    let mut kubectl = testbed::kubectl(Cluster::kubeconfig()).unwrap();
-    kubectl
-        .args([
-            "apply",
-            "--validate=false",
-            "-f",
-            "-",
-            "-n",
-            &setup.cluster.namespace,
-        ])
-        .args(flags);
-    let mut child = kubectl
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .spawn()
-        .unwrap();
-    child
-        .stdin
-        .take()
-        .unwrap()
-        .write_all(json!(manifest).to_string().as_bytes())
-        .unwrap();
-    assert!(child.wait().unwrap().success());
+impl Setup {
+    pub fn kubectl_apply(&self, manifest: &impl Serialize, flags: &[&str]) {
+        let mut kubectl = testbed::kubectl(Cluster::kubeconfig()).unwrap();
+        kubectl
+            .env("KUBECTL_APPLYSET", "true")
+            .args(["apply", "--validate=false", "--filename=-", "--namespace"])
+            .arg(&self.cluster.namespace)
+            .args(flags);
+        let kubectl = kubectl.stdin(Stdio::piped()).stdout(Stdio::null());
+        let mut child = kubectl.spawn().unwrap();
+        serde_json::to_writer(child.stdin.take().unwrap(), manifest).unwrap();
+        assert!(child.wait().unwrap().success());
+    }
 }
 
 #[tokio::test]
@@ -47,11 +36,7 @@ async fn one_call_removes_what_kubectl_applied_and_keeps_its_annotation() {
         (&["--field-manager=deployer"][..], "changed"),
     ] {
         let setup = Setup::new().await;
-        kubectl_apply(
-            &setup,
-            &config_map(json!({"keep": "1", "drop": "1"})),
-            flags,
-        );
+        setup.kubectl_apply(&config_map(json!({"keep": "1", "drop": "1"})), flags);
         let before: ConfigMap = setup.update(json!({"data": {"theirs": "1"}})).await;
         let mine = config_map(json!({"keep": value}));
 
@@ -100,7 +85,7 @@ async fn one_call_removes_what_kubectl_applied_and_keeps_its_annotation() {
 #[tokio::test]
 async fn if_changed_does_not_skip_while_there_is_something_to_migrate() {
     let (setup, mine) = (Setup::new().await, config_map(json!({"keep": "1"})));
-    kubectl_apply(&setup, &config_map(json!({"keep": "1", "drop": "1"})), &[]);
+    setup.kubectl_apply(&config_map(json!({"keep": "1", "drop": "1"})), &[]);
     let live = setup.me.apply(&mine).await.unwrap().object;
     let live = setup
         .me
@@ -127,7 +112,7 @@ async fn if_changed_does_not_skip_while_there_is_something_to_migrate() {
 #[tokio::test]
 async fn a_conflict_with_anybody_else_stays_an_error_and_moves_nothing() {
     let setup = Setup::new().await;
-    kubectl_apply(&setup, &config_map(json!({"a": "1"})), &[]);
+    setup.kubectl_apply(&config_map(json!({"a": "1"})), &[]);
     let before: ConfigMap = setup.update(json!({"data": {"b": "1"}})).await;
     let result = setup
         .me
@@ -141,7 +126,7 @@ async fn a_conflict_with_anybody_else_stays_an_error_and_moves_nothing() {
 #[tokio::test]
 async fn migration_is_tried_before_a_recreate() {
     let setup = Setup::new().await;
-    kubectl_apply(&setup, &deployment(json!({})), &[]);
+    setup.kubectl_apply(&deployment(json!({})), &[]);
     let before: Deployment = setup.get().await;
     let wanted = deployment(json!({"strategy": {"type": "Recreate"}}))
         .with_resource_version(before.resource_version().unwrap());

@@ -62,6 +62,8 @@ pub fn offline() -> Result<()> {
         shell::cargo(&shell, &format!("{TEST} {targets}"))
             .env_remove(KUBECONFIG_VARIABLE)
             .env(ASSETS_VARIABLE, no_programs.path())
+            // `test` runs them all.
+            .env(SEEDS_VARIABLE, "0..10")
     };
     let targets = other_targets(&shell)?;
     test(&format!("{targets} --"))

@@ -1,5 +1,6 @@
 //! The guarded delete.
 
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
 use kube::api::PropagationPolicy;
 use kube::core::{DynamicObject, ObjectMeta};
 
@@ -12,6 +13,12 @@ use crate::schema::ObjectId;
 /// Says which objects may be deleted.
 pub(crate) trait DeleteGuard: DecisionGuard {
     fn judge(&self, target: &Target<'_>, live: &DynamicObject) -> PruneVerdict;
+
+    /// Entries that the object is given before the last check of the decision. Whoever decides
+    /// otherwise after that check sees them and writes the object, so the pinned delete fails.
+    fn entries_before_delete(&self, _live: &ObjectMeta) -> Option<Vec<ManagedFieldsEntry>> {
+        None
+    }
 }
 
 /// What a prune does with an object that is no longer wanted.
@@ -46,6 +53,13 @@ pub(crate) async fn delete(
 ) -> Result<(), ApplyError> {
     let answer = loop {
         guard.check_current().await?;
+        // If this fails, the delete either loses the same race, or is of an object that allows no update.
+        if let Some(entries) = guard.entries_before_delete(&judged) {
+            if let Ok(written) = call.set_entries(&entries, &judged).await {
+                judged = written.metadata;
+            }
+            guard.check_current().await?;
+        }
         // Without this policy a Job orphans its pods.
         match call.delete(&judged, PropagationPolicy::Background).await {
             Ok(answer) => break answer,

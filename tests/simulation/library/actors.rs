@@ -115,7 +115,9 @@ impl<'a> Actors<'a> {
         let aim = self.aim.take().filter(|_| self.below(8) > 0);
         let undo = self.undo.take();
         match (aim, undo) {
-            (Some(name), undo) if self.world.slots.contains_key(&name) => {
+            (Some(name), undo)
+                if self.world.slots.contains_key(&name) && (undo.is_none() || self.below(4) > 0) =>
+            {
                 self.undo.replace(undo);
                 self.touch_child(cluster, &name).await;
             }
@@ -182,7 +184,7 @@ impl<'a> Actors<'a> {
                 .await
         };
         let key = |manager| format!("{}/{manager}", sort.map());
-        match self.below(14) {
+        match self.below(15) {
             0 => edit("other", &key("other"), "kept".into()).await,
             1 | 2 => {
                 let mut body = json!({"apiVersion": live["apiVersion"], "kind": live["kind"], "metadata": {"name": name}});
@@ -215,6 +217,7 @@ impl<'a> Actors<'a> {
                 delete().await;
                 self.create_stranger(cluster, name, slot).await;
             }
+            12 => edit("user", "/metadata/ownerReferences", Value::Null).await,
             _ => drop(delete().await),
         }
     }

@@ -38,12 +38,13 @@ impl Director for Chance<'_> {
         if self.steps_begun > ACTIONS + 1 {
             return None;
         }
-        // In a hundred. A race does the most harm at a delete, and none at a list.
+        // In a hundred. A race does the most harm at a delete or a migration, and none at a list.
         let (to_overtake, to_fail) = match (point, request.is_some_and(Request::is_write)) {
             (Point::Step(_), _) => (0, 30),
             _ if self.steps_begun == 1 => (2, 3),
             (Point::Request { method, .. }, _) if method == "DELETE" => (45, 15),
             (Point::Request { path, .. }, false) if path.contains("/apps/") => (25, 5),
+            _ if request.is_some_and(moves_fields) => (70, 12),
             (_, true) => (14, 12),
             (Point::Request { path, .. }, _) if path.ends_with('s') => (0, 3),
             (_, false) => (6, 4),
@@ -81,6 +82,10 @@ impl Director for Chance<'_> {
 
     /// Each cache is behind by its own amount.
     fn lag(&mut self, _: &Request) -> Duration {
-        Duration::from_millis(self.rng.choice([5, 5, 15, 40]).unwrap())
+        Duration::from_millis(self.rng.choice([5, 5, 15, 40, 5000]).unwrap())
     }
+}
+
+fn moves_fields(request: &Request) -> bool {
+    request.body().starts_with(b"[")
 }

@@ -3,10 +3,12 @@
 //! Each seed makes a few parents with children and options (`world`). A controller on the library
 //! keeps them (`operator`), others meddle (`actors`), and faults strike at random (`director`). A
 //! model that shares no code with the library judges each write, and the end (`model`).
+//! `bundles` does the same for bundles.
 //!
 //! `SIMULATION_SEEDS=0..5000` sets the seeds. `cargo xtask simulate` does so in a release build.
 
 mod actors;
+mod bundles;
 mod director;
 mod logs;
 mod model;
@@ -57,7 +59,10 @@ fn run(seed: u64) -> Result<(), String> {
 }
 
 /// Runs the seeds on all cores, and fails with the first few that do.
-fn run_all(seeds: Range<u64>) {
+fn run_all(run: fn(u64) -> Result<(), String>) {
+    let seeds = std::env::var("SIMULATION_SEEDS").unwrap_or_else(|_| "0..300".to_owned());
+    let (start, end) = seeds.split_once("..").expect("SIMULATION_SEEDS is a range");
+    let seeds: Range<u64> = start.parse().unwrap()..end.parse().unwrap();
     let (next, total) = (AtomicU64::new(seeds.start), seeds.end - seeds.start);
     let work = || {
         let mut failures = Vec::new();
@@ -90,8 +95,11 @@ fn run_all(seeds: Range<u64>) {
 }
 
 #[test]
-fn the_guards_hold_under_random_faults() {
-    let seeds = std::env::var("SIMULATION_SEEDS").unwrap_or_else(|_| "0..300".to_owned());
-    let (start, end) = seeds.split_once("..").expect("SIMULATION_SEEDS is a range");
-    run_all(start.parse().unwrap()..end.parse().unwrap());
+fn the_guards_of_children_hold_under_random_faults() {
+    run_all(run);
+}
+
+#[test]
+fn the_guards_of_bundles_hold_under_random_faults() {
+    run_all(bundles::run);
 }

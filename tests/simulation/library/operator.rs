@@ -1,6 +1,6 @@
 //! The controller under test. It has no timer, so only the library's watches wake it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -11,7 +11,7 @@ use kube::runtime::controller::{Action, Controller};
 use kube::{Api, Client, ResourceExt};
 use kube_apply::api::apps::v1::DeploymentApply;
 use kube_apply::api::core::v1::{ConfigMapApply, PersistentVolumeClaimApply, SecretApply};
-use kube_apply::{Applier, ApplyError, Children, Extract, Migration, Recreate, Round};
+use kube_apply::{Applier, ApplyError, Children, Extract, Migration, Outcome, Recreate, Round};
 use serde::de::DeserializeOwned;
 
 use super::world::{App, AppApply, Slot, Sort, WidgetApply, World, set};
@@ -24,6 +24,8 @@ struct Context {
     tokens: Arc<AtomicU64>,
     /// The generations that this process has written into the ledger.
     recorded: Mutex<HashSet<(Option<String>, Option<i64>)>>,
+    /// The last version of each child that this process has written.
+    written: Mutex<HashMap<String, u64>>,
 }
 
 pub async fn run(client: Client, world: &Arc<World>, tokens: &Arc<AtomicU64>) {
@@ -49,6 +51,7 @@ pub async fn run(client: Client, world: &Arc<World>, tokens: &Arc<AtomicU64>) {
             children: children.clone(),
             tokens: Arc::clone(tokens),
             recorded: Mutex::default(),
+            written: Mutex::default(),
         };
         let controller = children.watch(apps);
         let controller = controller.run(reconcile, after_error, Arc::new(context));
@@ -80,7 +83,7 @@ async fn reconcile(app: Arc<App>, context: Arc<Context>) -> Result<Action, Apply
     let mut errors = Vec::new();
     for (name, number) in &app.spec.children {
         let slot = context.world.slots[name];
-        let child = (&round, name.as_str(), *number, slot, &*context.tokens);
+        let child = (&round, name.as_str(), *number, slot, &*context);
         let applied = match slot.sort {
             Sort::ConfigMap | Sort::Frozen => apply::<ConfigMapApply>(child).await,
             Sort::Secret => apply::<SecretApply>(child).await,
@@ -104,12 +107,12 @@ async fn reconcile(app: Arc<App>, context: Arc<Context>) -> Result<Action, Apply
 }
 
 async fn apply<A: Extract + DeserializeOwned>(
-    (round, name, number, slot, tokens): (&Round, &str, i32, Slot, &AtomicU64),
+    (round, name, number, slot, context): (&Round, &str, i32, Slot, &Context),
 ) -> Result<(), ApplyError> {
     let sort = slot.sort;
     // Such a value is another each time, as a password would be.
     let number = match slot.if_absent {
-        true => (10 + tokens.fetch_add(1, Ordering::Relaxed) % 9000) as i32,
+        true => (10 + context.tokens.fetch_add(1, Ordering::Relaxed) % 9000) as i32,
         false => number,
     };
     let mut manifest = sort.manifest(name, &sort.spell(number));
@@ -142,8 +145,15 @@ async fn apply<A: Extract + DeserializeOwned>(
     if slot.adopt {
         apply = apply.adopt();
     }
+    let written = context.written.lock().unwrap().get(name).copied();
+    let applied = apply.await.map(|applied| {
+        let version = applied.object.resource_version().unwrap().parse().unwrap();
+        assert!(Some(version) >= written, "{name} is older than our own write");
+        if applied.outcome != Outcome::Skipped {
+            context.written.lock().unwrap().insert(name.to_owned(), version);
+        }
+    });
     // A child that is not kept holds up the prune, which is right only until the next try.
-    let applied = apply.await.map(drop);
     applied.inspect_err(|error| match error.is_retryable() {
         true => {}
         false => round.keep::<A>(name),

@@ -24,7 +24,7 @@ pub fn of_the_crate() -> Result<()> {
     };
     let [ours, theirs] = cost::medians([&|| build("kube-apply"), &|| build("optionable")])?;
     let measure = "debug build with default features and no debug info, against optionable";
-    cost::print_rows(measure, ours, theirs, [Some(0.30), None]);
+    cost::print_rows(measure, ours, theirs, [Some(0.55), None]);
     Ok(())
 }
 

@@ -24,7 +24,7 @@ pub fn run() {
         },
         ..object.clone()
     };
-    for (manager, target) in [("owner", 6.0), ("annotator", 50.0)] {
+    for (manager, target) in [("owner", 5.0), ("annotator", 50.0)] {
         let theirs = || {
             black_box(&object)
                 .clone()

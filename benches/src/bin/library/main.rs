@@ -3,6 +3,7 @@
 mod derived;
 mod extraction;
 mod long_lists;
+mod rounds;
 mod skipping;
 mod writing;
 
@@ -10,6 +11,7 @@ fn main() {
     extraction::run();
     derived::run();
     skipping::run();
+    rounds::run();
     writing::run();
     long_lists::run();
 }

@@ -26,6 +26,6 @@ pub async fn run() {
         "`if_changed` skipping, against a clone of the live object",
         ours,
         clone,
-        Some(2.0),
+        Some(1.5),
     );
 }

@@ -1,11 +1,9 @@
 //! The benchmarks that need a real server.
 
+mod bundles;
 mod fake;
 mod operator;
 mod skipping;
-#[allow(dead_code, reason = "only the example has a monitor")]
-#[path = "../../../../examples/operator/website.rs"]
-mod website;
 
 fn main() {
     let runtime = tokio::runtime::Runtime::new().unwrap();
@@ -13,5 +11,6 @@ fn main() {
     // First, since it times the server's start.
     fake::run(&runtime);
     skipping::run(&runtime);
+    bundles::run(&runtime);
     operator::run(&runtime);
 }

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use benches::table::{count, within};
 use benches::timing::{compare, task};
+use benches::website::{Website, WebsiteApply};
 use futures::{StreamExt, stream};
 use kube::runtime::controller::{Action, Config, Controller};
 use kube::runtime::reflector::Store;
@@ -17,8 +18,6 @@ use kube_apply::{Applier, ApplyError, Children};
 use testbed::{Cluster, Proxy};
 use tokio::runtime::Runtime;
 use tokio::task::JoinHandle;
-
-use crate::website::{Website, WebsiteApply};
 
 const CONCURRENCY: u16 = 8;
 /// For how long there must be no request, before an operator counts as settled.

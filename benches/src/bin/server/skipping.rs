@@ -48,7 +48,7 @@ pub fn run(runtime: &Runtime) {
         "skipping where the server rewrote a value, against a clone",
         skip,
         clone,
-        None,
+        Some(1.5),
     );
 }
 
