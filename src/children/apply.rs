@@ -210,7 +210,7 @@ impl ChildGuard<'_> {
             .before_apply::<A::Object>(call, &self.round.parent)
             .await?;
         let applied = guarded::write(call, child, cached.as_deref(), options, self).await;
-        interest.after_apply(&applied);
+        interest.after_apply(call, &applied);
         applied
     }
 

@@ -170,6 +170,7 @@ pub(in crate::children) struct Applying<'a> {
 impl Applying<'_> {
     pub fn after_apply<K: Resource + Clone + Send + Sync + 'static>(
         mut self,
+        call: &Call<'_>,
         applied: &Result<Applied<K>, ApplyError>,
     ) {
         let shared = &self.cache.shared;
@@ -191,7 +192,8 @@ impl Applying<'_> {
                     .await_version(&self.parent.uid, &self.name, version);
             }
             Ok(Applied { object, .. }) => Some(object),
-            Err(ApplyError::NotOurs { .. }) => None,
+            // The failure may end when the object that was found changes or goes.
+            Err(_) if call.progress.before().is_some() => None,
             Err(_) => return,
         };
         // If the store had it for ours, the event that shows otherwise is on its way.
