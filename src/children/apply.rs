@@ -2,11 +2,13 @@
 
 use std::fmt::{self, Debug, Formatter};
 use std::pin::Pin;
+use std::sync::Arc;
 
 use kube::Resource;
 use kube::core::ObjectMeta;
 use tracing::Instrument;
 
+use super::child::Child;
 use super::label::{LABEL, Labelling};
 use super::parent::ControlledBy;
 use super::wanted::Ticket;
@@ -25,6 +27,8 @@ use crate::schema::{Kind, TypeOrigin};
 use crate::types::{ApplyConfiguration, Migration};
 
 type Rule<'a, K> = Box<dyn FnOnce(&K) -> Readiness + Send + 'a>;
+/// With the cache's copy from before the apply, if it had one.
+type Written<K> = Result<(Applied<K>, Option<Arc<Child>>), ApplyError>;
 
 /// The apply of a child, which is sent when it is awaited. Its options combine.
 #[must_use = "a child is applied only when this is awaited, and until then the round does not prune"]
@@ -138,15 +142,21 @@ impl<'a, A: ApplyConfiguration> ApplyChild<'a, A> {
         let round = guard.round;
         let kind = configuration.__kind();
         let applied = guard.apply(ticket, &kind, configuration, options).await;
-        let applied = applied.inspect_err(|error| round.wanted().fail(ticket, error))?;
+        let (applied, cached) = applied.inspect_err(|error| round.wanted().fail(ticket, error))?;
         let metadata = applied.object.meta();
-        let readiness = match rule.filter(|_| metadata.deletion_timestamp.is_none()) {
-            Some(rule) => rule(&applied.object),
-            // Only a Rust type knows its kind's columns.
-            None if kind.origin == TypeOrigin::Dynamic => {
-                Readiness::of_child(&applied.object, &round.children.declared(&kind)?.kind)
-            }
-            None => Readiness::of_child(&applied.object, &kind),
+        // Only a Rust type knows its kind's columns.
+        let kind = match kind.origin {
+            TypeOrigin::Dynamic => &round.children.declared(&kind)?.kind,
+            _ => &kind,
+        };
+        let by_kind = || Readiness::of_child(&applied.object, kind);
+        let readiness = match (
+            rule.filter(|_| metadata.deletion_timestamp.is_none()),
+            cached,
+        ) {
+            (Some(rule), _) => rule(&applied.object),
+            (None, Some(cached)) => cached.readiness::<A::Object>(metadata, by_kind),
+            (None, None) => by_kind(),
         };
         round.wanted().succeed(ticket, metadata, readiness);
         Ok(applied)
@@ -160,21 +170,24 @@ impl ChildGuard<'_> {
         kind: &Kind<'_>,
         configuration: &A,
         options: Options,
-    ) -> Result<Applied<A::Object>, ApplyError> {
+    ) -> Written<A::Object> {
         let round = self.round;
         let Round {
             children, parent, ..
         } = round;
         let declared = children.declared(kind)?;
-        let mut child = configuration.clone();
-        child.metadata_mut().namespace = round
-            .namespace_for(kind, configuration.namespace())
-            .map(str::to_owned);
-        let id = kind.id(child.namespace(), child.name());
-        parent.claim(child.metadata_mut(), kind, &children.label)?;
+        let namespace = round.namespace_for(kind, configuration.namespace());
+        let id = round.wanted().child(ticket);
+        // Only to refuse what the parent cannot own. The write marks a copy, if it comes to one.
+        let mut metadata = configuration.metadata().cloned().unwrap_or_default();
+        metadata.namespace = namespace.map(str::to_owned);
+        parent.claim(&mut metadata, kind, &children.label)?;
         round.check_namespace(kind, &id)?;
         let progress = Progress::default();
-        let call = &options.configure(children.applier.call_for(kind, &child, &progress)?)?;
+        let call = children
+            .applier
+            .call_in(kind, namespace, configuration, &progress)?;
+        let call = &options.configure(call)?;
         round.wanted().start(ticket, kind)?;
         parent.check_alive()?;
 
@@ -184,15 +197,15 @@ impl ChildGuard<'_> {
             if_absent: options.if_absent || must_be_new,
             ..options
         };
-        let applied = self
-            .write(call, declared, &child, &options)
+        let (applied, cached) = self
+            .write(call, declared, configuration, &options)
             .instrument(call.span("apply_child"))
             .await?;
         let is_ours = parent.controlled_by(applied.object.meta()) == ControlledBy::Parent;
         if must_be_new && is_ours && applied.outcome != Outcome::Created {
             return Err(call.target.stale());
         }
-        Ok(applied)
+        Ok((applied, cached))
     }
 
     #[cfg(feature = "runtime")]
@@ -202,16 +215,20 @@ impl ChildGuard<'_> {
         declared: &ChildKind,
         child: &A,
         options: &Options,
-    ) -> Result<Applied<A::Object>, ApplyError> {
+    ) -> Written<A::Object> {
         let Some(cache) = self.round.cache(declared, call.target.namespace) else {
-            return guarded::write(call, child, None, options, self).await;
+            return Ok((
+                guarded::write(call, child, None, options, self).await?,
+                None,
+            ));
         };
         let (cached, interest) = cache
             .before_apply::<A::Object>(call, &self.round.parent)
             .await?;
         let applied = guarded::write(call, child, cached.as_deref(), options, self).await;
+        let cached = interest.child();
         interest.after_apply(call, &applied);
-        applied
+        Ok((applied?, cached))
     }
 
     #[cfg(not(feature = "runtime"))]
@@ -221,8 +238,11 @@ impl ChildGuard<'_> {
         _: &ChildKind,
         child: &A,
         options: &Options,
-    ) -> Result<Applied<A::Object>, ApplyError> {
-        guarded::write(call, child, None, options, self).await
+    ) -> Written<A::Object> {
+        Ok((
+            guarded::write(call, child, None, options, self).await?,
+            None,
+        ))
     }
 }
 
@@ -261,6 +281,7 @@ impl WriteGuard for ChildGuard<'_> {
         let Round {
             children, parent, ..
         } = self.round;
+        metadata.namespace = target.namespace.map(str::to_owned);
         parent.claim(metadata, target.kind, &children.label)?;
         parent.keep_spelling_of(live, metadata, target.manager);
         Ok(())

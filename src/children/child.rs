@@ -1,8 +1,8 @@
 //! An object with our label, as a list or a cache has it. No I/O.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use kube::api::PropagationPolicy;
@@ -14,6 +14,7 @@ use crate::client::error::ApplyError;
 use crate::client::guarded::{PruneVerdict, controller_of};
 use crate::client::request::{Call, lock};
 use crate::client::stateful;
+use crate::readiness::Readiness;
 use crate::schema::Kind;
 
 /// The namespace and the name.
@@ -40,6 +41,8 @@ pub(super) struct Child {
     json: Arc<[u8]>,
     /// What it has been read as.
     parsed: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
+    /// As the first type to be judged shows it.
+    readiness: OnceLock<(TypeId, Readiness)>,
 }
 
 impl Child {
@@ -67,11 +70,27 @@ impl Child {
             // What was read from JSON can be written as JSON.
             json: serde_json::to_vec(&object).unwrap_or_default().into(),
             parsed: Mutex::default(),
+            readiness: OnceLock::new(),
         }
     }
 
     pub fn name(&self) -> Name {
         name_of(&self.metadata)
+    }
+
+    /// The readiness of a `K` with this metadata, which is judged only once if that is this version.
+    pub fn readiness<K: 'static>(
+        &self,
+        of: &ObjectMeta,
+        judge: impl Fn() -> Readiness,
+    ) -> Readiness {
+        let is_this = (&of.uid, &of.resource_version)
+            == (&self.metadata.uid, &self.metadata.resource_version);
+        let first = || self.readiness.get_or_init(|| (TypeId::of::<K>(), judge()));
+        match is_this.then(first) {
+            Some((type_id, readiness)) if *type_id == TypeId::of::<K>() => readiness.clone(),
+            _ => judge(),
+        }
     }
 
     pub fn is_outdated(&self) -> bool {

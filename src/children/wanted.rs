@@ -54,6 +54,10 @@ impl Wanted {
         Ticket(self.applies.len() - 1)
     }
 
+    pub fn child(&self, Ticket(index): Ticket) -> ObjectId {
+        self.applies[index].child.clone()
+    }
+
     pub fn start(&mut self, Ticket(index): Ticket, kind: &Kind<'_>) -> Result<(), ApplyError> {
         let child = self.applies[index].child.clone();
         let refuse = |mistake| Err(ApplyError::bad_input(format!("{child} {mistake}")));

@@ -88,10 +88,21 @@ impl Applier {
         configuration: &'a impl ApplyConfiguration,
         progress: &'a Progress,
     ) -> Result<Call<'a>, ApplyError> {
+        self.call_in(kind, configuration.namespace(), configuration, progress)
+    }
+
+    /// Like [`Self::call_for`], whatever namespace the configuration names.
+    pub(crate) fn call_in<'a>(
+        &'a self,
+        kind: &'a Kind<'a>,
+        namespace: Option<&'a str>,
+        configuration: &'a impl ApplyConfiguration,
+        progress: &'a Progress,
+    ) -> Result<Call<'a>, ApplyError> {
         let uid = configuration
             .metadata()
             .and_then(|metadata| metadata.uid.as_deref());
-        let target = self.target(kind, configuration.namespace(), configuration.name(), uid)?;
+        let target = self.target(kind, namespace, configuration.name(), uid)?;
         Ok(self.call(target, progress))
     }
 

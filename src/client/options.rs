@@ -1,5 +1,7 @@
 //! What a caller can ask of a call. All four builders hold one `Options`.
 
+use std::hash::Hash;
+
 use crate::client::applied::Applied;
 use crate::client::applier::Applier;
 use crate::client::error::ApplyError;
@@ -38,6 +40,11 @@ impl Options {
             force: applier.force,
             ..Self::default()
         }
+    }
+
+    /// Those that a skip depends on. `None` for `if_absent`, whose skip does not depend on the configuration.
+    pub fn for_skip(&self) -> Option<impl Hash> {
+        (!self.if_absent).then_some((&self.migration, &self.initially, &self.exclusive))
     }
 
     /// The call with these options. Fails on one that its endpoint cannot follow.

@@ -31,12 +31,12 @@ const FINALIZERS: [&str; 2] = ["metadata", "finalizers"];
 /// }
 /// # Ok(()) }
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Migration {
     from: Old,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 enum Old {
     ClientSideApply,
     Managers(Vec<String>),

@@ -95,7 +95,8 @@ impl Leaves {
 
 /// Feeds a value to a hasher. Equal values of one Rust type give the same bytes.
 pub(crate) fn hash(view: View<'_>, hasher: &mut impl Hasher) -> Result<(), Error> {
-    // These three bytes occur in no string and start no leaf.
+    // These bytes occur in no string and start no other leaf.
+    const TEXT: u8 = 0xfb;
     const OBJECT: u8 = 0xfc;
     const LIST: u8 = 0xfd;
     const END: u8 = 0xfe;
@@ -111,6 +112,10 @@ pub(crate) fn hash(view: View<'_>, hasher: &mut impl Hasher) -> Result<(), Error
             hasher.write_u8(LIST);
             list.items()
                 .try_for_each(|item| hash(item.view()?, hasher))?;
+        }
+        View::Str(text) => {
+            hasher.write_u8(TEXT);
+            hasher.write(text.as_bytes());
         }
         leaf => return Canonical::of(leaf).map(|leaf| leaf.hash(hasher)),
     }

@@ -485,14 +485,19 @@ async fn a_kind_that_is_not_served_has_no_children_and_wakes_its_parents_when_it
 async fn a_parent_is_woken_when_an_object_goes_that_it_failed_to_adopt() {
     let setup = Setup::new().await;
     let site = parent(&setup, "parent").await;
-    setup.create("somebody", &config_map(json!({"a": "theirs"}))).await;
+    setup
+        .create("somebody", &config_map(json!({"a": "theirs"})))
+        .await;
     let children = within(&setup, &setup.me);
     let controller = children.watch(named(setup.cluster.api::<Secret>(), "parent"));
     let running = Running::start(controller, move |_| {
         let round = children.of(&site).unwrap();
         async move {
             // The conflict is not tried again.
-            let _ = round.apply(&config_map(json!({"a": "1"}))).adopt().await;
+            let _ = round
+                .apply(&config_map(json!({"a": "wanted"})))
+                .adopt()
+                .await;
             Ok(())
         }
     });

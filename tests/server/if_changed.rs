@@ -346,3 +346,26 @@ async fn the_reason_names_the_first_path_that_differs_or_the_doubt() {
         None
     );
 }
+
+#[tokio::test]
+async fn a_repeated_skip_holds_for_one_version_configuration_and_set_of_options() {
+    let setup = Setup::new().await;
+    let wanted = config_map(json!({"a": "1"}));
+    setup.me.apply(&wanted).await.unwrap();
+    let live: ConfigMap = setup.update(json!({"data": {"b": "1"}})).await;
+    let outcome = async |apply: kube_apply::Apply<'_, _>| apply.dry_run().await.unwrap().outcome;
+    let against = |wanted, live| setup.me.apply(wanted).if_changed(Some(live));
+    assert_eq!(outcome(against(&wanted, &live)).await, Outcome::Skipped);
+
+    // Nothing but its identity is read the second time.
+    let mut bare = live.clone();
+    (bare.data, bare.metadata.managed_fields) = (None, None);
+    assert_eq!(outcome(against(&wanted, &bare)).await, Outcome::Skipped);
+
+    let other = config_map(json!({"a": "2"}));
+    assert_eq!(outcome(against(&other, &live)).await, Outcome::Applied);
+    let exclusive = against(&wanted, &live).exclusive(".data");
+    assert_eq!(outcome(exclusive).await, Outcome::Applied);
+    let changed = setup.update(json!({"data": {"a": null}})).await;
+    assert_eq!(outcome(against(&wanted, &changed)).await, Outcome::Applied);
+}

@@ -13,7 +13,7 @@ use tokio::time::timeout;
 use super::Wake;
 use super::store::{State, Store};
 use super::tasks::{Content, Labelled, Shared, Unlabelled};
-use crate::children::child::Name;
+use crate::children::child::{Child, Name};
 use crate::children::label::Labelling;
 use crate::children::parent::{ControlledBy, Parent};
 use crate::children::{ChildKind, Children};
@@ -131,7 +131,7 @@ impl Cache {
                 parent,
                 name,
                 serial,
-                is_labelled: child.is_some(),
+                child,
             },
         ))
     }
@@ -164,10 +164,15 @@ pub(in crate::children) struct Applying<'a> {
     name: Name,
     /// Set while the parent has asked for the name.
     serial: Option<u64>,
-    is_labelled: bool,
+    /// What the store had of that name.
+    child: Option<Arc<Child>>,
 }
 
 impl Applying<'_> {
+    pub fn child(&self) -> Option<Arc<Child>> {
+        self.child.clone()
+    }
+
     pub fn after_apply<K: Resource + Clone + Send + Sync + 'static>(
         mut self,
         call: &Call<'_>,
@@ -197,7 +202,7 @@ impl Applying<'_> {
             Err(_) => return,
         };
         // If the store had it for ours, the event that shows otherwise is on its way.
-        let Some(serial) = self.serial.take().filter(|_| !self.is_labelled) else {
+        let Some(serial) = self.serial.take().filter(|_| self.child.is_none()) else {
             return;
         };
         if let Some(object) =

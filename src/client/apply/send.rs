@@ -37,13 +37,15 @@ pub(super) async fn apply<A: ApplyConfiguration>(
     let (copy, reason) = match *skip_check {
         SkipCheck::Off => (None, None),
         SkipCheck::NoCopy => (None, Some(Reason::NoCopy)),
-        SkipCheck::Against(live) => match intent.reason_to_send(call, live) {
-            None => return Ok(call.skipped(live.clone())),
-            reason => (
-                Some(live).filter(|live| call.snapshot::<A>(live).doubt().is_none()),
-                reason,
-            ),
-        },
+        SkipCheck::Against(live) => {
+            let (copy, judge) = (call.snapshot::<A>(live), || {
+                intent.reason_to_send(call, live)
+            });
+            match copy.unless_skipped_before("skip", configuration, options.for_skip(), judge) {
+                None => return Ok(call.skipped(live.clone())),
+                reason => (copy.doubt().is_none().then_some(live), reason),
+            }
+        }
     };
     let mut body = Body::checked(configuration, &call.target)?;
     // Boxed, so that a call that skips pays for none of it.

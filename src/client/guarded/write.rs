@@ -67,7 +67,7 @@ pub(crate) fn controller_of(object: &ObjectMeta) -> Option<&OwnerReference> {
         .find(|reference| reference.controller == Some(true))
 }
 
-/// Applies a configuration that has its marks. A `cached` copy can only show that there is nothing to do.
+/// Applies a configuration with the guard's marks. A `cached` copy can only show that there is nothing to do.
 pub(crate) async fn write<A: ApplyConfiguration>(
     call: &Call<'_>,
     configuration: &A,
@@ -81,7 +81,7 @@ pub(crate) async fn write<A: ApplyConfiguration>(
         guard,
     };
     if let Some(cached) = cached
-        && write.is_settled(call, cached)?
+        && write.is_settled(call, cached)
     {
         return Ok(call.skipped(cached.clone()));
     }
@@ -95,14 +95,29 @@ struct Guarded<'a, A, G> {
 }
 
 impl<A: ApplyConfiguration, G: WriteGuard> Guarded<'_, A, G> {
-    fn is_settled(&self, call: &Call<'_>, copy: &A::Object) -> Result<bool, ApplyError> {
-        Ok(match self.guard.judge(&call.target, copy.meta()) {
-            Ok(WriteVerdict::Write) => self
-                .reason_to_send(call, &self.marked(call, copy.meta())?, copy)?
-                .is_none(),
-            Ok(WriteVerdict::Use) => call.snapshot::<A>(copy).doubt().is_none(),
-            Ok(WriteVerdict::Adopt) | Err(_) => false,
-        })
+    /// An error is left for the write to find again.
+    fn is_settled(&self, call: &Call<'_>, copy: &A::Object) -> bool {
+        let snapshot = call.snapshot::<A>(copy);
+        let judge = || {
+            let reason = match self.options.if_absent {
+                true => self.reason_to_send(call, self.configuration, copy),
+                false => self
+                    .marked(call, copy.meta())
+                    .and_then(|wanted| self.reason_to_send(call, &wanted, copy)),
+            };
+            reason.unwrap_or(Some(Reason::Unserializable))
+        };
+        let reason = match self.guard.judge(&call.target, copy.meta()) {
+            Ok(WriteVerdict::Write) => snapshot.unless_skipped_before(
+                "guarded",
+                self.configuration,
+                self.options.for_skip(),
+                judge,
+            ),
+            Ok(WriteVerdict::Use) => snapshot.doubt(),
+            Ok(WriteVerdict::Adopt) | Err(_) => return false,
+        };
+        reason.is_none()
     }
 
     fn reason_to_send(
@@ -140,11 +155,12 @@ impl<A: ApplyConfiguration, G: WriteGuard> Guarded<'_, A, G> {
     }
 
     async fn create(&self, call: &Call<'_>) -> Result<Applied<A::Object>, ApplyError> {
+        let wanted = self.marked(call, &ObjectMeta::default())?;
         // A new object needs no option, but a bad path must not wait for the next round to be found.
-        self.options.plan(&call.target, self.configuration)?;
-        let mut body = Body::new(self.configuration, &call.target)?.create_only();
+        self.options.plan(&call.target, &wanted)?;
+        let mut body = Body::new(&wanted, &call.target)?.create_only();
         let options = Options::default();
-        let intent = Intent::new(call, self.configuration, &options)?;
+        let intent = Intent::new(call, &wanted, &options)?;
         if G::CHECKS_EACH_WRITE {
             self.guard.check_current().await?;
         }

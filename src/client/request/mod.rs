@@ -23,7 +23,7 @@ pub(crate) use call::{Call, JSON_PATCH, MERGE_PATCH};
 pub(crate) use fetched::Fetched;
 pub(crate) use list::Collection;
 pub(crate) use lock::lock;
-pub(crate) use memory::{Memory, Proof};
+pub(crate) use memory::{Fingerprint, Memory, Proof};
 pub(crate) use progress::Progress;
 pub(crate) use redact::Secrets;
 pub(crate) use reply::Reply;

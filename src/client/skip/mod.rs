@@ -1,23 +1,25 @@
 //! Decides that an apply would change neither the object nor who owns its fields.
 //!
 //! 1. The copy must be of the call's object, and no older than this applier's last write to it.
-//! 2. Skip if the manager's extraction is exactly the configuration. That needs no memory.
-//! 3. Skip if the same configuration was applied before, and the object is as that apply left it.
+//! 2. Skip if the same call was skipped at the same uid and resourceVersion (`repeat`).
+//! 3. Skip if the manager's extraction is exactly the configuration. That needs no memory.
+//! 4. Skip if the same configuration was applied before, and the object is as that apply left it.
 //!    That holds however the server rewrote the values.
-//! 4. Otherwise name the first path that differs.
+//! 5. Otherwise name the first path that differs.
 //!
 //! In any doubt the apply is sent. Nothing here makes a request.
 
+mod repeat;
 mod second_apply;
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{Hash, Hasher};
 
 use kube::Resource;
 use kube::core::ObjectMeta;
 use serde_json::Value;
 
 use crate::client::applied::Reason;
-use crate::client::request::{Body, Call, Memory, Proof, Target};
+use crate::client::request::{Body, Call, Fingerprint, Memory, Proof, Target};
 use crate::fields::{EntryExt, field_name};
 use crate::types::{ApplyConfiguration, Diff};
 use crate::value::{AsNode, Build, Error, Node, Source, View, hash, same};
@@ -108,7 +110,7 @@ impl Snapshot<'_> {
             .replace(self.target, if is_certain { proof } else { doubted });
     }
 
-    /// The first proof, in one walk that makes no value.
+    /// The exact proof, in one walk that makes no value.
     fn is_extracted_as(&self, wanted: View<'_>) -> Result<bool, ExtractError> {
         let kind = self.target.kind;
         let mut is_same = false;
@@ -139,7 +141,7 @@ impl Snapshot<'_> {
             && (!self.target.is_status() || has_only_status()))
     }
 
-    /// The first proof again, for the body, which can lack parts of the configuration.
+    /// The exact proof again, for the body, which can lack parts of the configuration.
     fn compare_as_sent(&self, configuration: &dyn AsNode) -> Result<Option<Reason>, ExtractError> {
         let (extracted, is_exact) = self.extract()?;
         let Ok(wanted) = Body::checked(configuration, self.target) else {
@@ -208,7 +210,7 @@ impl Snapshot<'_> {
     }
 
     /// A hash of all that could bear on a write of `wanted`. A policy can read any of it.
-    pub fn values(&self, wanted: View<'_>) -> Result<DefaultHasher, Error> {
+    pub fn values(&self, wanted: View<'_>) -> Result<Fingerprint, Error> {
         let may_write_status = !self.target.kind.has_status && !wanted.get("status").is_absent();
         let counts_status = !self.target.subresource.is_empty() || may_write_status;
         let mut hasher = self.memory.hasher();
@@ -233,7 +235,7 @@ fn hash_object(
     object: View<'_>,
     ignored: &[&str],
     counts_status: bool,
-    hasher: &mut DefaultHasher,
+    hasher: &mut Fingerprint,
 ) -> Result<(), Error> {
     object.for_each_entry(|name, node| match name.text {
         "apiVersion" | "kind" => Ok(()),
@@ -249,7 +251,7 @@ fn hash_object(
     })
 }
 
-fn hash_entry(name: &str, value: View<'_>, hasher: &mut DefaultHasher) -> Result<(), Error> {
+fn hash_entry(name: &str, value: View<'_>, hasher: &mut Fingerprint) -> Result<(), Error> {
     name.hash(hasher);
     hash(value, hasher)
 }

@@ -116,7 +116,8 @@ impl<'a> Actors<'a> {
         let undo = self.undo.take();
         match (aim, undo) {
             (Some(name), undo)
-                if self.world.slots.contains_key(&name) && (undo.is_none() || self.below(4) > 0) =>
+                if self.world.slots.contains_key(&name)
+                    && (undo.is_none() || self.below(4) > 0) =>
             {
                 self.undo.replace(undo);
                 self.touch_child(cluster, &name).await;

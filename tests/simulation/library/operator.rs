@@ -148,9 +148,16 @@ async fn apply<A: Extract + DeserializeOwned>(
     let written = context.written.lock().unwrap().get(name).copied();
     let applied = apply.await.map(|applied| {
         let version = applied.object.resource_version().unwrap().parse().unwrap();
-        assert!(Some(version) >= written, "{name} is older than our own write");
+        assert!(
+            Some(version) >= written,
+            "{name} is older than our own write"
+        );
         if applied.outcome != Outcome::Skipped {
-            context.written.lock().unwrap().insert(name.to_owned(), version);
+            context
+                .written
+                .lock()
+                .unwrap()
+                .insert(name.to_owned(), version);
         }
     });
     // A child that is not kept holds up the prune, which is right only until the next try.
