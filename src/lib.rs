@@ -1,5 +1,11 @@
-//! Safe Kubernetes server-side apply: send only the fields that you mean to own, read back what you
-//! own, and write only when something changed.
+//! Typed apply configurations for Kubernetes server-side apply, and a client that sends them.
+//!
+//! An apply configuration is a struct in which every field is an `Option`, so that an apply sends,
+//! and owns, only the fields that you set.
+#![cfg_attr(
+    feature = "derive",
+    doc = "The [`manual`] has a [tutorial](manual::tutorial)."
+)]
 //!
 //! ```
 //! use kube_apply::api::apps::v1::{DeploymentApply, DeploymentSpecApply};
@@ -41,8 +47,12 @@
     doc = "| apply and prune a parent's children | [`Children`] |"
 )]
 #![cfg_attr(
+    feature = "bundle",
+    doc = "| apply and prune a set of manifests | [`Bundle`] |"
+)]
+#![cfg_attr(
     feature = "testing",
-    doc = "| test a reconcile with no server | [`testing::FakeCluster`] |"
+    doc = "| test a controller with no server | [`testing::FakeCluster`] and [`testing::Simulation`] |"
 )]
 #![cfg_attr(
     feature = "yaml",
@@ -54,7 +64,8 @@
 //! | feature | gives |
 //! |---|---|
 //! | `client` (default) | `Applier`, `Children` and `with_field_owner` |
-//! | `derive` (default) | `#[derive(ApplyConfiguration)]` and `configuration!` |
+//! | `derive` (default) | `#[derive(ApplyConfiguration)]`, `configuration!`, and the manual in these docs |
+//! | `bundle` | `Bundle` |
 //! | `runtime` | `Children::watch`. It turns on kube's `unstable-runtime` |
 //! | `schemars` | `JsonSchema` for `Partial` |
 //! | `testing` | the module `testing` |
@@ -66,6 +77,7 @@
 //! The Kubernetes release is the one that you choose on k8s-openapi, with a feature such as `v1_34`.
 //! Releases add fields, so end each struct literal of an apply type with `..Default::default()`.
 
+#![cfg_attr(docsrs, feature(doc_cfg))]
 #![cfg_attr(
     not(feature = "client"),
     allow(
@@ -74,6 +86,26 @@
         reason = "parts of the lower layers serve only the client"
     )
 )]
+
+/// The badge of an item that needs a feature. Only a nightly rustdoc, as on docs.rs, draws its own.
+#[cfg(not(docsrs))]
+#[allow(unused_macros, reason = "no item needs it while all features are off")]
+macro_rules! needs {
+    ($feature:literal) => {
+        concat!(
+            "<span class=\"stab portability\">feature <code>",
+            $feature,
+            "</code></span>"
+        )
+    };
+}
+#[cfg(docsrs)]
+macro_rules! needs {
+    ($feature:literal) => {
+        ""
+    };
+}
+use needs;
 
 #[cfg(feature = "bundle")]
 mod bundle;
@@ -100,10 +132,13 @@ pub mod yaml;
 pub mod __private;
 
 #[cfg(feature = "bundle")]
+#[doc = needs!("bundle")]
 pub use bundle::{AppliedBundle, Bundle, BundleDiff};
 #[cfg(feature = "client")]
+#[doc = needs!("client")]
 pub use children::{Children, Round};
 #[cfg(feature = "client")]
+#[doc = needs!("client")]
 pub use client::{
     applied::{Applied, Outcome},
     applier::Applier,
@@ -116,6 +151,7 @@ pub use client::{
 pub use fields::{Operation, Owner, Ownership};
 pub use generated::{api, apiextensions_apiserver, apimachinery, kube_aggregator};
 #[cfg(feature = "derive")]
+#[doc = needs!("derive")]
 pub use kube_apply_macros::{ApplyConfiguration, configuration};
 pub use readiness::{Readiness, ReadyState};
 pub use schema::ObjectId;
@@ -129,6 +165,7 @@ pub use walk::{ExtractError, ExtractErrorKind};
 /// The parts of an `ApplyError`, and the errors of smaller operations.
 pub mod error {
     #[cfg(feature = "client")]
+    #[doc = needs!("client")]
     pub use crate::client::error::{
         FieldConflict, InvalidField, LastState, NotInBundle, RecreateRefusal, RecreateStage,
     };
@@ -143,4 +180,10 @@ pub mod prelude {
     pub use crate::{
         ApplyConfiguration, Conditions, Extract, ExtractStatus, HasApply, Merge, WithMetadata,
     };
+}
+
+/// The manual. Start with the [`tutorial`](manual::tutorial), and then read [`safe_apply`](manual::safe_apply).
+#[cfg(all(doc, not(doctest), feature = "derive"))]
+pub mod manual {
+    kube_apply_macros::__manual!();
 }

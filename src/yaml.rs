@@ -1,3 +1,4 @@
+#![doc = needs!("yaml")]
 //! Reading manifests as kubectl does.
 //!
 //! That is YAML 1.1, in which `yes` is true and `0400` is octal, or JSON.
@@ -18,6 +19,7 @@ use serde_json::Value;
 
 use crate::value::Secrecy;
 
+#[doc = needs!("yaml")]
 /// Reads a text that holds one document, beside any number of empty ones.
 ///
 /// A `List` is read as it stands; [`documents`] opens it.
@@ -36,6 +38,7 @@ pub fn from_str<T: DeserializeOwned>(text: &str) -> Result<T, Error> {
     }
 }
 
+#[doc = needs!("yaml")]
 /// Reads every document, in order. Empty ones are passed over, and a `List` gives its items.
 ///
 /// ```
@@ -53,6 +56,7 @@ pub fn documents<T: DeserializeOwned>(text: &str) -> Result<Vec<T>, Error> {
     objects.map(|object| decode(&object)).collect()
 }
 
+#[doc = needs!("yaml")]
 /// A text that cannot be read, or does not fit the type that was asked for.
 ///
 /// The message names the line or the path, and never shows a Secret's value.

@@ -19,5 +19,6 @@ pub fn applied_by_owner() -> DeploymentApply {
     let mut applied = DeploymentApply::extract(&deployment(), "owner").unwrap();
     applied.metadata_mut().namespace = None;
     applied.metadata_mut().uid = None;
+    applied.metadata_mut().resource_version = None;
     applied
 }

@@ -9,10 +9,12 @@ mod errors;
 mod expand;
 mod generics;
 mod krate;
+mod manual;
 mod types;
 mod valid;
 
 use proc_macro::TokenStream;
+use proc_macro2::Span;
 use syn::{DeriveInput, parse_macro_input};
 
 /// Gives a type an apply type, `<Name>Apply`, in which every field is optional.
@@ -96,4 +98,12 @@ pub fn derive_apply_configuration(input: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn configuration(input: TokenStream) -> TokenStream {
     configuration::expand(&parse_macro_input!(input as configuration::Input)).into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn __manual(_: TokenStream) -> TokenStream {
+    let failed = |error| syn::Error::new(Span::call_site(), format!("cannot read docs/: {error}"));
+    let expansion = manual::expand().unwrap_or_else(|error| failed(error).into_compile_error());
+    expansion.into()
 }

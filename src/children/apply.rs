@@ -178,10 +178,12 @@ impl ChildGuard<'_> {
         let declared = children.declared(kind)?;
         let namespace = round.namespace_for(kind, configuration.namespace());
         let id = round.wanted().child(ticket);
-        // Only to refuse what the parent cannot own. The write marks a copy, if it comes to one.
-        let mut metadata = configuration.metadata().cloned().unwrap_or_default();
-        metadata.namespace = namespace.map(str::to_owned);
-        parent.claim(&mut metadata, kind, &children.label)?;
+        {
+            // Only to refuse what the parent cannot own. The write marks a copy, if it comes to one.
+            let mut metadata = configuration.metadata().cloned().unwrap_or_default();
+            metadata.namespace = namespace.map(str::to_owned);
+            parent.claim(&mut metadata, kind, &children.label)?;
+        }
         round.check_namespace(kind, &id)?;
         let progress = Progress::default();
         let call = children

@@ -136,7 +136,7 @@ impl Round {
                     .push(Arc::new(Child::new(kind, object, &self.children.label)));
             }
         };
-        labelled.list(take).await?;
+        Box::pin(labelled.list(take)).await?;
         Ok(found)
     }
 

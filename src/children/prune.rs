@@ -1,8 +1,9 @@
 //! Deleting the children that a round did not ask for.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use kube::core::DynamicObject;
 use tracing::Instrument;
 
@@ -119,15 +120,17 @@ impl<'a> Prune<'a> {
                         .or_default()
                         .push((declared, child));
                 }
-                PruneVerdict::Delete => self.delete(declared, &child).await?,
+                // Boxed, so that a prune with nothing to do pays for none of it.
+                PruneVerdict::Delete => Box::pin(self.delete(declared, &child)).await?,
                 verdict => self
                     .pruned
                     .leave(declared.kind.id_of(&child.metadata), verdict),
             }
         }
         for (namespace, children) in mountable {
-            for (declared, child) in self.unmounted(namespace.as_deref(), children).await {
-                self.delete(declared, &child).await?;
+            for (declared, child) in Box::pin(self.unmounted(namespace.as_deref(), children)).await
+            {
+                Box::pin(self.delete(declared, &child)).await?;
             }
         }
         Ok(())

@@ -1,7 +1,8 @@
 //! Which children a round has asked for, and what became of each apply. No I/O.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 
+use foldhash::{HashMap, HashSet};
 use kube::core::ObjectMeta;
 
 use crate::client::error::ApplyError;
@@ -133,13 +134,15 @@ impl Wanted {
 
     /// It goes by the uid too, since two groups can serve one object.
     pub fn has(&self, kind: &Kind<'_>, child: &ObjectMeta) -> bool {
-        let id = kind.id_of(child);
-        self.started.contains_key(&id)
-            || self.is_kept(&id)
-            || child
-                .uid
-                .as_ref()
-                .is_some_and(|uid| self.uids.contains(uid))
+        let has_name = || {
+            let id = kind.id_of(child);
+            self.started.contains_key(&id) || self.is_kept(&id)
+        };
+        child
+            .uid
+            .as_ref()
+            .is_some_and(|uid| self.uids.contains(uid))
+            || has_name()
     }
 
     pub fn keeps_any(&self, kind: &Kind<'_>) -> bool {

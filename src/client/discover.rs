@@ -11,6 +11,7 @@ use crate::schema::{ObjectId, names, split_api_version};
 use crate::types::{DynamicApply, ManifestError, manifest_id};
 
 impl DynamicApply {
+    #[doc = needs!("client")]
     /// Takes a manifest, and asks the server for the plural and the scope of its kind.
     ///
     /// That costs a request. For many manifests of one kind, pass [`api_resource`] and [`scope`] of

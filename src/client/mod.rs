@@ -1,3 +1,4 @@
+#![doc = needs!("client")]
 //! The builders that calls return, and why an apply was not skipped.
 //!
 //! A program seldom names these. The calls themselves are on [`Applier`](crate::Applier) and
@@ -29,10 +30,15 @@ mod scale;
 mod skip;
 pub(crate) mod stateful;
 
+#[doc = needs!("client")]
 pub use applied::Reason;
+#[doc = needs!("client")]
 pub use modify::Modify;
+#[doc = needs!("client")]
 pub use scale::ApplyScale;
 
 #[cfg(feature = "bundle")]
+#[doc = needs!("bundle")]
 pub use crate::bundle::ApplyBundle;
+#[doc = needs!("client")]
 pub use crate::children::ApplyChild;

@@ -17,6 +17,7 @@ use kube::core::{ApiResource, DynamicObject};
 use serde::Serialize;
 
 use crate::generated::apimachinery::pkg::apis::meta::v1::ConditionApply;
+use crate::schema::names::cut_to;
 use crate::schema::{Kind, ObjectId};
 use crate::types::IntoField;
 use observed::Observed;
@@ -189,7 +190,7 @@ impl Readiness {
     /// value's `Display`. [`put_condition`](crate::Conditions::put_condition) gives it its time.
     pub fn to_condition(&self, type_: impl IntoField<String>) -> ConditionApply {
         let mut message = self.to_string();
-        message.truncate(message.floor_char_boundary(MAX_MESSAGE_BYTES));
+        message.truncate(cut_to(&message, MAX_MESSAGE_BYTES).len());
         ConditionApply::new(type_, self.is_ready(), self.state.name()).with_message(message)
     }
 }

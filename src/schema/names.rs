@@ -19,3 +19,9 @@ pub(crate) fn is_api_version(text: &str) -> bool {
 pub(crate) fn is_label_value(text: &str) -> bool {
     text.is_empty() || (text.len() <= 63 && is_word(text, &['-', '_', '.']))
 }
+
+/// The longest start of `text` that fits. `str::floor_char_boundary` needs a newer Rust than kube 4 does.
+pub(crate) fn cut_to(text: &str, bytes: usize) -> &str {
+    let mut starts = (0..=bytes.min(text.len())).rev().map(|end| text.get(..end));
+    starts.find_map(|start| start).unwrap_or_default()
+}

@@ -1,3 +1,4 @@
+#![doc = needs!("testing")]
 //! A fake API server for tests, which applies as the real one does. See [`FakeCluster`], and
 //! [`Simulation`] for what a controller does when requests fail.
 
@@ -21,8 +22,11 @@ mod server;
 mod simulation;
 mod store;
 
+#[doc = needs!("testing")]
 pub use cluster::FakeCluster;
+#[doc = needs!("testing")]
 pub use request::Request;
+#[doc = needs!("testing")]
 pub use simulation::{Failure, FailureKind, Report, Simulation};
 
 /// For the project's own simulation. It can change in any release.

@@ -11,7 +11,7 @@ use crate::shell;
 pub fn run(folder: &Path) -> Result<()> {
     let project = Project::new(
         &[
-            project::bare_kube_apply(),
+            project::kube_apply(&[]),
             project::k8s_openapi(SERVER_RELEASE),
         ]
         .join("\n"),

@@ -4,6 +4,7 @@
 mod bench;
 mod crds;
 mod import;
+mod kube4;
 mod package;
 mod parity;
 mod project;
@@ -49,10 +50,7 @@ enum Task {
     /// Make openapi/builtin/tags.json from the struct tags in Kubernetes' Go sources
     ImportTags(import::tags::Arguments),
     /// Compare every generated struct with k8s-openapi's, under other Kubernetes releases
-    Parity {
-        /// Releases such as 1.33, or `oldest` or `newest`. The default is all of them
-        releases: Vec<String>,
-    },
+    Parity(parity::Arguments),
     /// Generate and compile each CRD file in a folder, with and without --share, and fail on any warning
     Crds {
         /// Files named *.helm.* in it are templates, which must be refused
@@ -89,7 +87,7 @@ fn run(task: Task) -> Result<()> {
         Task::Regenerate { check } => regenerate::run(shell::root(), check),
         Task::Import(arguments) => import::run(&arguments),
         Task::ImportTags(arguments) => import::tags::run(&arguments),
-        Task::Parity { releases } => parity::run(&releases),
+        Task::Parity(arguments) => parity::run(&arguments),
         Task::Crds { folder } => crds::run(&folder),
         Task::Bench(arguments) => bench::run(&arguments),
         Task::Package => package::run(),

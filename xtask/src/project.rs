@@ -14,6 +14,11 @@ pub const RELEASE_VARIABLE: &str = "K8S_OPENAPI_ENABLED_VERSION";
 /// The release of the test server.
 pub const SERVER_RELEASE: &str = env!("K8S_OPENAPI_ENABLED_VERSION");
 
+/// Those of `kube-apply`. The first two are its default.
+pub const FEATURES: [&str; 7] = [
+    "client", "derive", "bundle", "runtime", "schemars", "testing", "yaml",
+];
+
 pub struct Project {
     folder: TempDir,
     shell: Shell,
@@ -44,6 +49,12 @@ impl Project {
         Ok(self.shell.write_file(file, contents)?)
     }
 
+    /// Cargo then chooses the dependencies anew, as this compiler allows.
+    pub fn use_compiler(&self, rustc: &Path) -> Result<()> {
+        self.shell.set_var("RUSTC", std::path::absolute(rustc)?);
+        Ok(self.cargo("generate-lockfile --quiet").run()?)
+    }
+
     pub fn cargo(&self, arguments: &str) -> Cmd<'_> {
         cargo_outside(&self.shell, arguments)
     }
@@ -62,10 +73,10 @@ pub fn target() -> PathBuf {
     shell::root().join("target/outside")
 }
 
-/// The manifest line for the checkout's `kube-apply`, with no feature on.
-pub fn bare_kube_apply() -> String {
+/// The manifest line for the checkout's `kube-apply`, with just these features.
+pub fn kube_apply(features: &[&str]) -> String {
     format!(
-        "kube-apply = {{ path = {:?}, default-features = false }}",
+        "kube-apply = {{ path = {:?}, default-features = false, features = {features:?} }}",
         shell::root()
     )
 }

@@ -113,6 +113,19 @@ mod tests {
 
     use super::*;
 
+    #[test]
+    fn the_build_script_allows_just_the_releases_that_have_a_spec() {
+        let releases = releases(shell::root()).unwrap();
+        let script = fs::read_to_string(shell::root().join("build.rs")).unwrap();
+        for (name, release) in [("OLDEST", releases.first()), ("NEWEST", releases.last())] {
+            let line = format!(
+                "const {name}_MINOR: u32 = {};",
+                &release.unwrap()["1.".len()..]
+            );
+            assert!(script.contains(&line), "build.rs lacks `{line}`");
+        }
+    }
+
     /// A checkout with only the newest spec, which is enough for every fixup to match.
     fn checkout(edit: impl FnOnce(&mut Value)) -> TempDir {
         let (root, file) = (

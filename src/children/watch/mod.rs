@@ -39,6 +39,7 @@ enum Wake {
 }
 
 impl Children {
+    #[doc = needs!("runtime")]
     /// Keeps a cache of each declared kind while the controller runs, and wakes a parent once a
     /// cache shows a change of one of its children. A settled round then makes no request.
     ///
@@ -51,6 +52,7 @@ impl Children {
         self.watch_with(controller, &())
     }
 
+    #[doc = needs!("runtime")]
     /// Like [`watch`](Self::watch), for parents whose kind is known only at run time. `resource` is
     /// the one that the controller was made with.
     pub fn watch_dynamic(

@@ -2,8 +2,10 @@
 //!
 //! A reflector has no such index, and does not tell when it is out of date.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::Wake;
 use crate::children::child::{Child, Name};

@@ -121,7 +121,9 @@ fn split<'a>(text: &'a str, separator: &str, starts_cause: impl Fn(&str) -> bool
 
 /// Passes over a quoted string, or else one character.
 fn after_token(text: &str) -> &str {
-    unquote(text).map_or(&text[text.ceil_char_boundary(1)..], |(_, after)| after)
+    unquote(text).map_or(text.strip_prefix(|_| true).unwrap_or(text), |(_, after)| {
+        after
+    })
 }
 
 /// What follows `value: `, where the value is JSON or in Go's syntax. The server can leave the value out.

@@ -10,13 +10,14 @@ use super::loss;
 use crate::client::error::ApplyError;
 use crate::client::request::{Body, Target, stored};
 use crate::fields::{EntryExt, PathSet, entries};
+use crate::schema::names::cut_to;
 use crate::value::AsNode;
 use crate::walk::present_in;
 
 /// A name of the same length and form, since kinds have rules for both.
 pub(crate) fn name_like(name: &str) -> String {
     const RANDOM_LETTERS: usize = 8;
-    let stem = &name[..name.floor_char_boundary(name.len().saturating_sub(RANDOM_LETTERS))];
+    let stem = cut_to(name, name.len().saturating_sub(RANDOM_LETTERS));
     let random = RandomState::new().hash_one(name).to_le_bytes();
     stem.chars()
         .chain(random.map(|byte| char::from(b'a' + byte % 26)))

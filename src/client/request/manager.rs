@@ -2,6 +2,7 @@
 
 use crate::client::error::ApplyError;
 use crate::fields::manager::{MAX_BYTES, is_printable};
+use crate::schema::names::cut_to;
 
 /// Refuses what the server would.
 pub(crate) fn validated(name: String) -> Result<String, ApplyError> {
@@ -25,10 +26,7 @@ pub(crate) fn of_finalizer(manager: &str, finalizer: &str) -> String {
         return name;
     }
     let suffix = format!("-{:016x}", stored_hash(&name));
-    format!(
-        "{}{suffix}",
-        &name[..name.floor_char_boundary(MAX_BYTES - suffix.len())]
-    )
+    format!("{}{suffix}", cut_to(&name, MAX_BYTES - suffix.len()))
 }
 
 /// FNV-1a, written out because the result is stored in objects and so must never change.

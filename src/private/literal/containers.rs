@@ -152,7 +152,8 @@ impl<K: Ord, V> MapLiteral for BTreeMap<K, V> {
     type Value = V;
 
     fn put(&mut self, key: K, value: V) -> &mut V {
-        self.entry(key).insert_entry(value).into_mut()
+        self.remove(&key);
+        self.entry(key).or_insert(value)
     }
 }
 

@@ -51,8 +51,8 @@ impl Server {
                 self.commit_update(&write, &stored, &live, new)?
             }
             // The status of a missing Service creates it, oddly.
-            None if !target.subresource.is_empty()
-                && !(target.subresource == "status" && resource.is("Service")) =>
+            None if !(target.subresource.is_empty()
+                || (target.subresource == "status" && resource.is("Service"))) =>
             {
                 return Err(target.not_found());
             }

@@ -7,6 +7,8 @@ use serde_json::Value;
 
 use super::align::{self, Gap};
 
+use crate::schema::names::cut_to;
+
 /// A line of at most this many bytes is shown whole.
 const SHORT_LINE: usize = 120;
 /// The bytes that are shown on each side of a change in a longer line.
@@ -103,8 +105,8 @@ fn words(line: &str) -> Vec<&str> {
 }
 
 fn excerpt(line: &str, bytes: Range<usize>) -> String {
-    let start = line.floor_char_boundary(bytes.start.saturating_sub(CONTEXT));
-    let end = line.ceil_char_boundary(line.len().min(bytes.end + CONTEXT));
+    let start = cut_to(line, bytes.start.saturating_sub(CONTEXT)).len();
+    let end = cut_to(line, bytes.end + CONTEXT).len();
     let cut = |is_cut| if is_cut { "…" } else { "" };
     [cut(start > 0), &line[start..end], cut(end < line.len())].concat()
 }

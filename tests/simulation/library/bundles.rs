@@ -11,6 +11,7 @@ use kube_apply::testing::__simulation::{Change, Director, Exchange, Fault, Point
 use kube_apply::testing::{FailureKind, Request, Simulation};
 use kube_apply::{Applier, ApplyError, Bundle};
 use serde_json::{Value, json};
+use tokio::time::{Instant, sleep_until};
 
 use super::operator::named;
 
@@ -114,12 +115,15 @@ fn manifest(index: &usize) -> Value {
     json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": index.to_string(), "namespace": namespace}})
 }
 
-/// Now and then a request takes longer than a whole run of another process.
-fn delayed(client: Client, mut rng: Rng) -> Client {
-    let service = tower::service_fn(move |request| {
-        let (client, delay) = (client.clone(), rng.choice([1, 1, 2, 3, 5, 8, 300]).unwrap());
+/// Some writes take longer than a whole run. The second run starts late, so often during one of those.
+fn delayed(client: Client, run: usize, mut rng: Rng) -> Client {
+    let start = Instant::now() + Duration::from_millis(run as u64 * rng.u64(..4000));
+    let service = tower::service_fn(move |request: http::Request<_>| {
+        let is_slow = request.method() != "GET" && rng.usize(..2 + 6 * run) == 0;
+        let delay = if is_slow { 1000 } else { rng.u64(1..8) };
+        let client = client.clone();
         async move {
-            tokio::time::sleep(Duration::from_millis(delay)).await;
+            sleep_until(start.max(Instant::now()) + Duration::from_millis(delay)).await;
             client.send(request).await
         }
     });
@@ -148,7 +152,10 @@ fn play(
             model.borrow().assert_none_leaked();
             model.borrow_mut().running.clone_from(runs);
             let started = runs.iter().enumerate().map(|(number, members)| {
-                sync(delayed(named(client.clone(), number), rng.fork()), members)
+                sync(
+                    delayed(named(client.clone(), number), number, rng.fork()),
+                    members,
+                )
             });
             let results = join_all(started).await;
             let model = model.borrow();
@@ -172,6 +179,7 @@ fn play(
                 }
             }
         }
+        model.borrow().assert_none_leaked();
         std::future::pending::<()>().await
     };
     let mut schedule = Schedule {
@@ -179,17 +187,16 @@ fn play(
         faults: faults.clone(),
         requests: 0,
     };
-    Simulation::new(&process)
+    Simulation::new(process)
         .__run(&mut schedule)
         .map_err(describe)?;
-    model.borrow().assert_none_leaked();
     Ok(schedule.requests)
 }
 
 /// An even seed has faults, and an odd one has runs that overlap.
 pub fn run(seed: u64) -> Result<(), String> {
     let mut rng = Rng::with_seed(seed);
-    let has_faults = seed % 2 == 0;
+    let has_faults = seed.is_multiple_of(2);
     let mut members = |may_be_empty: bool| {
         let count = rng.usize(usize::from(!may_be_empty)..5);
         Members::from_iter(rng.choose_multiple(0..POOL.len(), count))

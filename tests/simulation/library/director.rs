@@ -80,9 +80,15 @@ impl Director for Chance<'_> {
         self.steps_begun += 1;
     }
 
-    /// Each cache is behind by its own amount.
-    fn lag(&mut self, _: &Request) -> Duration {
-        Duration::from_millis(self.rng.choice([5, 5, 15, 40, 5000]).unwrap())
+    /// Each cache is behind by its own amount. That of the parents is never far behind: for as long
+    /// as it shows a deleted parent, rounds create children and the collector deletes them.
+    fn lag(&mut self, watch: &Request) -> Duration {
+        let longest = if watch.uri().path().ends_with("/apps") {
+            40
+        } else {
+            1500
+        };
+        Duration::from_millis(self.rng.choice([5, 5, 15, 40, longest]).unwrap())
     }
 }
 

@@ -39,6 +39,8 @@ fn run(seed: u64) -> Result<(), String> {
     let tokens = Arc::new(AtomicU64::new(0));
     let mut simulation = Simulation::new(|client| operator::run(client, &world, &tokens))
         .idle_after(Duration::from_secs(100))
+        // Two replicas overwrite each other's status until both caches have caught up.
+        .max_writes(10_000)
         .step(async |cluster| actors.set_up(&cluster).await);
     for _ in 0..ACTIONS {
         simulation = simulation.step(async |cluster| actors.meddle(&cluster).await);
@@ -102,4 +104,9 @@ fn the_guards_of_children_hold_under_random_faults() {
 #[test]
 fn the_guards_of_bundles_hold_under_random_faults() {
     run_all(bundles::run);
+}
+
+#[test]
+fn a_parent_is_woken_when_an_object_goes_that_it_could_not_adopt() {
+    [3076].into_iter().try_for_each(run).unwrap();
 }

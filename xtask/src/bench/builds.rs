@@ -28,6 +28,45 @@ pub fn of_the_crate() -> Result<()> {
     Ok(())
 }
 
+/// Everything is built, dependencies too. That takes minutes, so each side is built once.
+pub fn of_the_operator() -> Result<()> {
+    let build = |folder: &str, ours: &str| {
+        let project = Project::new(&format!(
+            r#"{ours}
+            futures = {{ version = "*", default-features = false, features = ["std"] }}
+            getrandom = "0.4"
+            k8s-openapi = {{ version = "*", features = ["schemars", "v{}"] }}
+            kube = {{ version = "*", features = ["derive", "runtime"] }}
+            schemars = "1"
+            serde = {{ version = "*", features = ["derive"] }}
+            serde_json = "*"
+            tokio = {{ version = "*", features = ["macros", "rt-multi-thread"] }}
+            tracing = "*"
+            tracing-subscriber = {{ version = "*", default-features = false, features = ["fmt"] }}"#,
+            SERVER_RELEASE.replace('.', "_"),
+        ))?;
+        for file in shell::files_in(&shell::root().join(folder), &["rs"])? {
+            let name = file.file_name().unwrap_or_default().display();
+            project.write(&format!("src/{name}"), fs::read(&file)?)?;
+        }
+        project.cargo("fetch --quiet").run()?;
+        let build = cargo(&project, "build", "user", DebugInfo::On);
+        Cost::of(
+            &mut build
+                .env("CARGO_TARGET_DIR", project.path().join("target"))
+                .into(),
+        )
+    };
+    let ours = project::kube_apply(&["client", "derive", "runtime", "schemars"]);
+    let [ours, plain] = [
+        build("examples/operator", &ours)?,
+        build("benches/plain-operator", "")?,
+    ];
+    let measure = "clean debug build of the example operator, against one on plain kube";
+    cost::print_rows(measure, ours, plain, [Some(1.2), None]);
+    Ok(())
+}
+
 pub fn of_a_crd(crd: &Path) -> Result<()> {
     let theirs = kopium(crd)?;
     let plain = Generator::new().input(crd).generate()?;

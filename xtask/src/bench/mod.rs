@@ -28,7 +28,7 @@ pub struct Arguments {
 enum Part {
     /// Extracting, skipping, building, merging and serializing
     Library,
-    /// `FakeCluster`, `if_changed` and an operator, on a throwaway server
+    /// `FakeCluster`, `if_changed`, bundles and an operator, on a throwaway server
     Server,
     /// An applier with 200,000 settled objects
     Memory,
@@ -36,6 +36,8 @@ enum Part {
     Debug,
     /// The debug build of the crate
     Build,
+    /// A clean build of the example operator, and of one on plain kube
+    OperatorBuild,
     /// The debug build of a CRD's code. Installs kopium into target/
     CrdBuild,
     /// The generator's time and memory as its input grows
@@ -69,6 +71,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
     if is_wanted(Part::Build) {
         builds::of_the_crate()?;
+    }
+    if is_wanted(Part::OperatorBuild) {
+        builds::of_the_operator()?;
     }
     if is_wanted(Part::CrdBuild) {
         builds::of_a_crd(&crds[0])?;

@@ -19,7 +19,7 @@ const PUBLISHED: [&str; 4] = [
     "kube-apply-macros",
     "kube-apply",
 ];
-const NEEDED: [&str; 9] = [
+const NEEDED: [&str; 10] = [
     "Cargo.toml",
     "Cargo.toml.orig",
     "Cargo.lock",
@@ -27,6 +27,7 @@ const NEEDED: [&str; 9] = [
     "LICENSE",
     "README.md",
     "build.rs",
+    "docs",
     "src",
     "generated",
 ];

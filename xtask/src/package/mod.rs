@@ -7,15 +7,10 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
+use crate::kube4;
 use crate::project::{self, Project, SERVER_RELEASE};
 use crate::regenerate;
 use crate::shell;
-
-const MINIMUM_RUST: &str = env!("CARGO_PKG_RUST_VERSION");
-/// Checked under every Kubernetes release.
-const FEATURE_SETS: [&str; 4] = ["", "client", "derive", "client,derive"];
-/// Checked under one release: each alone, and then all features together.
-const OPTIONAL_FEATURES: [&str; 4] = ["runtime", "schemars", "testing", "yaml"];
 
 /// Where a user gets the crates from.
 struct Source {
@@ -29,11 +24,6 @@ struct Source {
 }
 
 pub fn run() -> Result<()> {
-    let version = shell::cargo(&shell::at(shell::root())?, "--version").read()?;
-    ensure!(
-        version.starts_with(&format!("cargo {MINIMUM_RUST}.")),
-        "this checks the minimum Rust version too; run `cargo +{MINIMUM_RUST} xtask package`"
-    );
     let unpacked = tempfile::tempdir()?;
     let url = format!("file://{}", shell::root().display());
     let git = Source {
@@ -42,36 +32,30 @@ pub fn run() -> Result<()> {
         install: vec!["--git".to_owned(), url, "kube-apply-codegen".to_owned()],
         patches: String::new(),
     };
-    for source in [archives::check(unpacked.path())?, git] {
-        let generated = install_and_generate(&source, unpacked.path())?;
-        for release in regenerate::releases(shell::root())? {
-            let project = user(&source, &project::k8s_openapi(&release), &generated)?;
-            check(&project, &FEATURE_SETS)?;
-            if release == SERVER_RELEASE {
-                check(&project, &OPTIONAL_FEATURES)?;
-                project.cargo("run --quiet --all-features").run()?;
-                check_not_built(&project, "", &["tokio", "hyper"])?;
-                check_not_built(&project, "yaml", &["tokio", "kube-apply-codegen"])?;
-            }
-            println!(
-                "{}: builds for Kubernetes {release} with each set of features, on Rust {MINIMUM_RUST}",
-                source.name
-            );
+    let archives = archives::check(unpacked.path())?;
+    for source in [&git, &archives] {
+        let generated = install_and_generate(source, unpacked.path())?;
+        let project = user(source, &project::k8s_openapi(SERVER_RELEASE), &generated)?;
+        project.cargo("run --quiet --all-features").run()?;
+        check_not_built(&project, "", &["tokio", "hyper"])?;
+        check_not_built(&project, "yaml", &["tokio", "kube-apply-codegen"])?;
+        println!("{}: a program with its output runs", source.name);
+        for is_on_kube4 in [false, true] {
+            readme::run_first_program(source, is_on_kube4)?;
         }
-        check_forgotten_release(&user(&source, "", &generated)?)?;
-        readme::run_first_program(&source)?;
     }
-    Ok(())
-}
+    // `parity --kube4` builds every feature under the oldest.
+    let newest = regenerate::releases(shell::root())?
+        .pop()
+        .unwrap_or_default();
+    let project = user(&archives, &project::k8s_openapi(&newest), "")?;
+    project.cargo("check --quiet --lib --all-features").run()?;
+    println!("every feature builds for Kubernetes {newest}");
 
-fn check(project: &Project, feature_sets: &[&str]) -> Result<()> {
-    for features in feature_sets {
-        project
-            .cargo("check --quiet --features")
-            .arg(features)
-            .run()?;
-    }
-    Ok(())
+    check_refusal(&user(&archives, "", "")?, "v1_* features")?;
+    let too_old = user(&archives, &project::k8s_openapi("1.32"), "")?;
+    kube4::downgrade(&too_old)?;
+    check_refusal(&too_old, "has no types for Kubernetes 1.32")
 }
 
 fn install_and_generate(source: &Source, folder: &Path) -> Result<String> {
@@ -94,9 +78,8 @@ fn user(source: &Source, k8s_openapi: &str, generated: &str) -> Result<Project> 
         patches,
         ..
     } = source;
-    let features = ["client", "derive"]
+    let features = project::FEATURES
         .iter()
-        .chain(&OPTIONAL_FEATURES)
         .map(|feature| format!("{feature} = [\"kube-apply/{feature}\"]\n"))
         .collect::<String>();
     let project = Project::new(&format!(
@@ -126,17 +109,13 @@ fn check_not_built(project: &Project, features: &str, unwanted: &[&str]) -> Resu
     Ok(())
 }
 
-fn check_forgotten_release(project: &Project) -> Result<()> {
+fn check_refusal(project: &Project, words: &str) -> Result<()> {
     let output = project.cargo("check --quiet").ignore_status().output()?;
-    ensure!(
-        !output.status.success(),
-        "the build passed with no release chosen"
-    );
     let error = String::from_utf8_lossy(&output.stderr);
     ensure!(
-        error.contains("v1_* features"),
-        "with no release chosen, the build only says: {error}"
+        !output.status.success() && error.contains(words),
+        "the build should fail with {words:?}, and says: {error}"
     );
-    println!("with no release chosen, the build says which feature to enable");
+    println!("a release that is missing or too old is refused: {words}");
     Ok(())
 }

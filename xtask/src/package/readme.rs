@@ -2,27 +2,27 @@
 
 use std::fs;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use testbed::Server;
 use toml::Table;
 
 use super::Source;
+use crate::kube4;
 use crate::project::{self, Project};
 use crate::shell;
 
-pub(super) fn run_first_program(source: &Source) -> Result<()> {
+pub(super) fn run_first_program(source: &Source, is_on_kube4: bool) -> Result<()> {
     let readme = fs::read_to_string(shell::root().join("README.md"))?;
-    let program = blocks(&readme, "rust").next();
-    let Some(program) = program.filter(|program| program.contains("fn main(")) else {
-        println!(
-            "{}: the README's first Rust block has no main, so it was not run",
-            source.name
-        );
-        return Ok(());
-    };
-    let dependencies = dependencies(&readme, &source.dependency)?;
+    let program = blocks(&readme, "rust")
+        .next()
+        .context("the README shows no program")?;
+    let versions: &[_] = if is_on_kube4 { &kube4::VERSIONS } else { &[] };
+    let dependencies = dependencies(&readme, &source.dependency, versions)?;
     let project = Project::new(&format!("{dependencies}\n{}", source.patches))?;
     project.write("src/main.rs", program)?;
+    if is_on_kube4 {
+        kube4::downgrade(&project)?;
+    }
     project.cargo("build --quiet").run()?;
 
     let server = Server::start()?;
@@ -34,7 +34,8 @@ pub(super) fn run_first_program(source: &Source) -> Result<()> {
         .quiet()
         .run()
         .context("the README's first program failed")?;
-    println!("{}: the README's first program runs", source.name);
+    let series = if is_on_kube4 { " on kube 4" } else { "" };
+    println!("{}: the README's first program runs{series}", source.name);
     Ok(())
 }
 
@@ -47,8 +48,9 @@ fn blocks<'a>(markdown: &'a str, language: &str) -> impl Iterator<Item = &'a str
     })
 }
 
-/// The lines of the README's `[dependencies]`, with kube-apply taken from where `source_keys` say.
-fn dependencies(readme: &str, source_keys: &str) -> Result<String> {
+/// The lines of the README's `[dependencies]`, with kube-apply taken from where `source_keys` say,
+/// and the crates in `versions` at those.
+fn dependencies(readme: &str, source_keys: &str, versions: &[(&str, &str)]) -> Result<String> {
     let manifest: Table = blocks(readme, "toml")
         .find(|block| block.contains("[dependencies]"))
         .context("the README shows no [dependencies]")?
@@ -66,6 +68,13 @@ fn dependencies(readme: &str, source_keys: &str) -> Result<String> {
     keys.retain(|key, _| ["features", "default-features"].contains(&key));
     keys.extend(source_keys.parse::<Table>()?);
     *ours = keys.into();
+    for &(name, version) in versions {
+        match dependencies.get_mut(name) {
+            Some(toml::Value::Table(keys)) => drop(keys.insert("version".into(), version.into())),
+            Some(requirement) => *requirement = version.into(),
+            None => bail!("the README's [dependencies] lack {name}"),
+        }
+    }
     let lines = dependencies
         .iter()
         .map(|(name, keys)| format!("{name} = {keys}\n"));
@@ -77,14 +86,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_the_source_of_kube_apply_is_replaced() {
+    fn only_the_source_and_the_given_versions_are_replaced() {
         let readme = "```sh\nls\n```\n```toml\n[dependencies]\n\
             kube-apply = { path = '..', features = ['yaml'] } # a clone\nkube = '5.3'\n```\n\
             ```rust,no_run\nfn main() {}\n```";
         assert_eq!(blocks(readme, "rust").next(), Some("fn main() {}\n"));
         assert_eq!(
-            dependencies(readme, "git = 'url'").unwrap(),
-            "kube = \"5.3\"\nkube-apply = { features = [\"yaml\"], git = \"url\" }\n"
+            dependencies(readme, "git = 'url'", &[("kube", "4.2")]).unwrap(),
+            "kube = \"4.2\"\nkube-apply = { features = [\"yaml\"], git = \"url\" }\n"
         );
     }
 }

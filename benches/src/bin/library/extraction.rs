@@ -34,14 +34,10 @@ pub fn run() {
         };
         let mut expected = json!(theirs());
         expected["metadata"]["uid"] = json!(object.metadata.uid);
-        expected["metadata"]
-            .as_object_mut()
-            .unwrap()
-            .remove("resourceVersion");
         assert_eq!(
             json!(ours(&object, manager)),
             expected,
-            "the two must agree, but that optionable gives the resourceVersion in place of the uid"
+            "the two must agree, but that optionable leaves out the uid"
         );
 
         let [ours, theirs, clone, floor] = compare([
