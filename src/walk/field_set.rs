@@ -25,9 +25,10 @@ fn paths_of<'s>(
     containers: Containers,
 ) -> Result<PathSet, Error> {
     let mut set = match value {
-        View::List(list) if let Some(keying) = Keying::of(shape) => {
-            paths_of_items(list, &keying, shape.item(), containers)?
-        }
+        View::List(list) => match Keying::of(shape) {
+            Some(keying) => paths_of_items(list, &keying, shape.item(), containers)?,
+            None => return Ok(only_itself()),
+        },
         _ if value.is_object() && shape.divides_objects() => {
             paths_of_entries(value, shape, containers)?
         }

@@ -106,7 +106,14 @@ fn the_guards_of_bundles_hold_under_random_faults() {
     run_all(bundles::run);
 }
 
+/// These meet a case that the first few hundred seeds do not.
 #[test]
-fn a_parent_is_woken_when_an_object_goes_that_it_could_not_adopt() {
-    [3076].into_iter().try_for_each(run).unwrap();
+fn the_guards_hold_in_rare_cases() {
+    for (seed, case) in [
+        (473, "a stranger's object with a child's name goes"),
+        (1976, "an object goes that a parent failed to adopt"),
+        (6829, "the outcome of a status edit is unknown"),
+    ] {
+        run(seed).unwrap_or_else(|failure| panic!("{case}: {failure}"));
+    }
 }

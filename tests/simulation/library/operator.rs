@@ -70,9 +70,14 @@ pub fn named(client: Client, replica: usize) -> Client {
     Client::new(service, "default")
 }
 
+/// An edit whose outcome is unknown must not simply be repeated, but a round computes its status afresh.
+fn needs_another_round(error: &ApplyError) -> bool {
+    error.is_retryable() || matches!(error, ApplyError::OutcomeUnknown { .. })
+}
+
 fn after_error(_: Arc<App>, error: &ApplyError, _: Arc<Context>) -> Action {
     tracing::warn!("{error} {error:?}");
-    match error.is_retryable() {
+    match needs_another_round(error) {
         true => Action::requeue(Duration::from_secs(5)),
         false => Action::await_change(),
     }
@@ -100,7 +105,7 @@ async fn reconcile(app: Arc<App>, context: Arc<Context>) -> Result<Action, Apply
     if context.world.keeps_ledger {
         errors.extend(record(&app, &context).await.err());
     }
-    match errors.into_iter().max_by_key(ApplyError::is_retryable) {
+    match errors.into_iter().max_by_key(needs_another_round) {
         Some(error) => Err(error),
         None => Ok(Action::await_change()),
     }
