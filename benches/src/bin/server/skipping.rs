@@ -3,6 +3,7 @@
 use benches::applied_by_owner;
 use benches::table::{faster, within};
 use benches::timing::{compare, task};
+use futures::FutureExt;
 use k8s_openapi::api::apps::v1::Deployment;
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use kube_apply::api::apps::v1::DeploymentApply;
@@ -40,10 +41,14 @@ pub fn run(runtime: &Runtime) {
     let live = expect(Outcome::Applied, &applier, &wanted, None);
     // Only an applier that remembers the answer can skip this one.
     expect(Outcome::Applied, &new_applier(), &wanted, Some(&live));
-    let [skip, clone] = compare([
-        task(|| expect(Outcome::Skipped, &applier, &wanted, Some(&live))),
-        task(|| live.clone()),
-    ]);
+    // As in the `library` part, so that entering the runtime is not timed.
+    let skip = || {
+        let apply = applier.apply(&wanted).if_changed(Some(&live));
+        let applied = apply.into_future().now_or_never().unwrap().unwrap();
+        assert_eq!(applied.outcome, Outcome::Skipped);
+        applied
+    };
+    let [skip, clone] = compare([task(skip), task(|| live.clone())]);
     within(
         "skipping where the server rewrote a value, against a clone",
         skip,
