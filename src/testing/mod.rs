@@ -32,5 +32,5 @@ pub use simulation::{Failure, FailureKind, Report, Simulation};
 /// For the project's own simulation. It can change in any release.
 #[doc(hidden)]
 pub mod __simulation {
-    pub use super::simulation::{Change, Director, Exchange, Fault, Point};
+    pub use crate::testing::simulation::{Change, Director, Exchange, Fault, Point};
 }

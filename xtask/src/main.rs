@@ -27,7 +27,11 @@ enum Task {
     /// Run the tests that need kube-controller-manager too
     TestControllers(TestArguments),
     /// Run just the tests that need no server
-    TestOffline,
+    TestOffline {
+        /// Only show that each test that is left out fails without a server
+        #[arg(long)]
+        only_left_out: bool,
+    },
     /// Run many seeds of the library's simulation, in a release build
     Simulate {
         /// How many seeds to run
@@ -81,7 +85,7 @@ fn run(task: Task) -> Result<()> {
     match task {
         Task::Test(given) => test::with_server(&given.arguments),
         Task::TestControllers(given) => test::with_controllers(&given.arguments),
-        Task::TestOffline => test::offline(),
+        Task::TestOffline { only_left_out } => test::offline(only_left_out),
         Task::Simulate { count, from } => test::simulate(from..from.saturating_add(count)),
         Task::Demo => demo(),
         Task::Regenerate { check } => regenerate::run(shell::root(), check),

@@ -55,24 +55,24 @@ pub fn simulate(seeds: Range<u64>) -> Result<()> {
 
 /// Runs the tests that need no server where none can be had, and then shows that each other test
 /// fails there. So a test on the wrong side fails this command, whichever side that is.
-pub fn offline() -> Result<()> {
+pub fn offline(only_left_out: bool) -> Result<()> {
     let shell = shell::at(shell::root())?;
     let no_programs = tempfile::tempdir()?;
     let test = |targets: &str| {
         shell::cargo(&shell, &format!("{TEST} {targets}"))
             .env_remove(KUBECONFIG_VARIABLE)
             .env(ASSETS_VARIABLE, no_programs.path())
-            // `test` runs them all.
-            .env(SEEDS_VARIABLE, "0..10")
     };
     let targets = other_targets(&shell)?;
-    test(&format!("{targets} --"))
+    if !only_left_out {
+        test(&format!("{targets} --"))
         .args(SERVER_MODULES.map(|module| format!("--skip={module}")))
         .run()
         .with_context(|| format!(
             "a test failed; if it needs a server, move it to tests/{SERVER_TARGET} or into a module named `on_server`"
         ))?;
-    test("--doc").run()?;
+        test("--doc").run()?;
+    }
 
     for left_out in [
         format!("--test={SERVER_TARGET} --"),
@@ -98,7 +98,7 @@ pub fn offline() -> Result<()> {
             String::from_utf8_lossy(&output.stderr)
         );
     }
-    println!("the tests that need no server pass, and all others do need one");
+    println!("each test that is left out does need a server");
     Ok(())
 }
 
