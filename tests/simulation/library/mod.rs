@@ -113,6 +113,7 @@ fn the_guards_hold_in_rare_cases() {
         (473, "a stranger's object with a child's name goes"),
         (1976, "an object goes that a parent failed to adopt"),
         (6829, "the outcome of a status edit is unknown"),
+        (78002, "the same, for a second parent"),
     ] {
         run(seed).unwrap_or_else(|failure| panic!("{case}: {failure}"));
     }
