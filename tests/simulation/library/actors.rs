@@ -106,6 +106,9 @@ impl<'a> Actors<'a> {
         let sort = slot.sort;
         let mut object = sort.manifest(name, spelled(manager));
         set(&mut object, &format!("{}/{manager}", sort.map()), "kept");
+        if self.world.has_mutable_strangers {
+            object["immutable"] = json!(false);
+        }
         let create = format!("POST {}", sort.collection());
         self.send(cluster, manager, create, object).await;
     }

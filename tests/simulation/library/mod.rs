@@ -32,8 +32,12 @@ use self::world::World;
 const ACTIONS: usize = 7;
 
 fn run(seed: u64) -> Result<(), String> {
+    run_in(World::new, seed)
+}
+
+fn run_in(world: fn(&mut fastrand::Rng) -> World, seed: u64) -> Result<(), String> {
     let mut rng = fastrand::Rng::with_seed(seed);
-    let world = Arc::new(World::new(&mut rng));
+    let world = Arc::new(world(&mut rng));
     let aim = Rc::new(RefCell::new(None));
     let actors = &Actors::new(&world, rng.fork(), Rc::clone(&aim));
     let tokens = Arc::new(AtomicU64::new(0));
@@ -117,4 +121,10 @@ fn the_guards_hold_in_rare_cases() {
     ] {
         run(seed).unwrap_or_else(|failure| panic!("{case}: {failure}"));
     }
+}
+
+#[test]
+fn a_recreate_leaves_alone_what_a_stranger_creates_in_its_gap() {
+    // Few seeds meet that gap, and this one does.
+    run_in(World::of_recreates, 184).unwrap();
 }

@@ -65,6 +65,8 @@ pub struct World {
     pub force: bool,
     pub replicas: usize,
     pub keeps_ledger: bool,
+    /// Others then create no immutable object, which would refuse a wrong apply by itself.
+    pub has_mutable_strangers: bool,
 }
 
 impl World {
@@ -83,7 +85,26 @@ impl World {
             force: rng.bool(),
             replicas: if rng.u8(..4) == 0 { 2 } else { 1 },
             keeps_ledger: rng.u8(..4) == 0,
+            has_mutable_strangers: false,
         }
+    }
+
+    /// Every change of a child is a forced recreate.
+    pub fn of_recreates(rng: &mut Rng) -> Self {
+        let mut world = Self::new(rng);
+        (world.force, world.has_mutable_strangers) = (true, true);
+        for slot in world.slots.values_mut() {
+            *slot = Slot {
+                sort: Sort::Frozen,
+                recreate: true,
+                migrate: false,
+                if_absent: false,
+                initially: false,
+                exclusive: false,
+                adopt: false,
+            };
+        }
+        world
     }
 
     pub fn slots_of<'a>(&'a self, parent: &str) -> Vec<&'a String> {
