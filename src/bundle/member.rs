@@ -41,7 +41,8 @@ pub(super) async fn resolve(
     discovery: &mut Discovery<'_>,
 ) -> Result<Wanted, ApplyError> {
     let parent = bundle.parent();
-    let manifests = input::read(manifests, &record::set_id(&parent))?;
+    let set_id = record::set_id(&parent);
+    let manifests = input::read(manifests, &set_id)?;
     let defined: HashMap<_, _> = manifests.iter().flat_map(definitions).collect();
     let key = |manifest: &Manifest| (manifest.api_version.clone(), manifest.id.kind().to_owned());
     let others = manifests
@@ -60,7 +61,7 @@ pub(super) async fn resolve(
         };
         let id = match served {
             Ok(served) => {
-                let member = Member::new(bundle, manifest, served, definition)?;
+                let member = Member::new(bundle, &set_id, manifest, served, definition)?;
                 let id = member.id.clone();
                 wanted.members.push(member);
                 id
@@ -111,6 +112,7 @@ fn definitions(manifest: &Manifest) -> Vec<((String, String), (ObjectId, Served)
 impl Member {
     fn new(
         bundle: &Bundle,
+        set_id: &str,
         manifest: Manifest,
         served: Served,
         definition: Option<ObjectId>,
@@ -133,7 +135,7 @@ impl Member {
         };
         let mut configuration = DynamicApply::new(served.resource, served.scope, json)
             .map_err(|error| refuse(number, &id, error.cause()))?
-            .with_labels([(record::PART_OF, record::set_id(&parent))])
+            .with_labels([(record::PART_OF, set_id)])
             .with_annotations([(record::PARENT, record::spelled(&parent))]);
         configuration.metadata_mut().namespace = namespace.map(str::to_owned);
         if served.has_status {

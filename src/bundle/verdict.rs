@@ -7,7 +7,7 @@ use super::Bundle;
 use super::apply::Choices;
 use super::record::{self, PART_OF, Record, entry};
 use crate::client::error::{ApplyError, NotInBundle};
-use crate::client::guarded::{PruneVerdict, WriteVerdict, controller_of};
+use crate::client::guarded::{PruneVerdict, WriteVerdict, controller_of, has_applied_label};
 use crate::client::stateful;
 use crate::fields::{EntryExt, PathSet, entries};
 use crate::schema::{Kind, ObjectId};
@@ -146,19 +146,10 @@ impl<'a> Set<'a> {
         Err(not_ours(object, live, why))
     }
 
-    /// Whether our manager applied the set's label. A copy has the label, and not the entry.
+    /// Whether our manager applied the set's label.
     pub fn is_applied(&self, live: &ObjectMeta) -> bool {
-        let ours = entries(live)
-            .iter()
-            .find(|it| it.is_apply_by(self.manager, ""));
-        let label = ["metadata", "labels", PART_OF];
-        let owned = ours.and_then(|ours| {
-            let root = ours.field_set().ok()?;
-            label
-                .iter()
-                .try_fold(root, |set, name| set.field(name).ok()?)
-        });
-        entry(&live.labels, PART_OF) == Some(&self.id) && owned.is_some()
+        entry(&live.labels, PART_OF) == Some(&self.id)
+            && has_applied_label(live, self.manager, PART_OF)
     }
 
     /// Whether a manager that the run migrates from wrote the set's label.

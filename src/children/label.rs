@@ -2,8 +2,9 @@
 
 use kube::core::ObjectMeta;
 
+use crate::client::guarded::has_applied_label;
 use crate::client::request::manager;
-use crate::fields::{EntryExt, entries};
+use crate::fields::entries;
 use crate::schema::names::is_label_value;
 
 /// It and its value are stored in users' objects, and so must never change.
@@ -44,17 +45,9 @@ impl Label {
     }
 
     pub fn on(&self, object: &ObjectMeta) -> Labelling {
-        let is_owned = || {
-            let entry = entries(object)
-                .iter()
-                .find(|entry| entry.is_apply_by(&self.manager, ""))?;
-            ["metadata", "labels", LABEL]
-                .iter()
-                .try_fold(entry.field_set().ok()?, |set, name| set.field(name).ok()?)
-        };
         if object.labels.as_ref().and_then(|labels| labels.get(LABEL)) != Some(&self.value) {
             Labelling::Absent
-        } else if is_owned().is_some() {
+        } else if has_applied_label(object, &self.manager, LABEL) {
             Labelling::Applied
         } else if entries(object).is_empty() {
             Labelling::Unowned

@@ -65,12 +65,11 @@ pub fn offline(only_left_out: bool) -> Result<()> {
     };
     let targets = other_targets(&shell)?;
     if !only_left_out {
+        let hint = format!("move it to tests/{SERVER_TARGET} or into a module named `on_server`");
         test(&format!("{targets} --"))
-        .args(SERVER_MODULES.map(|module| format!("--skip={module}")))
-        .run()
-        .with_context(|| format!(
-            "a test failed; if it needs a server, move it to tests/{SERVER_TARGET} or into a module named `on_server`"
-        ))?;
+            .args(SERVER_MODULES.map(|module| format!("--skip={module}")))
+            .run()
+            .with_context(|| format!("a test failed; if it needs a server, {hint}"))?;
         test("--doc").run()?;
     }
 

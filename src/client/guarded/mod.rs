@@ -13,4 +13,4 @@ mod write;
 
 pub(crate) use delete::{DeleteGuard, PruneVerdict, delete};
 pub(crate) use stale::Seen;
-pub(crate) use write::{WriteGuard, WriteVerdict, controller_of, write};
+pub(crate) use write::{WriteGuard, WriteVerdict, controller_of, has_applied_label, write};

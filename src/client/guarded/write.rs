@@ -12,7 +12,7 @@ use crate::client::migrate::{Migrator, Plan};
 use crate::client::options::Options;
 use crate::client::recreate::DecisionGuard;
 use crate::client::request::{Body, Call, Reply, Target, stored};
-use crate::fields::{PathSet, entries};
+use crate::fields::{EntryExt, PathSet, entries};
 use crate::generated::apimachinery::pkg::apis::meta::v1::ObjectMetaApply;
 use crate::types::ApplyConfiguration;
 use crate::walk::ExtractErrorKind;
@@ -65,6 +65,19 @@ pub(crate) fn controller_of(object: &ObjectMeta) -> Option<&OwnerReference> {
         .iter()
         .flatten()
         .find(|reference| reference.controller == Some(true))
+}
+
+/// Whether the manager's `Apply` entry owns the label. A copy of an object has the label, and not that entry.
+pub(crate) fn has_applied_label(object: &ObjectMeta, manager: &str, key: &str) -> bool {
+    let owned = || {
+        let entry = entries(object)
+            .iter()
+            .find(|entry| entry.is_apply_by(manager, ""))?;
+        ["metadata", "labels", key]
+            .iter()
+            .try_fold(entry.field_set().ok()?, |set, name| set.field(name).ok()?)
+    };
+    owned().is_some()
 }
 
 /// Applies a configuration with the guard's marks. A `cached` copy can only show that there is nothing to do.
