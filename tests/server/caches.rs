@@ -118,6 +118,18 @@ async fn until_wanted(setup: &Setup) {
     .await;
 }
 
+/// Deletes the object that is in the child's way, and waits for the child.
+async fn free_the_name(setup: &Setup, running: &Running) {
+    running.until_it_has_run(1).await;
+    // The wakes that starting the watches brings must not do the work.
+    until_no_request(setup, async || {
+        tokio::time::sleep(Duration::from_millis(500)).await
+    })
+    .await;
+    setup.delete::<ConfigMap>().await;
+    until_wanted(setup).await;
+}
+
 async fn until_no_request(setup: &Setup, mut round: impl AsyncFnMut()) {
     eventually("a round makes no request", async || {
         setup.proxy.take();
@@ -360,14 +372,7 @@ async fn a_parent_is_woken_when_the_name_of_its_child_comes_free() {
             false => drop(setup.create("somebody", &theirs).await),
         }
         let running = operate(&children, named(setup.cluster.api(), "parent"));
-        running.until_it_has_run(1).await;
-        // The wakes that starting the watches brings must not do the work.
-        until_no_request(&setup, async || {
-            tokio::time::sleep(Duration::from_millis(500)).await
-        })
-        .await;
-        setup.delete::<ConfigMap>().await;
-        until_wanted(&setup).await;
+        free_the_name(&setup, &running).await;
     }
 }
 
@@ -501,11 +506,5 @@ async fn a_parent_is_woken_when_an_object_goes_that_it_failed_to_adopt() {
             Ok(())
         }
     });
-    running.until_it_has_run(1).await;
-    until_no_request(&setup, async || {
-        tokio::time::sleep(Duration::from_millis(500)).await
-    })
-    .await;
-    setup.delete::<ConfigMap>().await;
-    until_wanted(&setup).await;
+    free_the_name(&setup, &running).await;
 }

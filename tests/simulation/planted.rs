@@ -274,19 +274,21 @@ async fn sweeper(client: Client, asks_server: bool) {
     }
 }
 
+async fn create_parent_and_child(cluster: FakeCluster) -> Done {
+    create_parent(&cluster, "shop").await?;
+    let child = secret(json!({"name": "shop"}));
+    secrets(cluster.client())
+        .create(&Default::default(), &child)
+        .await?;
+    Ok(())
+}
+
 #[test]
 fn a_stale_cache_shows_a_delete_that_trusts_it() {
     let steps = |asks_server| {
         Simulation::new(move |client| sweeper(client, asks_server))
             .step(async |_| Ok(()))
-            .step(async |cluster| {
-                create_parent(&cluster, "shop").await?;
-                let child = secret(json!({"name": "shop"}));
-                secrets(cluster.client())
-                    .create(&Default::default(), &child)
-                    .await?;
-                Ok(())
-            })
+            .step(create_parent_and_child)
     };
     let failure = steps(false).only("stale at step 2").check().unwrap_err();
     assert_eq!(failure.kind(), FailureKind::Deleted);
@@ -315,14 +317,7 @@ fn a_relist_shows_a_child_that_is_left_behind() {
     };
     let simulation = || {
         Simulation::new(controller)
-            .step(async |cluster| {
-                create_parent(&cluster, "shop").await?;
-                let child = secret(json!({"name": "shop"}));
-                secrets(cluster.client())
-                    .create(&Default::default(), &child)
-                    .await?;
-                Ok(())
-            })
+            .step(create_parent_and_child)
             .step(async |cluster| {
                 parents(cluster.client())
                     .delete("shop", &Default::default())

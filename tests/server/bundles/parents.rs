@@ -7,6 +7,12 @@ use super::*;
 
 const FINALIZER: &str = "example.com/bundle";
 
+impl Setup {
+    fn bundle_of(&self, parent: &Secret) -> Bundle {
+        Bundle::of(self.me.clone(), parent, FINALIZER).unwrap()
+    }
+}
+
 #[tokio::test]
 async fn the_stored_format_never_changes() {
     // The id is a hash of the namespace too, so that is fixed.
@@ -97,19 +103,28 @@ async fn the_members_of_a_deleted_parent_are_found_again() {
 #[tokio::test]
 async fn an_operators_parent_is_held_until_its_members_are_deleted() {
     let setup = Setup::new().await;
-    let of = |parent: &Secret| Bundle::of(setup.me.clone(), parent, FINALIZER).unwrap();
     let first = parent(&setup, "web").await;
-    of(&first).apply([map("a")]).await.unwrap();
+    setup.bundle_of(&first).apply([map("a")]).await.unwrap();
     let held: Secret = setup.get().await;
     assert_eq!(held.metadata.finalizers.clone().unwrap(), [FINALIZER]);
     setup.proxy.take();
-    of(&held).apply([map("a")]).await.unwrap();
+    setup.bundle_of(&held).apply([map("a")]).await.unwrap();
     assert_eq!(setup.take_writes(), 0);
 
     setup.delete::<Secret>().await;
-    assert_fails!(of(&held).apply([map("b")]).await, ApplyError::Gone { .. });
+    assert_fails!(
+        setup.bundle_of(&held).apply([map("b")]).await,
+        ApplyError::Gone { .. }
+    );
     assert_eq!(
-        names(&of(&setup.get().await).delete().await.unwrap().deleted),
+        names(
+            &setup
+                .bundle_of(&setup.get().await)
+                .delete()
+                .await
+                .unwrap()
+                .deleted
+        ),
         ["a"]
     );
     assert!(!setup.exists::<Secret>().await);
@@ -122,31 +137,41 @@ async fn an_operators_parent_is_held_until_its_members_are_deleted() {
 #[tokio::test]
 async fn an_old_copy_of_an_operators_parent_prunes_nothing() {
     let setup = Setup::new().await;
-    let of = |parent: &Secret| Bundle::of(setup.me.clone(), parent, FINALIZER).unwrap();
-    of(&parent(&setup, "web").await)
+    setup
+        .bundle_of(&parent(&setup, "web").await)
         .apply([map("a")])
         .await
         .unwrap();
     let old: Secret = setup.get().await;
     let new: Secret = setup.update(json!({"stringData": {"wants": "b"}})).await;
-    of(&new).apply([map("a"), map("b")]).await.unwrap();
+    setup
+        .bundle_of(&new)
+        .apply([map("a"), map("b")])
+        .await
+        .unwrap();
     setup.proxy.take();
-    assert_fails!(of(&old).apply([map("a")]).await, ApplyError::Stale { .. });
-    assert_fails!(of(&old).delete().await, ApplyError::Stale { .. });
+    assert_fails!(
+        setup.bundle_of(&old).apply([map("a")]).await,
+        ApplyError::Stale { .. }
+    );
+    assert_fails!(
+        setup.bundle_of(&old).delete().await,
+        ApplyError::Stale { .. }
+    );
     assert_eq!(setup.take_writes(), 0);
 }
 
 #[tokio::test]
 async fn a_copy_of_an_operators_parent_starts_a_set_of_its_own() {
     let setup = Setup::new().await;
-    let of = |parent: &Secret| Bundle::of(setup.me.clone(), parent, FINALIZER).unwrap();
-    of(&parent(&setup, "web").await)
+    setup
+        .bundle_of(&parent(&setup, "web").await)
         .apply([map("a")])
         .await
         .unwrap();
     let metadata = setup.read("secrets/web").await["metadata"].take();
     let copy = json!({"metadata": {"name": "copy", "labels": metadata["labels"], "annotations": metadata["annotations"]}});
     let copy = crate::support::parse(setup.post("secrets", copy).await);
-    of(&copy).apply([map("b")]).await.unwrap();
+    setup.bundle_of(&copy).apply([map("b")]).await.unwrap();
     assert_eq!(setup.names_of("configmaps").await, ["a", "b"]);
 }
