@@ -86,17 +86,13 @@ impl<'a> Parent<'a> {
 
     async fn find(&self, call: &Call<'_>) -> Result<Option<Found>, ApplyError> {
         let operator = self.bundle.operator.as_deref();
-        // A write that is answered after the read may not be in it.
-        let writes = operator.map(|operator| operator.written.writes());
+        let is_as_given = operator.map(|operator| operator.given.before_read());
         let Some(read) = call.find().await? else {
             return Ok(None);
         };
-        let is_current = operator.zip(writes).is_none_or(|(operator, writes)| {
-            read.metadata.resource_version == self.bundle.metadata.resource_version
-                // Nothing takes a deletion back.
-                || read.metadata.deletion_timestamp.is_some()
-                || operator.seen.leads_to(&writes, &read.json)
-        });
+        // Nothing takes a deletion back.
+        let is_current = read.metadata.deletion_timestamp.is_some()
+            || is_as_given.is_none_or(|is_as_given| is_as_given(&read));
         let object: DynamicObject = call.object(&read)?;
         Ok(Some(Found {
             record: Record::of(&object.metadata),

@@ -40,9 +40,9 @@ pub use self::apply::{AppliedBundle, ApplyBundle};
 pub use self::diff::BundleDiff;
 use crate::client::applier::Applier;
 use crate::client::error::ApplyError;
-use crate::client::guarded::Seen;
+use crate::client::guarded::Given;
 use crate::client::pruned::Pruned;
-use crate::client::request::{Progress, WriteLog};
+
 use crate::schema::{Kind, ObjectId, Schema};
 
 /// How many requests of one step are on their way at once.
@@ -79,8 +79,7 @@ pub struct Bundle {
 /// What is known of a parent that the bundle did not make.
 struct Operator {
     finalizer: String,
-    seen: Seen,
-    written: WriteLog,
+    given: Given,
 }
 
 impl Bundle {
@@ -118,11 +117,10 @@ impl Bundle {
         K: Resource<DynamicType = ()> + Serialize + DeserializeOwned,
     {
         let (kind, given) = (Kind::of_typed(parent), parent.meta());
-        applier.call_about(&kind, given, &Progress::default())?;
+
         let operator = Operator {
             finalizer: finalizer.into(),
-            seen: Seen::of(parent),
-            written: applier.log_writes_to(given.uid.as_deref().unwrap_or_default()),
+            given: Given::new(&applier, &kind, parent)?,
         };
         Ok(Self {
             kind,
@@ -130,7 +128,7 @@ impl Bundle {
                 name: given.name.clone(),
                 namespace: given.namespace.clone(),
                 uid: given.uid.clone(),
-                resource_version: given.resource_version.clone(),
+
                 ..ObjectMeta::default()
             },
             operator: Some(Arc::new(operator)),

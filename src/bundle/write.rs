@@ -123,7 +123,14 @@ impl Writer<'_> {
             configuration,
             &progress,
         )?)?;
-        let written = guarded::write(&call, configuration, copy, options, self);
+        let written = async {
+            match copy
+                .filter(|copy| guarded::is_settled(&call, configuration, *copy, options, self))
+            {
+                Some(copy) => Ok(call.skipped(copy.clone())),
+                None => guarded::write(&call, configuration, options, self).await,
+            }
+        };
         written.instrument(call.span("apply_member")).await
     }
 

@@ -27,8 +27,9 @@ use crate::schema::{Kind, TypeOrigin};
 use crate::types::{ApplyConfiguration, Migration};
 
 type Rule<'a, K> = Box<dyn FnOnce(&K) -> Readiness + Send + 'a>;
-/// With the cache's copy from before the apply, if it had one.
-type Written<K> = Result<(Applied<K>, Option<Arc<Child>>), ApplyError>;
+/// With the cache's copy from before the apply, if it had one. An object can take kilobytes, so it
+/// is shared until it is returned.
+type Written<K> = Result<(Applied<Arc<K>>, Option<Arc<Child>>), ApplyError>;
 
 /// The apply of a child, which is sent when it is awaited. Its options combine.
 #[must_use = "a child is applied only when this is awaited, and until then the round does not prune"]
@@ -131,17 +132,13 @@ impl<'a, A: ApplyConfiguration> ApplyChild<'a, A> {
         self
     }
 
-    async fn send(self) -> Result<Applied<A::Object>, ApplyError> {
-        let Self {
-            guard,
-            ticket,
-            configuration,
-            options,
-            rule,
-        } = self;
-        let round = guard.round;
-        let kind = configuration.__kind();
-        let applied = guard.apply(ticket, &kind, configuration, options).await;
+    async fn send(&mut self) -> Result<Applied<A::Object>, ApplyError> {
+        let (round, ticket) = (self.guard.round, &self.ticket);
+        let kind = self.configuration.__kind();
+        let applied = self
+            .guard
+            .apply(ticket, &kind, self.configuration, &mut self.options)
+            .await;
         let (applied, cached) = applied.inspect_err(|error| round.wanted().fail(ticket, error))?;
         let metadata = applied.object.meta();
         // Only a Rust type knows its kind's columns.
@@ -149,27 +146,29 @@ impl<'a, A: ApplyConfiguration> ApplyChild<'a, A> {
             TypeOrigin::Dynamic => &round.children.declared(&kind)?.kind,
             _ => &kind,
         };
-        let by_kind = || Readiness::of_child(&applied.object, kind);
+        let by_kind = || Arc::new(Readiness::of_child(&*applied.object, kind));
         let readiness = match (
-            rule.filter(|_| metadata.deletion_timestamp.is_none()),
+            self.rule
+                .take()
+                .filter(|_| metadata.deletion_timestamp.is_none()),
             cached,
         ) {
-            (Some(rule), _) => rule(&applied.object),
+            (Some(rule), _) => Arc::new(rule(&applied.object)),
             (None, Some(cached)) => cached.readiness::<A::Object>(metadata, by_kind),
             (None, None) => by_kind(),
         };
         round.wanted().succeed(ticket, metadata, readiness);
-        Ok(applied)
+        Ok(applied.map(Arc::unwrap_or_clone))
     }
 }
 
 impl ChildGuard<'_> {
     async fn apply<A: ApplyConfiguration>(
         &self,
-        ticket: Ticket,
+        ticket: &Ticket,
         kind: &Kind<'_>,
         configuration: &A,
-        options: Options,
+        options: &mut Options,
     ) -> Written<A::Object> {
         let round = self.round;
         let Round {
@@ -177,40 +176,35 @@ impl ChildGuard<'_> {
         } = round;
         let declared = children.declared(kind)?;
         let namespace = round.namespace_for(kind, configuration.namespace());
-        let id = round.wanted().child(ticket);
-        {
-            // Only to refuse what the parent cannot own. The write marks a copy, if it comes to one.
-            let mut metadata = configuration.metadata().cloned().unwrap_or_default();
-            metadata.namespace = namespace.map(str::to_owned);
-            parent.claim(&mut metadata, kind, &children.label)?;
-        }
-        round.check_namespace(kind, &id)?;
+        parent.check_child(kind, namespace, configuration.metadata())?;
+        round.check_namespace(kind, &ticket.child)?;
         let progress = Progress::default();
         let call = children
             .applier
             .call_in(kind, namespace, configuration, &progress)?;
         let call = &options.configure(call)?;
-        round.wanted().start(ticket, kind)?;
+        round.wanted().start(ticket)?;
         parent.check_alive()?;
 
         // What was made for a child that seemed absent must not replace one that is there after all.
-        let must_be_new = round.wanted().missed.contains(&id) && !options.if_absent && !self.adopts;
-        let options = Options {
-            if_absent: options.if_absent || must_be_new,
-            ..options
-        };
+        let was_missed = round.wanted().missed.contains(&ticket.child);
+        let must_be_new = was_missed && !options.if_absent && !self.adopts;
+        options.if_absent |= must_be_new;
         let (applied, cached) = self
-            .write(call, declared, configuration, &options)
+            .write(call, declared, configuration, options)
             .instrument(call.span("apply_child"))
             .await?;
-        let is_ours = parent.controlled_by(applied.object.meta()) == ControlledBy::Parent;
-        if must_be_new && is_ours && applied.outcome != Outcome::Created {
+        let is_ours = || parent.controlled_by(applied.object.meta()) == ControlledBy::Parent;
+        if must_be_new && is_ours() && applied.outcome != Outcome::Created {
             return Err(call.target.stale());
         }
         Ok((applied, cached))
     }
 
-    #[cfg(feature = "runtime")]
+    #[cfg_attr(
+        not(feature = "runtime"),
+        expect(unused_variables, reason = "there is no cache")
+    )]
     async fn write<A: ApplyConfiguration>(
         &self,
         call: &Call<'_>,
@@ -218,33 +212,24 @@ impl ChildGuard<'_> {
         child: &A,
         options: &Options,
     ) -> Written<A::Object> {
-        let Some(cache) = self.round.cache(declared, call.target.namespace) else {
-            return Ok((
-                guarded::write(call, child, None, options, self).await?,
-                None,
-            ));
+        let send = || async {
+            Ok(guarded::write(call, child, options, self)
+                .await?
+                .map(Arc::new))
         };
-        let (cached, interest) = cache
-            .before_apply::<A::Object>(call, &self.round.parent)
-            .await?;
-        let applied = guarded::write(call, child, cached.as_deref(), options, self).await;
-        let cached = interest.child();
-        interest.after_apply(call, &applied);
-        Ok((applied?, cached))
-    }
-
-    #[cfg(not(feature = "runtime"))]
-    async fn write<A: ApplyConfiguration>(
-        &self,
-        call: &Call<'_>,
-        _: &ChildKind,
-        child: &A,
-        options: &Options,
-    ) -> Written<A::Object> {
-        Ok((
-            guarded::write(call, child, None, options, self).await?,
-            None,
-        ))
+        #[cfg(feature = "runtime")]
+        if let Some(cache) = self.round.cache(declared, call.target.namespace) {
+            let (copy, applying) = cache.before_apply(call, &self.round.parent).await?;
+            let is_settled =
+                |copy: &Arc<_>| guarded::is_settled(call, child, &**copy, options, self);
+            let applied = match copy.filter(is_settled) {
+                Some(copy) => Ok(call.skipped(copy)),
+                None => send().await,
+            };
+            let cached = applying.after_apply(call, &applied);
+            return Ok((applied?, cached));
+        }
+        send().await.map(|applied| (applied, None))
     }
 }
 
@@ -321,7 +306,7 @@ impl<'a, A: ApplyConfiguration> IntoFuture for ApplyChild<'a, A> {
     type Output = Result<Applied<A::Object>, ApplyError>;
     type IntoFuture = Pending<'a, A::Object>;
 
-    fn into_future(self) -> Self::IntoFuture {
-        Box::pin(self.send())
+    fn into_future(mut self) -> Self::IntoFuture {
+        Box::pin(async move { self.send().await })
     }
 }

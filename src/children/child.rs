@@ -42,7 +42,7 @@ pub(super) struct Child {
     /// What it has been read as.
     parsed: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
     /// As the first type to be judged shows it.
-    readiness: OnceLock<(TypeId, Readiness)>,
+    readiness: OnceLock<(TypeId, Arc<Readiness>)>,
 }
 
 impl Child {
@@ -82,8 +82,8 @@ impl Child {
     pub fn readiness<K: 'static>(
         &self,
         of: &ObjectMeta,
-        judge: impl Fn() -> Readiness,
-    ) -> Readiness {
+        judge: impl Fn() -> Arc<Readiness>,
+    ) -> Arc<Readiness> {
         let is_this = (&of.uid, &of.resource_version)
             == (&self.metadata.uid, &self.metadata.resource_version);
         let first = || self.readiness.get_or_init(|| (TypeId::of::<K>(), judge()));

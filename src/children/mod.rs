@@ -7,7 +7,7 @@
 //!
 //! With `watch`, caches answer in place of the server, and a settled round makes no request. Only an
 //! object that the parent controls is written or deleted (`parent`, `child`). Nothing is pruned after
-//! a failed apply, and nothing is deleted for a parent that has changed (`guarded::Seen`).
+//! a failed apply, and nothing is deleted for a parent that has changed (`guarded::Given`).
 
 mod apply;
 mod child;
@@ -32,12 +32,12 @@ use serde::de::DeserializeOwned;
 
 pub use apply::ApplyChild;
 use label::Label;
-use parent::Parent;
+
 pub use round::Round;
 
 use crate::client::applier::Applier;
 use crate::client::error::ApplyError;
-use crate::client::guarded::Seen;
+
 use crate::schema::Kind;
 use crate::types::Extract;
 
@@ -63,9 +63,9 @@ use crate::types::Extract;
 #[derive(Clone)]
 #[must_use]
 pub struct Children {
-    applier: Applier,
+    applier: Arc<Applier>,
     label: Arc<Label>,
-    kinds: Vec<Arc<ChildKind>>,
+    kinds: Arc<Vec<Arc<ChildKind>>>,
     namespace: Option<Arc<str>>,
     allows_stateful_kinds: bool,
 }
@@ -81,9 +81,9 @@ impl Children {
     pub fn new(applier: Applier) -> Self {
         let label = Label::of(applier.manager()).into();
         Self {
-            applier,
+            applier: applier.into(),
             label,
-            kinds: Vec::new(),
+            kinds: Arc::default(),
             namespace: None,
             allows_stateful_kinds: false,
         }
@@ -127,11 +127,7 @@ impl Children {
     where
         K: Resource<DynamicType = ()> + Serialize + DeserializeOwned,
     {
-        Round::new(
-            self.clone(),
-            Parent::new(Kind::of_typed(parent), parent.meta())?,
-            Seen::of(parent),
-        )
+        Round::new(self, Kind::of_typed(parent), parent)
     }
 
     /// Like [`of`](Self::of), for a parent whose kind is known only at run time.
@@ -145,16 +141,12 @@ impl Children {
         resource: &ApiResource,
     ) -> Result<Round, ApplyError> {
         let kind = Kind::of_object(resource, &parent.metadata).into_owned();
-        Round::new(
-            self.clone(),
-            Parent::new(kind, &parent.metadata)?,
-            Seen::of(parent),
-        )
+        Round::new(self, kind, parent)
     }
 
     fn declare(mut self, kind: Kind<'static>) -> Self {
         if self.declared(&kind).is_err() {
-            self.kinds.push(Arc::new(ChildKind {
+            Arc::make_mut(&mut self.kinds).push(Arc::new(ChildKind {
                 kind,
                 #[cfg(feature = "runtime")]
                 caches: watch::Caches::default(),

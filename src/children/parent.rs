@@ -8,14 +8,13 @@ use crate::client::guarded::controller_of;
 use crate::fields::{EntryExt, entries};
 use crate::generated::apimachinery::pkg::apis::meta::v1::{ObjectMetaApply, OwnerReferenceApply};
 use crate::schema::{Kind, ObjectId};
-use crate::types::{ControllerError, HasApply, controller_reference};
+use crate::types::{Controller, ControllerError, HasApply};
 
 /// A parent as its reconcile saw it.
 pub(super) struct Parent {
     pub kind: Kind<'static>,
     pub metadata: ObjectMeta,
     pub uid: String,
-    reference: OwnerReferenceApply,
 }
 
 /// Who controls an object, as one parent sees it.
@@ -28,20 +27,21 @@ pub(super) enum ControlledBy {
 
 impl Parent {
     pub fn new(kind: Kind<'static>, given: &ObjectMeta) -> Result<Self, ControllerError> {
-        let reference = controller_reference(&kind.api_version, &kind.kind, given)?;
+        let uid = Controller::new(&kind.api_version, &kind.kind, given)?
+            .uid
+            .to_owned();
         let metadata = ObjectMeta {
             name: given.name.clone(),
             namespace: given.namespace.clone(),
             uid: given.uid.clone(),
-            resource_version: given.resource_version.clone(),
+
             deletion_timestamp: given.deletion_timestamp.clone(),
             ..ObjectMeta::default()
         };
         Ok(Self {
             kind,
             metadata,
-            uid: given.uid.clone().unwrap_or_default(),
-            reference,
+            uid,
         })
     }
 
@@ -51,7 +51,7 @@ impl Parent {
 
     /// Whether a controller, which is named with no namespace, has the parent's kind and name.
     pub fn is_named_like(&self, controller: &ObjectId) -> bool {
-        *controller == self.reference.owner()
+        *controller == self.controller().id()
     }
 
     pub fn controlled_by(&self, object: &ObjectMeta) -> ControlledBy {
@@ -73,26 +73,41 @@ impl Parent {
         }
     }
 
-    /// Gives a child's metadata our label, the controller reference and the parent's namespace, if the parent can own it.
+    /// Fails unless the parent can own a child of this kind, in this namespace, with this metadata.
+    pub fn check_child(
+        &self,
+        kind: &Kind<'_>,
+        namespace: Option<&str>,
+        child: Option<&ObjectMetaApply>,
+    ) -> Result<(), ApplyError> {
+        let parent = self.controller();
+        let references = child.and_then(|child| child.owner_references.as_deref());
+        parent.check(
+            Some(kind.namespaced),
+            namespace,
+            references.unwrap_or_default(),
+        )?;
+        let name = child.and_then(|child| child.name.as_deref());
+        let is_itself = kind.kind == parent.kind
+            && kind.group_version().0 == self.kind.group_version().0
+            && (namespace, name) == (parent.namespace, Some(parent.name));
+        match is_itself {
+            true => Err(ApplyError::bad_input(format!(
+                "{} cannot be its own child",
+                self.id()
+            ))),
+            false => Ok(()),
+        }
+    }
+
+    /// Gives a child's metadata our label, the controller reference and the parent's namespace.
     pub fn claim(
         &self,
         child: &mut ObjectMetaApply,
         kind: &Kind<'_>,
         label: &Label,
     ) -> Result<(), ApplyError> {
-        child.set_controller(
-            Some(kind.namespaced),
-            self.reference.clone(),
-            self.metadata.namespace.as_deref(),
-        )?;
-        let is_itself = kind.is(self.kind.group_version().0, &self.kind.kind)
-            && (&child.namespace, &child.name) == (&self.metadata.namespace, &self.metadata.name);
-        if is_itself {
-            return Err(ApplyError::bad_input(format!(
-                "{} cannot be its own child",
-                self.id()
-            )));
-        }
+        self.controller().control(child, Some(kind.namespaced))?;
         child
             .labels_mut()
             .insert(LABEL.to_owned(), label.value.clone());
@@ -112,7 +127,8 @@ impl Parent {
     pub fn keep_spelling_of(&self, live: &ObjectMeta, child: &mut ObjectMetaApply, manager: &str) {
         let mut references = child.owner_references.iter_mut().flatten();
         if let Some(theirs) = controller_of(live).filter(|controller| controller.uid == self.uid)
-            && let Some(ours) = references.find(|reference| reference.uid == self.reference.uid)
+            && let Some(ours) =
+                references.find(|reference| reference.uid.as_ref() == Some(&self.uid))
         {
             let api_version = match self.is_reference_current(live, manager) {
                 true => theirs.api_version.as_str(),
@@ -129,6 +145,16 @@ impl Parent {
     /// The path of a child's controller reference.
     pub fn reference_path(&self) -> String {
         format!(".metadata.ownerReferences[uid={:?}]", self.uid)
+    }
+
+    fn controller(&self) -> Controller<'_> {
+        Controller {
+            api_version: &self.kind.api_version,
+            kind: &self.kind.kind,
+            namespace: self.metadata.namespace.as_deref(),
+            name: self.metadata.name.as_deref().unwrap_or_default(),
+            uid: &self.uid,
+        }
     }
 
     /// Such a manager would put its own spelling back.

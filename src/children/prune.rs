@@ -52,7 +52,7 @@ impl Round {
         self.parent.check_alive()?;
         let kinds = self.children.kinds.iter().map(|declared| &declared.kind);
         self.wanted()
-            .start_pruning(self.parent.id(), kinds.filter(|kind| is_pruned(kind)))?;
+            .start_pruning(&self.parent, kinds.filter(|kind| is_pruned(kind)))?;
         let mut prune = Prune {
             round: self,
             pruned: Pruned::default(),
@@ -163,6 +163,9 @@ impl<'a> Prune<'a> {
         let is_wanted = |(declared, child): &(&ChildKind, &Arc<Child>)| {
             wanted.has(&declared.kind, &child.metadata)
         };
+        if each.clone().all(|child| is_wanted(&child)) {
+            return Vec::new();
+        }
         let mut settled: HashSet<_> = each
             .clone()
             .filter(is_wanted)

@@ -4,15 +4,18 @@ use std::fmt::{self, Debug, Formatter};
 use std::pin::Pin;
 use std::sync::{Mutex, MutexGuard};
 
+use kube::Resource;
 use kube::core::ApiResource;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::Children;
 use super::parent::Parent;
 use super::wanted::Wanted;
 use crate::client::error::ApplyError;
-use crate::client::guarded::Seen;
+use crate::client::guarded::Given;
 use crate::client::recreate::DecisionGuard;
-use crate::client::request::{Progress, WriteLog, lock};
+use crate::client::request::{Progress, lock};
 use crate::readiness::{Readiness, ReadyState};
 use crate::schema::{Kind, ObjectId};
 use crate::types::Extract;
@@ -24,23 +27,25 @@ use crate::types::Extract;
 pub struct Round {
     pub(super) children: Children,
     pub(super) parent: Parent,
-    seen: Seen,
-    /// What the applier has written to the parent since the round began.
-    written: WriteLog,
+    given: Given,
     namespace: Option<String>,
     wanted: Mutex<Wanted>,
 }
 
 impl Round {
-    pub(super) fn new(children: Children, parent: Parent, seen: Seen) -> Result<Self, ApplyError> {
-        children
-            .applier
-            .call_about(&parent.kind, &parent.metadata, &Progress::default())?;
+    pub(super) fn new<K>(
+        children: &Children,
+        kind: Kind<'static>,
+        object: &K,
+    ) -> Result<Self, ApplyError>
+    where
+        K: Resource + Serialize + DeserializeOwned,
+    {
+        let parent = Parent::new(kind, object.meta())?;
         Ok(Self {
-            written: children.applier.log_writes_to(&parent.uid),
-            children,
+            given: Given::new(&children.applier, &parent.kind, object)?,
+            children: children.clone(),
             parent,
-            seen,
             namespace: None,
             wanted: Mutex::default(),
         })
@@ -83,15 +88,18 @@ impl Round {
     ///
     /// A failed apply counts with its message: as in progress if it is retryable, and else as failed.
     pub fn readiness(&self) -> Readiness {
-        let each = self.each_readiness();
-        let count = each.len();
-        let all = Readiness::all(each.into_iter().map(|(_, readiness)| readiness));
-        match count {
-            1 if all.is_ready() => Readiness::new(ReadyState::Ready, "1 child is ready"),
-            2.. if all.is_ready() => {
+        let wanted = self.wanted();
+        match wanted.count_if_all_ready() {
+            Some(1) => Readiness::new(ReadyState::Ready, "1 child is ready"),
+            Some(count @ 2..) => {
                 Readiness::new(ReadyState::Ready, format!("{count} children are ready"))
             }
-            _ => all,
+            _ => Readiness::all(
+                wanted
+                    .each_readiness()
+                    .into_iter()
+                    .map(|(_, readiness)| readiness),
+            ),
         }
     }
 
@@ -150,15 +158,14 @@ impl DecisionGuard for Round {
                 .children
                 .applier
                 .call_about(kind, metadata, &progress)?;
-            // A write that is answered after the read may not be in it.
-            let writes = self.written.writes();
+            let is_as_given = self.given.before_read();
             let now = call.get().await?;
             if now.metadata.deletion_timestamp.is_some() {
                 return Err(call.target.gone());
             }
-            let is_current = now.metadata.resource_version == metadata.resource_version
-                || self.seen.leads_to(&writes, &now.json);
-            is_current.then_some(()).ok_or_else(|| call.target.stale())
+            is_as_given(&now)
+                .then_some(())
+                .ok_or_else(|| call.target.stale())
         })
     }
 }

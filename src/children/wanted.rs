@@ -1,10 +1,11 @@
 //! Which children a round has asked for, and what became of each apply. No I/O.
 
-use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use kube::core::ObjectMeta;
 
+use super::parent::Parent;
 use crate::client::error::ApplyError;
 use crate::readiness::{Readiness, ReadyState};
 use crate::schema::{Kind, ObjectId};
@@ -17,16 +18,18 @@ pub(super) struct Wanted {
     started: HashMap<ObjectId, usize>,
     uids: HashSet<String>,
     /// These have no namespace. One with no name stands for its whole kind.
-    kept: BTreeSet<ObjectId>,
+    kept: HashSet<ObjectId>,
     /// The kinds whose prune has begun.
-    pruned: BTreeSet<ObjectId>,
+    pruned: Vec<Kind<'static>>,
     /// The children that `get` did not find.
     pub missed: HashSet<ObjectId>,
 }
 
 /// Names one apply of a round.
-#[derive(Clone, Copy)]
-pub(super) struct Ticket(usize);
+pub(super) struct Ticket {
+    index: usize,
+    pub child: ObjectId,
+}
 
 struct Attempt {
     child: ObjectId,
@@ -42,32 +45,32 @@ enum State {
     },
     /// It failed, and a later apply of the child has taken its place.
     Repeated,
-    Applied(Readiness),
+    Applied(Arc<Readiness>),
 }
 
 impl Wanted {
     /// Counts an apply from the moment that it is asked for: one that is never awaited is no more done than one that fails.
     pub fn ask(&mut self, child: ObjectId) -> Ticket {
+        let index = self.applies.len();
         self.applies.push(Attempt {
-            child,
+            child: child.clone(),
             state: State::Unfinished,
         });
-        Ticket(self.applies.len() - 1)
+        Ticket { index, child }
     }
 
-    pub fn child(&self, Ticket(index): Ticket) -> ObjectId {
-        self.applies[index].child.clone()
-    }
-
-    pub fn start(&mut self, Ticket(index): Ticket, kind: &Kind<'_>) -> Result<(), ApplyError> {
-        let child = self.applies[index].child.clone();
+    pub fn start(&mut self, Ticket { index, child }: &Ticket) -> Result<(), ApplyError> {
         let refuse = |mistake| Err(ApplyError::bad_input(format!("{child} {mistake}")));
-        if self.pruned.contains(&kind.id(None, None)) {
+        if self
+            .pruned
+            .iter()
+            .any(|kind| kind.is(child.group(), child.kind()))
+        {
             return refuse("comes after the prune of its kind");
         }
         match self
             .started
-            .get(&child)
+            .get(child)
             .map(|&earlier| &mut self.applies[earlier].state)
         {
             None => {}
@@ -78,17 +81,17 @@ impl Wanted {
                 );
             }
         }
-        self.started.insert(child, index);
+        self.started.insert(child.clone(), *index);
         Ok(())
     }
 
-    pub fn succeed(&mut self, Ticket(index): Ticket, object: &ObjectMeta, readiness: Readiness) {
+    pub fn succeed(&mut self, ticket: &Ticket, object: &ObjectMeta, readiness: Arc<Readiness>) {
         self.uids.extend(object.uid.clone());
-        self.applies[index].state = State::Applied(readiness);
+        self.applies[ticket.index].state = State::Applied(readiness);
     }
 
-    pub fn fail(&mut self, Ticket(index): Ticket, error: &ApplyError) {
-        self.applies[index].state = State::Failed {
+    pub fn fail(&mut self, ticket: &Ticket, error: &ApplyError) {
+        self.applies[ticket.index].state = State::Failed {
             message: error.to_string(),
             is_retryable: error.is_retryable(),
         };
@@ -102,8 +105,8 @@ impl Wanted {
     /// Fails unless it is known of each child whether it is wanted. No apply of these kinds starts after this.
     pub fn start_pruning<'k>(
         &mut self,
-        parent: ObjectId,
-        kinds: impl Iterator<Item = &'k Kind<'k>>,
+        parent: &Parent,
+        kinds: impl Iterator<Item = &'k Kind<'static>>,
     ) -> Result<(), ApplyError> {
         let open = self
             .applies
@@ -122,13 +125,13 @@ impl Wanted {
             obstacles.min_by_key(|(is_retryable, ..)| *is_retryable)
         {
             return Err(ApplyError::RoundUnfinished {
-                object: parent,
+                object: parent.id(),
                 child: child.clone(),
                 cause: cause.to_owned(),
                 is_retryable,
             });
         }
-        self.pruned.extend(kinds.map(|kind| kind.id(None, None)));
+        self.pruned.extend(kinds.cloned());
         Ok(())
     }
 
@@ -179,11 +182,21 @@ impl Wanted {
                 } => Readiness::new(ReadyState::InProgress, message),
                 State::Failed { message, .. } => Readiness::new(ReadyState::Failed, message),
                 State::Repeated => return None,
-                State::Applied(readiness) => readiness.clone(),
+                State::Applied(readiness) => Readiness::clone(readiness),
             };
             Some((child.clone(), readiness))
         };
         self.applies.iter().filter_map(judge).collect()
+    }
+
+    /// How many parts [`Self::each_readiness`] has, if all of them are ready.
+    pub fn count_if_all_ready(&self) -> Option<usize> {
+        let counts = self.applies.iter().map(|apply| match &apply.state {
+            State::Repeated => Some(0),
+            State::Applied(readiness) if readiness.is_ready() => Some(1),
+            _ => None,
+        });
+        counts.sum()
     }
 
     fn is_kept(&self, child: &ObjectId) -> bool {

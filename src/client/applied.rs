@@ -37,6 +37,18 @@ impl<K> Applied<K> {
     pub fn withheld_warnings(&self) -> &[String] {
         &self.withheld_warnings
     }
+
+    pub(crate) fn map<T>(self, convert: impl FnOnce(K) -> T) -> Applied<T> {
+        Applied {
+            object: convert(self.object),
+            outcome: self.outcome,
+            warnings: self.warnings,
+            reason: self.reason,
+            withheld_warnings: self.withheld_warnings,
+            changed: self.changed,
+            is_secret: self.is_secret,
+        }
+    }
 }
 
 /// What a call did, or in a dry run would do.

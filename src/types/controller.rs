@@ -59,59 +59,96 @@ impl OwnerType<DynamicObject> for ApiResource {
 }
 
 /// The reference that makes an object a controller.
-pub(crate) fn controller_reference(
-    api_version: &str,
-    kind: &str,
-    owner: &ObjectMeta,
-) -> Result<OwnerReferenceApply, ControllerError> {
-    let required = |part: &Option<String>, name| {
-        let part = part.clone().filter(|part| !part.is_empty());
-        part.ok_or(ControllerError::Incomplete(name))
-    };
-    Ok(OwnerReferenceApply::default()
-        .with_api_version(api_version)
-        .with_kind(kind)
-        .with_name(required(&owner.name, "name")?)
-        .with_uid(required(&owner.uid, "uid")?)
-        .with_controller(true))
+/// An object that is to control another.
+pub(crate) struct Controller<'a> {
+    pub api_version: &'a str,
+    pub kind: &'a str,
+    pub namespace: Option<&'a str>,
+    pub name: &'a str,
+    pub uid: &'a str,
 }
 
-impl ObjectMetaApply {
-    /// Sets the controller, and takes its namespace. `is_namespaced` is `None` for what is no kind.
-    pub(crate) fn set_controller(
-        &mut self,
+impl<'a> Controller<'a> {
+    pub fn new(
+        api_version: &'a str,
+        kind: &'a str,
+        owner: &'a ObjectMeta,
+    ) -> Result<Self, ControllerError> {
+        let required = |part: &'a Option<String>, name| {
+            let part = part.as_deref().filter(|part| !part.is_empty());
+            part.ok_or(ControllerError::Incomplete(name))
+        };
+        Ok(Self {
+            api_version,
+            kind,
+            namespace: owner.namespace.as_deref(),
+            name: required(&owner.name, "name")?,
+            uid: required(&owner.uid, "uid")?,
+        })
+    }
+
+    /// The id that its reference gives, which has no namespace.
+    pub fn id(&self) -> ObjectId {
+        let (group, _) = split_api_version(self.api_version);
+        ObjectId::new(group, self.kind, None, Some(self.name))
+    }
+
+    /// Fails unless it can control an object in this namespace with these references.
+    /// `is_namespaced` is `None` for what is no kind.
+    pub fn check(
+        &self,
         is_namespaced: Option<bool>,
-        mut reference: OwnerReferenceApply,
-        owner_namespace: Option<&str>,
+        namespace: Option<&str>,
+        references: &[OwnerReferenceApply],
     ) -> Result<(), ControllerError> {
-        if let Some(theirs) = owner_namespace {
-            match (is_namespaced, self.namespace.as_deref()) {
+        if let Some(ours) = self.namespace {
+            match (is_namespaced, namespace) {
                 (Some(false), _) => return Err(ControllerError::ClusterScoped),
-                (Some(true), None | Some("")) => self.namespace = Some(theirs.to_owned()),
-                (_, Some(ours)) if ours != theirs => {
-                    return Err(ControllerError::OtherNamespace(theirs.to_owned()));
+                (Some(true), Some("")) => {}
+                (_, Some(theirs)) if theirs != ours => {
+                    return Err(ControllerError::OtherNamespace(ours.to_owned()));
                 }
                 _ => {}
             }
         }
-        let owner = reference.owner();
-        let is_owner =
-            |other: &OwnerReferenceApply| other.uid == reference.uid || other.owner() == owner;
-        let references = self.owner_references_mut();
-        if let Some(other) = references
-            .iter()
-            .find(|other| other.controller == Some(true) && !is_owner(other))
-        {
-            return Err(ControllerError::AlreadyControlled(other.owner()));
+        let is_rival =
+            |other: &&OwnerReferenceApply| other.controller == Some(true) && !self.is(other);
+        match references.iter().find(is_rival) {
+            Some(other) => Err(ControllerError::AlreadyControlled(other.owner())),
+            None => Ok(()),
         }
-        match references.iter().position(is_owner) {
-            Some(index) => {
-                reference.block_owner_deletion = references[index].block_owner_deletion;
-                references[index] = reference;
+    }
+
+    /// Gives an object the reference, and a namespaced one the namespace too.
+    pub fn control(
+        &self,
+        object: &mut ObjectMetaApply,
+        is_namespaced: Option<bool>,
+    ) -> Result<(), ControllerError> {
+        let references = object.owner_references.as_deref().unwrap_or_default();
+        self.check(is_namespaced, object.namespace.as_deref(), references)?;
+        if let (Some(true), Some(namespace)) = (is_namespaced, self.namespace) {
+            object.namespace = Some(namespace.to_owned());
+        }
+        let mut reference = OwnerReferenceApply::default()
+            .with_api_version(self.api_version)
+            .with_kind(self.kind)
+            .with_name(self.name)
+            .with_uid(self.uid)
+            .with_controller(true);
+        let references = object.owner_references_mut();
+        match references.iter_mut().find(|other| self.is(other)) {
+            Some(earlier) => {
+                reference.block_owner_deletion = earlier.block_owner_deletion;
+                *earlier = reference;
             }
             None => references.push(reference),
         }
         Ok(())
+    }
+
+    fn is(&self, reference: &OwnerReferenceApply) -> bool {
+        reference.uid.as_deref() == Some(self.uid) || reference.owner() == self.id()
     }
 }
 

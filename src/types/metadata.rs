@@ -3,7 +3,7 @@
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kube::Resource;
 
-use super::controller::{OwnerType, controller_reference};
+use super::controller::{Controller, OwnerType};
 use super::{ControllerError, IntoField};
 use crate::generated::apimachinery::pkg::apis::meta::v1::{ObjectMetaApply, OwnerReferenceApply};
 
@@ -113,11 +113,9 @@ pub trait WithMetadata: Sized {
     {
         let (api_version, kind) =
             K::DynamicType::type_meta(owner).ok_or(ControllerError::Incomplete("kind"))?;
-        let owner = owner.meta();
-        let reference = controller_reference(&api_version, &kind, owner)?;
+        let controller = Controller::new(&api_version, &kind, owner.meta())?;
         let is_namespaced = self.__is_namespaced();
-        self.metadata_mut()
-            .set_controller(is_namespaced, reference, owner.namespace.as_deref())?;
+        controller.control(self.metadata_mut(), is_namespaced)?;
         Ok(self)
     }
 }

@@ -17,8 +17,8 @@ mod partial;
 
 pub use conditions::{ConditionError, Conditions};
 pub use configuration::{ApplyConfiguration, Extract, ExtractStatus};
+pub(crate) use controller::Controller;
 pub use controller::ControllerError;
-pub(crate) use controller::controller_reference;
 pub use convert::convert;
 pub use diff::{Change, Diff};
 pub(crate) use dynamic::manifest_id;

@@ -93,14 +93,27 @@ impl Leaves {
     }
 }
 
+// These bytes occur in no string and start no other leaf.
+const TEXT: u8 = 0xfb;
+const OBJECT: u8 = 0xfc;
+const LIST: u8 = 0xfd;
+const END: u8 = 0xfe;
+
 /// Feeds a value to a hasher. Equal values of one Rust type give the same bytes.
+#[inline(always)]
 pub(crate) fn hash(view: View<'_>, hasher: &mut impl Hasher) -> Result<(), Error> {
-    // These bytes occur in no string and start no other leaf.
-    const TEXT: u8 = 0xfb;
-    const OBJECT: u8 = 0xfc;
-    const LIST: u8 = 0xfd;
-    const END: u8 = 0xfe;
-    match view {
+    // Most values are strings, and need no call.
+    let View::Str(text) = view else {
+        return hash_non_string(&view, hasher);
+    };
+    hasher.write_u8(TEXT);
+    hasher.write(text.as_bytes());
+    hasher.write_u8(END);
+    Ok(())
+}
+
+fn hash_non_string(view: &View<'_>, hasher: &mut impl Hasher) -> Result<(), Error> {
+    match *view {
         View::Struct(_) | View::Object(_) => {
             hasher.write_u8(OBJECT);
             view.for_each_entry(|name, node| {
@@ -110,12 +123,12 @@ pub(crate) fn hash(view: View<'_>, hasher: &mut impl Hasher) -> Result<(), Error
         }
         View::List(list) => {
             hasher.write_u8(LIST);
-            list.items()
-                .try_for_each(|item| hash(item.view()?, hasher))?;
-        }
-        View::Str(text) => {
-            hasher.write_u8(TEXT);
-            hasher.write(text.as_bytes());
+            let mut hashed = Ok(());
+            list.all(&mut |item| {
+                hashed = item.view().and_then(|item| hash(item, hasher));
+                hashed.is_ok()
+            });
+            hashed?;
         }
         leaf => return Canonical::of(leaf).map(|leaf| leaf.hash(hasher)),
     }

@@ -4,7 +4,8 @@ use std::sync::{Arc, Mutex, MutexGuard, Weak};
 use std::time::Duration;
 
 use futures::{Stream, stream};
-use kube::{Resource, ResourceExt};
+use kube::Resource;
+use kube::core::ObjectMeta;
 use serde::de::DeserializeOwned;
 use tokio::sync::{Notify, mpsc, watch};
 use tokio::task::JoinSet;
@@ -12,6 +13,7 @@ use tokio::time::timeout;
 
 use super::Wake;
 use super::store::{State, Store};
+use super::taken::AnyObject;
 use super::tasks::{Content, Labelled, Shared, Unlabelled};
 use crate::children::child::{Child, Name};
 use crate::children::label::Labelling;
@@ -139,21 +141,20 @@ impl Cache {
     async fn opened(&self) -> Result<(State, MutexGuard<'_, Content>), ApplyError> {
         let Shared { state, content, .. } = &*self.shared;
         if *state.borrow() == State::Opening {
-            let mut changes = state.subscribe();
-            let opened = async {
-                changes
-                    .wait_for(|state| *state != State::Opening)
-                    .await
-                    .is_ok()
-            };
-            if timeout(FILLS_WITHIN, opened).await.is_err() {
-                let cause =
-                    kube::Error::Service("the cache of this kind has not filled yet".into());
-                return Err(self.shared.collection("").failed(cause));
-            }
+            // Boxed, so that a round with open caches pays for none of it.
+            Box::pin(self.wait_until_opened()).await?;
         }
         let content = lock(content);
         Ok((*state.borrow(), content))
+    }
+
+    async fn wait_until_opened(&self) -> Result<(), ApplyError> {
+        let mut changes = self.shared.state.subscribe();
+        let opened = changes.wait_for(|state| *state != State::Opening);
+        timeout(FILLS_WITHIN, opened).await.map(drop).map_err(|_| {
+            let cause = kube::Error::Service("the cache of this kind has not filled yet".into());
+            self.shared.collection("").failed(cause)
+        })
     }
 }
 
@@ -169,48 +170,50 @@ pub(in crate::children) struct Applying<'a> {
 }
 
 impl Applying<'_> {
-    pub fn child(&self) -> Option<Arc<Child>> {
-        self.child.clone()
-    }
-
-    pub fn after_apply<K: Resource + Clone + Send + Sync + 'static>(
+    /// Returns what the store had of the name before the apply.
+    pub fn after_apply<K: Resource + Send + Sync + 'static>(
         mut self,
         call: &Call<'_>,
-        applied: &Result<Applied<K>, ApplyError>,
-    ) {
+        applied: &Result<Applied<Arc<K>>, ApplyError>,
+    ) -> Option<Arc<Child>> {
+        let object = applied.as_ref().ok().map(|applied| &applied.object);
+        self.note(
+            call,
+            object.map(|object| (object.meta(), object.clone() as AnyObject)),
+        );
+        self.child.take()
+    }
+
+    /// `applied` is `None` after a failure.
+    fn note(&mut self, call: &Call<'_>, applied: Option<(&ObjectMeta, AnyObject)>) {
         let shared = &self.cache.shared;
         let mut content = lock(&shared.content);
-        if applied.is_ok() && *shared.state.borrow() == State::NotServed {
+        if applied.is_some() && *shared.state.borrow() == State::NotServed {
             shared.state.send_replace(State::Interrupted);
             shared.list_now.notify_one();
         }
-        let existing = match applied {
-            Ok(Applied { object, .. })
-                if self.parent.controlled_by(object.meta()) == ControlledBy::Parent =>
-            {
-                let version = object
-                    .resource_version()
+        match applied {
+            Some((object, _)) if self.parent.controlled_by(object) == ControlledBy::Parent => {
+                let version = object.resource_version.as_ref();
+                let version = version
                     .and_then(|version| version.parse().ok())
                     .unwrap_or(0);
                 return content
                     .store
                     .await_version(&self.parent.uid, &self.name, version);
             }
-            Ok(Applied { object, .. }) => Some(object),
-            // The failure may end when the object that was found changes or goes.
-            Err(_) if call.progress.before().is_some() => None,
-            Err(_) => return,
-        };
+            // A failure may end when the object that was found changes or goes.
+            None if call.progress.before().is_none() => return,
+            _ => {}
+        }
         // If the store had it for ours, the event that shows otherwise is on its way.
         let Some(serial) = self.serial.take().filter(|_| self.child.is_none()) else {
             return;
         };
-        if let Some(object) =
-            existing.filter(|object| shared.label.on(object.meta()) == Labelling::Absent)
+        if let Some((object, copy)) = applied
+            && shared.label.on(object) == Labelling::Absent
         {
-            content
-                .taken
-                .keep(&self.name, serial, || Arc::new(object.clone()));
+            content.taken.keep(&self.name, serial, copy);
         }
         if !std::mem::replace(&mut content.taken.is_followed, true) {
             let mut tasks = lock(&self.cache.tasks);

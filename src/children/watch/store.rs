@@ -44,28 +44,27 @@ impl Store {
     /// A reference to a parent in another namespace makes no child of it.
     pub fn children_of(&self, parent_uid: &str, namespace: Option<&str>) -> Found {
         let is_near = |name: &&Name| namespace.is_none() || name.0.as_deref() == namespace;
-        let names = self
-            .by_parent
-            .get(parent_uid)
-            .into_iter()
-            .flatten()
-            .filter(is_near);
+        let mut found = Found::default();
+        let names = self.by_parent.get(parent_uid).into_iter().flatten();
+        for name in names.filter(is_near) {
+            let Some(child) = self.get(name) else {
+                continue;
+            };
+            found.children.push(Arc::clone(child));
+            found
+                .behind
+                .extend(child.is_outdated().then(|| name.clone()));
+        }
         let awaited = self
             .awaited
             .get(parent_uid)
             .into_iter()
             .flat_map(HashMap::keys);
-        let mut behind: Vec<_> = awaited
-            .chain(names.clone())
-            .filter(|name| self.is_behind(parent_uid, name))
-            .cloned()
-            .collect();
-        behind.sort();
-        behind.dedup();
-        Found {
-            children: names.filter_map(|name| self.get(name).cloned()).collect(),
-            behind,
-        }
+        let awaited = awaited.filter(|name| self.is_behind(parent_uid, name));
+        found.behind.extend(awaited.cloned());
+        found.behind.sort();
+        found.behind.dedup();
+        found
     }
 
     pub fn is_behind(&self, parent_uid: &str, name: &Name) -> bool {

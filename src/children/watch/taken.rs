@@ -52,13 +52,13 @@ impl Taken {
     }
 
     /// Keeps a copy that was read after [`Self::ask`], unless the object has changed since.
-    pub fn keep(&mut self, name: &Name, serial: u64, copy: impl FnOnce() -> AnyObject) {
+    pub fn keep(&mut self, name: &Name, serial: u64, copy: AnyObject) {
         if let Some(waiting) = self
             .names
             .get_mut(name)
             .filter(|waiting| waiting.serial == serial)
         {
-            waiting.copy.get_or_insert_with(copy);
+            waiting.copy.get_or_insert(copy);
         }
     }
 

@@ -11,7 +11,7 @@ use crate::client::error::ApplyError;
 use crate::client::initially;
 use crate::client::migrate;
 use crate::client::migrate::Plan;
-use crate::client::options::Options;
+use crate::client::options::{Options, Pending};
 use crate::client::recreate;
 use crate::client::recreate::DecisionGuard;
 use crate::client::request::{Body, Call, Reply, Target};
@@ -47,15 +47,7 @@ pub(super) async fn apply<A: ApplyConfiguration>(
             }
         }
     };
-    let mut body = Body::checked(configuration, &call.target)?;
-    // Boxed, so that a call that skips pays for none of it.
-    Box::pin(async {
-        match intent.write(call, &mut body, copy, reason).await {
-            Err(error) => Err(call.truest_error(&body, error).await),
-            applied => applied,
-        }
-    })
-    .await
+    intent.write_unskipped(call, copy, reason).await
 }
 
 /// A configuration, with all that its options ask for.
@@ -103,6 +95,23 @@ impl<'a, A: ApplyConfiguration> Intent<'a, A> {
                     .then_some(Reason::Migration)
             })
             .or_else(|| self.outdated_default(call, live))
+    }
+
+    // Boxed out of line, so that a call that skips pays for none of it.
+    #[inline(never)]
+    fn write_unskipped<'c>(
+        &'c self,
+        call: &'c Call<'c>,
+        copy: Option<&'c A::Object>,
+        reason: Option<Reason>,
+    ) -> Pending<'c, A::Object> {
+        Box::pin(async move {
+            let mut body = Body::checked(self.configuration, &call.target)?;
+            match self.write(call, &mut body, copy, reason).await {
+                Err(error) => Err(call.truest_error(&body, error).await),
+                applied => applied,
+            }
+        })
     }
 
     /// Sends the body of a configuration that was not skipped, and remembers the answer. `copy` is the

@@ -8,9 +8,12 @@
 //! So an object that changes hands at any moment is neither overwritten nor deleted.
 
 mod delete;
+mod given;
 mod stale;
 mod write;
 
 pub(crate) use delete::{DeleteGuard, PruneVerdict, delete};
-pub(crate) use stale::Seen;
+pub(crate) use given::Given;
+#[cfg(any(feature = "bundle", feature = "runtime"))]
+pub(crate) use write::is_settled;
 pub(crate) use write::{WriteGuard, WriteVerdict, controller_of, has_applied_label, write};

@@ -19,16 +19,20 @@ use crate::value::is_empty_container;
 use crate::walk::{graft, remove};
 
 /// A parent as its round was given it.
-pub(crate) struct Seen {
+pub(super) struct Seen {
     json: Vec<u8>,
     through_type: fn(&Value) -> Option<Value>,
 }
 
 impl Seen {
     pub fn of<K: Serialize + DeserializeOwned>(parent: &K) -> Self {
+        let mut json = Vec::with_capacity(1000);
+        // One that cannot be written is current only at its own resourceVersion.
+        if serde_json::to_writer(&mut json, parent).is_err() {
+            json.clear();
+        }
         Self {
-            // One that cannot be written is current only at its own resourceVersion.
-            json: serde_json::to_vec(parent).unwrap_or_default(),
+            json,
             through_type: |json| serde_json::to_value(K::deserialize(json).ok()?).ok(),
         }
     }

@@ -9,7 +9,7 @@ use crate::client::applied::{Applied, Reason};
 use crate::client::apply::Intent;
 use crate::client::error::{ApplyError, FieldConflict};
 use crate::client::migrate::{Migrator, Plan};
-use crate::client::options::Options;
+use crate::client::options::{Options, Pending};
 use crate::client::recreate::DecisionGuard;
 use crate::client::request::{Body, Call, Reply, Target, stored};
 use crate::fields::{EntryExt, PathSet, entries};
@@ -80,25 +80,55 @@ pub(crate) fn has_applied_label(object: &ObjectMeta, manager: &str, key: &str) -
     owned().is_some()
 }
 
-/// Applies a configuration with the guard's marks. A `cached` copy can only show that there is nothing to do.
-pub(crate) async fn write<A: ApplyConfiguration>(
-    call: &Call<'_>,
-    configuration: &A,
-    cached: Option<&A::Object>,
-    options: &Options,
-    guard: &impl WriteGuard,
-) -> Result<Applied<A::Object>, ApplyError> {
+/// Applies a configuration with the guard's marks.
+// Boxed out of line, so that a caller whose object is settled pays for none of it.
+#[inline(never)]
+pub(crate) fn write<'a, A: ApplyConfiguration>(
+    call: &'a Call<'a>,
+    configuration: &'a A,
+    options: &'a Options,
+    guard: &'a impl WriteGuard,
+) -> Pending<'a, A::Object> {
     let write = Guarded {
         configuration,
         options,
         guard,
     };
-    if let Some(cached) = cached
-        && write.is_settled(call, cached)
-    {
-        return Ok(call.skipped(cached.clone()));
-    }
-    Box::pin(write.send(call)).await
+    Box::pin(async move { write.send(call).await })
+}
+
+/// Whether a copy shows that [`write`] would have nothing to do. An error is left for that to find again.
+#[cfg(any(feature = "bundle", feature = "runtime"))]
+pub(crate) fn is_settled<A: ApplyConfiguration>(
+    call: &Call<'_>,
+    configuration: &A,
+    copy: &A::Object,
+    options: &Options,
+    guard: &impl WriteGuard,
+) -> bool {
+    let write = Guarded {
+        configuration,
+        options,
+        guard,
+    };
+    let snapshot = call.snapshot::<A>(copy);
+    let judge = || {
+        let reason = match options.if_absent {
+            true => write.reason_to_send(call, configuration, copy),
+            false => write
+                .marked(call, copy.meta())
+                .and_then(|wanted| write.reason_to_send(call, &wanted, copy)),
+        };
+        reason.unwrap_or(Some(Reason::Unserializable))
+    };
+    let reason = match guard.judge(&call.target, copy.meta()) {
+        Ok(WriteVerdict::Write) => {
+            snapshot.unless_skipped_before("guarded", configuration, options.for_skip(), judge)
+        }
+        Ok(WriteVerdict::Use) => snapshot.doubt(),
+        Ok(WriteVerdict::Adopt) | Err(_) => return false,
+    };
+    reason.is_none()
 }
 
 struct Guarded<'a, A, G> {
@@ -108,31 +138,6 @@ struct Guarded<'a, A, G> {
 }
 
 impl<A: ApplyConfiguration, G: WriteGuard> Guarded<'_, A, G> {
-    /// An error is left for the write to find again.
-    fn is_settled(&self, call: &Call<'_>, copy: &A::Object) -> bool {
-        let snapshot = call.snapshot::<A>(copy);
-        let judge = || {
-            let reason = match self.options.if_absent {
-                true => self.reason_to_send(call, self.configuration, copy),
-                false => self
-                    .marked(call, copy.meta())
-                    .and_then(|wanted| self.reason_to_send(call, &wanted, copy)),
-            };
-            reason.unwrap_or(Some(Reason::Unserializable))
-        };
-        let reason = match self.guard.judge(&call.target, copy.meta()) {
-            Ok(WriteVerdict::Write) => snapshot.unless_skipped_before(
-                "guarded",
-                self.configuration,
-                self.options.for_skip(),
-                judge,
-            ),
-            Ok(WriteVerdict::Use) => snapshot.doubt(),
-            Ok(WriteVerdict::Adopt) | Err(_) => return false,
-        };
-        reason.is_none()
-    }
-
     fn reason_to_send(
         &self,
         call: &Call<'_>,

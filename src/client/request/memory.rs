@@ -2,10 +2,10 @@
 //! writes are known to change nothing. No cache crate fits, since an eviction must leave doubt behind.
 
 use std::collections::BTreeMap;
-use std::hash::{BuildHasher, DefaultHasher, Hash, Hasher, RandomState};
+use std::hash::{BuildHasher, Hash, RandomState};
 use std::sync::{Mutex, MutexGuard};
 
-use super::{Target, WriteLogs, lock};
+use super::{Fingerprint, Target, WriteLogs, lock};
 
 /// How many objects are remembered.
 const CAPACITY: usize = 1 << 18;
@@ -79,25 +79,6 @@ pub(crate) struct Exchange<'a> {
     answer: Option<Version>,
 }
 
-/// Hashes all its bytes at the end, since the keyed hash is slow on many short pieces.
-pub(crate) struct Fingerprint {
-    hasher: DefaultHasher,
-    bytes: Vec<u8>,
-}
-
-impl Hasher for Fingerprint {
-    #[inline]
-    fn write(&mut self, bytes: &[u8]) {
-        self.bytes.extend_from_slice(bytes);
-    }
-
-    fn finish(&self) -> u64 {
-        let mut hasher = self.hasher.clone();
-        hasher.write(&self.bytes);
-        hasher.finish()
-    }
-}
-
 impl Default for Memory {
     fn default() -> Self {
         Self {
@@ -111,10 +92,7 @@ impl Default for Memory {
 
 impl Memory {
     pub fn hasher(&self) -> Fingerprint {
-        Fingerprint {
-            hasher: self.hashing.build_hasher(),
-            bytes: Vec::with_capacity(1024),
-        }
+        Fingerprint::new(self.hashing.build_hasher())
     }
 
     pub fn hash_one(&self, value: impl Hash) -> u64 {

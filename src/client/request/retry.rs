@@ -23,13 +23,11 @@ const PAUSES: ExponentialBuilder = ExponentialBuilder::new()
     .with_jitter();
 
 /// The number of each failure, with the pause after it.
-pub(crate) struct Retries(Mutex<Zip<RangeFrom<u32>, ExponentialBackoff>>);
+type Pauses = Zip<RangeFrom<u32>, ExponentialBackoff>;
 
-impl Default for Retries {
-    fn default() -> Self {
-        Self(Mutex::new((1..).zip(PAUSES.build())))
-    }
-}
+/// Most calls never fail, so the pauses are made at the first failure.
+#[derive(Default)]
+pub(crate) struct Retries(Mutex<Option<Box<Pauses>>>);
 
 impl Retries {
     /// Counts an attempt that needs no pause, and tells whether another is allowed.
@@ -73,6 +71,7 @@ impl Retries {
 
     fn next_pause(&self, attempts: u32) -> Option<Duration> {
         let mut pauses = lock(&self.0);
+let pauses = pauses.get_or_insert_with(|| Box::new((1..).zip(PAUSES.build())));
         let (failures, pause) = pauses.next()?;
         (failures < attempts).then_some(pause)
     }

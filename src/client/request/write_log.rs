@@ -1,7 +1,8 @@
 //! An applier's writes to an object, for a caller that must tell them from everybody else's.
 
-use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
+
+use foldhash::HashMap;
 
 use super::lock;
 
