@@ -1,11 +1,11 @@
 //! Which ConfigMaps and Secrets the pods of a workload may still mount. No I/O.
 
-use std::collections::BTreeSet;
-
+use foldhash::HashSet;
 use kube::core::DynamicObject;
 use serde_json::Value;
 
-use crate::schema::Kind;
+use crate::schema::{Kind, ObjectId};
+use crate::value::items;
 
 const CONFIG_MAP: &str = "ConfigMap";
 const SECRET: &str = "Secret";
@@ -42,8 +42,7 @@ fn pod_spec_pointer(kind: &Kind<'_>) -> Option<&'static str> {
 pub(super) struct Mounts {
     /// Some pods may have a template that can no longer be seen.
     is_any: bool,
-    /// The kind and the name.
-    named: BTreeSet<(String, String)>,
+    named: HashSet<ObjectId>,
 }
 
 impl Mounts {
@@ -63,21 +62,20 @@ impl Mounts {
     }
 
     pub fn has(&self, kind: &Kind<'_>, name: &str) -> bool {
-        self.is_any
-            || self
-                .named
-                .contains(&(kind.kind.to_string(), name.to_owned()))
+        self.is_any || self.named.contains(&kind.id(None, Some(name)))
     }
 
     /// Volumes of all sorts, `env`, `envFrom` and `imagePullSecrets` use the same few field names.
     fn add_named_in(&mut self, value: &Value) {
-        for item in value.as_array().into_iter().flatten() {
+        for item in items(value) {
             self.add_named_in(item);
         }
         for (field, value) in value.as_object().into_iter().flatten() {
             let mut add = |kind: &str, name: &Value| {
-                self.named
-                    .extend(name.as_str().map(|name| (kind.to_owned(), name.to_owned())))
+                self.named.extend(
+                    name.as_str()
+                        .map(|name| ObjectId::new("", kind, None, Some(name))),
+                )
             };
             match field.as_str() {
                 "configMap" | "configMapRef" | "configMapKeyRef" => add(CONFIG_MAP, &value["name"]),
@@ -85,10 +83,8 @@ impl Mounts {
                     add(SECRET, &value["name"])
                 }
                 "secretName" => add(SECRET, value),
-                "imagePullSecrets" => value
-                    .as_array()
-                    .into_iter()
-                    .flatten()
+                "imagePullSecrets" => items(value)
+                    .iter()
                     .for_each(|secret| add(SECRET, &secret["name"])),
                 _ => {}
             }
@@ -104,11 +100,7 @@ fn has_ended(status: &Value) -> bool {
             && condition["status"] == "True"
     };
     matches!(status["phase"].as_str(), Some("Succeeded" | "Failed"))
-        || status["conditions"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .any(is_end)
+        || items(&status["conditions"]).iter().any(is_end)
 }
 
 fn may_have_earlier_pods(kind: &Kind<'_>, workload: &DynamicObject) -> bool {

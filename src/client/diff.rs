@@ -14,7 +14,7 @@ use crate::fields::PathSet;
 use crate::generated::apimachinery::pkg::apis::meta::v1::OBJECT_META;
 use crate::schema::Kind;
 use crate::types::{ApplyConfiguration, Diff};
-use crate::value::AsNode;
+use crate::value::{AsNode, retain};
 use crate::walk::{Layout, remove_sent};
 
 impl<A: ApplyConfiguration> Apply<'_, A> {
@@ -101,7 +101,7 @@ fn without_server_metadata(mut object: Value, kind: &Kind<'_>) -> Value {
         emptied::leave_out_empty_maps(&mut object, kind.schema);
     }
     if let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut) {
-        metadata.retain(|name, _| {
+        retain(metadata, &mut |name, _| {
             !OBJECT_META
                 .field(name)
                 .is_some_and(|field| field.server_written)

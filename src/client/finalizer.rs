@@ -10,7 +10,7 @@ use crate::client::applied::Applied;
 use crate::client::applier::Applier;
 use crate::client::error::ApplyError;
 use crate::client::request::{Body, Call, MERGE_PATCH, Progress, Target, manager};
-use crate::fields::{Element, EntryExt, ItemKey};
+use crate::fields::{Element, EntryExt, ItemKey, entries};
 use crate::schema::Kind;
 use crate::value::Canonical;
 
@@ -123,7 +123,7 @@ async fn add<K: Resource + Clone + DeserializeOwned>(
 /// A finalizer that only the controller's own applies hold would go with the next one that lacks it.
 fn is_safely_held(object: &ObjectMeta, finalizer: &str, manager: &str) -> bool {
     let key = Element::Item(ItemKey::Value(Canonical::Str(finalizer.to_owned().into())));
-    let owners = object.managed_fields.iter().flatten().filter(|entry| {
+    let owners = entries(object).iter().filter(|entry| {
         entry.paths().is_ok_and(|paths| {
             paths
                 .at(&["metadata", "finalizers"])
@@ -171,10 +171,8 @@ async fn patch_away(
         if !has(&copy, finalizer) {
             return Ok(());
         }
-        let others: Vec<_> = copy
-            .finalizers
+        let others: Vec<_> = finalizers(&copy)
             .iter()
-            .flatten()
             .filter(|other| *other != finalizer)
             .collect();
         let patch = json!({"metadata": {"resourceVersion": copy.resource_version, "finalizers": (!others.is_empty()).then_some(others)}});
@@ -186,9 +184,9 @@ async fn patch_away(
 }
 
 fn has(object: &ObjectMeta, finalizer: &str) -> bool {
-    object
-        .finalizers
-        .iter()
-        .flatten()
-        .any(|held| held == finalizer)
+    finalizers(object).iter().any(|held| held == finalizer)
+}
+
+fn finalizers(object: &ObjectMeta) -> &[String] {
+    object.finalizers.as_deref().unwrap_or_default()
 }

@@ -10,7 +10,7 @@ use super::{ItemKey, KeyFields};
 use crate::value::{Canonical, EXACT_IN_F64, Error, View};
 
 /// A step from a value to one of its parts. It displays in the path syntax.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Element<'a> {
     Field(Cow<'a, str>),
     Item(ItemKey<'a>),

@@ -190,13 +190,14 @@ impl PathSet {
     /// These paths, and each path above one of them.
     #[must_use]
     pub fn with_ancestors(&self) -> Self {
-        let children = self
-            .children()
-            .map(|(element, child)| (element.clone(), child.with_ancestors()));
-        Self {
+        let mut all = Self {
             is_member: !self.is_empty(),
-            children: children.collect(),
+            children: BTreeMap::new(),
+        };
+        for (element, child) in self.children() {
+            all.add_child(element.clone(), child.with_ancestors());
         }
+        all
     }
 
     #[cfg(feature = "testing")]

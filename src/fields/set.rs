@@ -2,12 +2,15 @@
 
 use serde_json::{Map, Value};
 
-use super::element::field_key;
+use super::element::{field_key, field_name};
 use super::{Element, MAX_DEPTH};
 use crate::value::Error;
 
 /// The key which says that a node with children is itself a member.
 pub(super) const SELF_MARKER: &str = ".";
+
+/// Up to this many keys, reading each costs less than making one to search with.
+const FEW_KEYS: usize = 8;
 
 /// One node of a `fieldsV1` tree. Its keys are parsed only when a walk gets to them.
 #[derive(Clone, Copy)]
@@ -42,8 +45,14 @@ impl<'a> FieldSet<'a> {
 
     /// The child for a field of this name.
     pub fn field(self, name: &str) -> Result<Option<Self>, Error> {
-        self.keys
-            .get(&field_key(name))
+        let child = match self.keys.len() <= FEW_KEYS {
+            true => {
+                let mut keys = self.keys.iter();
+                keys.find_map(|(key, json)| (field_name(key) == Some(name)).then_some(json))
+            }
+            false => self.keys.get(&field_key(name)),
+        };
+        child
             .map(|json| Self::at_depth(json, self.depth + 1))
             .transpose()
     }

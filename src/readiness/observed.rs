@@ -4,6 +4,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde_json::Value;
 
 use crate::schema::split_api_version;
+use crate::value::items;
 
 /// An object, whose values are named by JSON pointers.
 #[derive(Clone, Copy)]
@@ -84,10 +85,7 @@ impl<'a> Observed<'a> {
     }
 
     pub fn items(self, pointer: &str) -> &'a [Value] {
-        match self.json.pointer(pointer) {
-            Some(Value::Array(items)) => items,
-            _ => &[],
-        }
+        self.json.pointer(pointer).map(items).unwrap_or_default()
     }
 
     /// A count in the status, where the server leaves out zeros.

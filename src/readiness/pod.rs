@@ -36,9 +36,8 @@ pub(super) fn judge(pod: Observed<'_>) -> Verdict {
 
 /// The init containers come first, since the others wait for them.
 fn containers(pod: Observed<'_>) -> impl Iterator<Item = &Value> {
-    ["/status/initContainerStatuses", "/status/containerStatuses"]
-        .into_iter()
-        .flat_map(move |list| pod.items(list))
+    let init = pod.items("/status/initContainerStatuses").iter();
+    init.chain(pod.items("/status/containerStatuses"))
 }
 
 /// The cause from the first container in trouble, or else from the first of `conditions` that is false.

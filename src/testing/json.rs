@@ -3,6 +3,8 @@
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+pub(super) use crate::value::items;
+
 /// The names of the fields that lead to a value.
 pub(super) type FieldPath = &'static [&'static str];
 
@@ -52,10 +54,6 @@ pub(super) fn split_path(path: &str) -> Vec<String> {
 /// `""` for anything but a string, as Go has it for an absent one.
 pub(super) fn text(json: &Value) -> &str {
     json.as_str().unwrap_or_default()
-}
-
-pub(super) fn items(json: &Value) -> &[Value] {
-    json.as_array().map_or(&[], Vec::as_slice)
 }
 
 pub(super) fn texts(json: &Value) -> Vec<String> {

@@ -3,14 +3,18 @@
 use std::any::{Any, TypeId};
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
+use std::fmt::{self, Formatter};
 use std::hash::{BuildHasher, Hash};
+use std::marker::PhantomData;
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, MapAccess, Visitor};
+use serde::{Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value};
 
 use super::build::build_onto;
-use super::{ApplyStruct, AsNode, Build, Error, List, Node, Object, Offer, Source, Struct, View};
+use super::{
+    ApplyStruct, AsNode, Build, Error, List, Node, Object, Offer, Source, Struct, View, object_of,
+};
 use crate::schema::Table;
 
 type Items<'a> = Box<dyn ExactSizeIterator<Item = Node<'a>> + 'a>;
@@ -144,13 +148,28 @@ fn parse_key<K: MapKey>(name: &str) -> Result<K, Error> {
         Some(text) => *text = Some(name.to_owned()),
         // serde_json reads numbers and enums from strings only in the place of a key.
         None => {
-            let entry = Map::from_iter([(name.to_owned(), Value::Null)]);
-            let parsed: BTreeMap<K, ()> =
-                serde_json::from_value(entry.into()).map_err(Error::message)?;
-            key = parsed.into_keys().next();
+            let entry = object_of([(name.to_owned(), Value::Null)]);
+            key = entry
+                .deserialize_map(FirstKey(PhantomData))
+                .map_err(Error::message)?;
         }
     }
     key.ok_or_else(Error::unknown_field)
+}
+
+/// A `BTreeMap<K, ()>` would do too, and compile all of a B-tree for each type of key.
+struct FirstKey<K>(PhantomData<K>);
+
+impl<'de, K: MapKey> Visitor<'de> for FirstKey<K> {
+    type Value = Option<K>;
+
+    fn expecting(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str("a map")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Option<K>, A::Error> {
+        Ok(map.next_entry()?.map(|(key, ())| key))
+    }
 }
 
 fn text_of<K: MapKey>(key: &K) -> Option<&str> {
@@ -162,7 +181,7 @@ fn read_entry<'a, K: MapKey, V: AsNode>((key, value): (&'a K, &'a V)) -> (Cow<'a
     if let Some(name) = text_of(key) {
         return (name.into(), read_item(value));
     }
-    let entry = serde_json::to_value(BTreeMap::from([(key, ())]));
+    let entry = serde_json::value::Serializer.collect_map([(key, ())]);
     match entry
         .as_ref()
         .ok()

@@ -8,9 +8,10 @@ use std::collections::{BTreeMap, hash_map, hash_set};
 
 use serde::ser::{self, Error as _};
 use serde::{Serialize, Serializer};
-use serde_json::{Error, Map, Number, Result, Value};
+use serde_json::{Error, Number, Result, Value};
 
 use super::collections::NOT_FINITE;
+use super::object_of;
 
 /// A value's JSON, or `None` for `None`.
 pub type Encoded = Result<Option<Value>>;
@@ -92,7 +93,7 @@ fn is_in_hash_order<I>() -> bool {
 
 fn in_variant(variant: Option<&str>, content: Value) -> Encoded {
     Ok(Some(match variant {
-        Some(name) => Map::from_iter([(name.to_owned(), content)]).into(),
+        Some(name) => object_of([(name.to_owned(), content)]),
         None => content,
     }))
 }
@@ -288,7 +289,7 @@ impl Entries {
     fn finish(self) -> Encoded {
         match self.entries.values().next() {
             Some(Value::String(text)) if self.is_json_text => serde_json::from_str(text).map(Some),
-            _ => in_variant(self.variant, Map::from_iter(self.entries).into()),
+            _ => in_variant(self.variant, object_of(self.entries)),
         }
     }
 }

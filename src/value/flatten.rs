@@ -2,7 +2,6 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 
 use serde_json::{Map, Value};
 
@@ -25,7 +24,7 @@ pub struct Offer<'a> {
 /// What each flattened whole value of a struct made of the struct's entries, by the address of its
 /// field: its JSON, or why it has none. Working that out for each entry would take quadratic time.
 #[derive(Default)]
-pub(super) struct Wholes(RefCell<BTreeMap<usize, serde_json::Result<Value>>>);
+pub(super) struct Wholes(RefCell<Vec<(usize, serde_json::Result<Value>)>>);
 
 impl<'a> Offer<'a> {
     pub(super) fn new(
@@ -229,13 +228,17 @@ pub fn offer_whole<T>(
     let names_of = |value: &T| encode(value, Encoder::ALL_FIELDS).map(Option::unwrap_or_default);
     let mut wholes = offer.wholes.0.borrow_mut();
     let mut decoded = None;
-    let names = match (wholes.entry(std::ptr::from_ref(field).addr()), &*field) {
-        (Entry::Occupied(known), _) => known.into_mut(),
-        (Entry::Vacant(unknown), Some(value)) => unknown.insert(names_of(value)),
-        (Entry::Vacant(unknown), None) => unknown
-            .insert(decode(&offer.siblings()?).and_then(|value| names_of(decoded.insert(value)))),
-    };
-    let holds_entry = match names {
+    let address = std::ptr::from_ref(field).addr();
+    let known = wholes.iter().position(|(other, _)| *other == address);
+    let index = known.unwrap_or(wholes.len());
+    if known.is_none() {
+        let names = match &*field {
+            Some(value) => names_of(value),
+            None => decode(&offer.siblings()?).and_then(|value| names_of(decoded.insert(value))),
+        };
+        wholes.push((address, names));
+    }
+    let holds_entry = match &wholes[index].1 {
         Ok(json) => json.get(offer.name.text).is_some() || *json == offer.name.text,
         Err(error) => {
             offer.refusal.set(Some(Error::message(error)));

@@ -77,6 +77,7 @@ impl<'a> Source<'a> {
         }
     }
 
+    #[inline]
     pub(super) fn is_exact_null(&self) -> bool {
         matches!((self.selection, self.view), (Selection::Exact, View::Null))
     }

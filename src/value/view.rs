@@ -232,6 +232,7 @@ impl<'a> View<'a> {
         matches!(self, Self::Struct(_) | Self::Object(_))
     }
 
+    #[inline]
     pub(crate) fn is_scalar(self) -> bool {
         !matches!(
             self,
@@ -239,6 +240,7 @@ impl<'a> View<'a> {
         )
     }
 
+    #[inline]
     pub(crate) fn is_unset(self) -> bool {
         matches!(self, Self::Absent | Self::Null)
     }

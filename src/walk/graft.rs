@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::{ItemPaths, Shape};
 use crate::fields::{Element, PathSet};
 use crate::schema::Schema;
+use crate::value::object_of;
 
 /// Copies the paths of `set` from `live` into a body, with the parents and the keys that they need.
 pub(crate) fn graft(body: &mut Value, live: &Value, set: &PathSet, schema: Schema) {
@@ -44,9 +45,7 @@ fn graft_items(body: &mut Vec<Value>, live: &[Value], set: &PathSet, schema: Sch
         };
         let position = positions.get(element).copied().unwrap_or_else(|| {
             let key = |&name: &&str| Some((name.to_owned(), item.get(name)?.clone()));
-            body.push(Value::Object(
-                paths.key_names().iter().filter_map(key).collect(),
-            ));
+            body.push(object_of(paths.key_names().iter().filter_map(key)));
             body.len() - 1
         });
         graft(&mut body[position], item, below, schema.item());

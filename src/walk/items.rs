@@ -1,14 +1,13 @@
 //! The one matcher of list items: what an item's key is, and which recorded key is its own.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashMapExt};
 use serde_json::Value;
 
 use super::Shape;
 use crate::fields::{Element, ItemKey, KeyFields, PathSet};
-use crate::value::{Canonical, Error, View};
+use crate::value::{Canonical, Error, List, View};
 
 /// How the items of one list are identified.
 pub(crate) struct Keying<'a> {
@@ -230,11 +229,13 @@ impl<'a> ItemPaths<'a> {
     }
 
     /// The position of each item of a configuration that the set has, by its step.
-    pub fn positions_in(&self, sent: &[Value]) -> BTreeMap<&'a Element<'static>, usize> {
-        let step_to = |item| Some(self.of_sent(View::of_json(item))?.0);
-        let items = sent.iter().enumerate();
-        items
-            .filter_map(|(position, item)| Some((step_to(item)?, position)))
-            .collect()
+    pub fn positions_in(&self, sent: &dyn List) -> HashMap<&'a Element<'static>, usize> {
+        let mut positions = HashMap::new();
+        for (position, item) in sent.items().enumerate() {
+            if let Some((step, _)) = item.view().ok().and_then(|item| self.of_sent(item)) {
+                positions.insert(step, position);
+            }
+        }
+        positions
     }
 }

@@ -1,7 +1,6 @@
 //! The schema that `managedFields` show.
 
-use std::collections::BTreeMap;
-
+use foldhash::HashMap;
 use kube::core::ObjectMeta;
 
 use super::Shape;
@@ -12,7 +11,7 @@ use crate::value::{Canonical, Name};
 /// How entries divide an object. The JSON of a derived or an unknown kind has no other schema.
 #[derive(Default)]
 pub(crate) struct Layout {
-    fields: BTreeMap<String, Layout>,
+    fields: HashMap<String, Layout>,
     /// The key fields of a divided list, and the layout of all its items together.
     items: Option<(Vec<String>, Box<Layout>)>,
 }

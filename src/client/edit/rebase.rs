@@ -3,7 +3,7 @@
 //! A Rust type loses things on the way: nulls, unknown fields, the spelling of a number. Whatever
 //! the edit did not touch is therefore taken from the JSON.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 
 use foldhash::{HashMap, HashMapExt};
 use serde_json::{Map, Value};
@@ -47,15 +47,13 @@ pub(super) fn leave_out_unowned(
         }
         (Ok(View::List(typed)), Value::Array(stored)) if matches!(schema, Schema::Keyed(..)) => {
             let paths = ItemPaths::of(schema, owned);
-            let typed: BTreeMap<_, _> = typed
-                .items()
-                .filter_map(|item| Some((paths.of_sent(item.view().ok()?)?.0, item)))
-                .collect();
+            let positions = paths.positions_in(typed);
+            let typed = Vec::from_iter(typed.items());
             for stored in stored {
                 if let Some((element, owned)) = paths.of_sent(View::of_json(stored))
-                    && let Some(typed) = typed.get(element)
+                    && let Some(&position) = positions.get(element)
                 {
-                    leave_out_unowned(typed, stored, owned, schema.item());
+                    leave_out_unowned(&typed[position], stored, owned, schema.item());
                 }
             }
         }
@@ -133,13 +131,13 @@ fn rebase_items(
         .collect();
     let mut in_stored = Pairs::new(before, &stored_nodes);
     match &keyed {
-        Some(keying) => in_stored.by(|item| keying.identity_of(item).map(ItemKey::into_owned))?,
+        Some(keying) => in_stored.by(&|item| keying.identity_of(item).map(ItemKey::into_owned))?,
         None => in_stored.by_position(agree),
     }
     let mut in_before = Pairs::new(after, before);
-    in_before.by(|item| Ok(ItemKey::Value(Canonical::of(item)?.into_owned())))?;
+    in_before.by(&|item| Ok(ItemKey::Value(Canonical::of(item)?.into_owned())))?;
     match &keyed {
-        Some(keying) => in_before.by(|item| keying.identity_of(item).map(ItemKey::into_owned))?,
+        Some(keying) => in_before.by(&|item| keying.identity_of(item).map(ItemKey::into_owned))?,
         None => in_before.by_position(is_edit_of),
     }
 
@@ -185,7 +183,7 @@ impl<'a> Pairs<'a> {
 
     fn by(
         &mut self,
-        key_of: impl Fn(View<'_>) -> Result<ItemKey<'static>, Error>,
+        key_of: &dyn Fn(View<'_>) -> Result<ItemKey<'static>, Error>,
     ) -> Result<(), Error> {
         let (items, others) = self.unpaired();
         let mut by_key = HashMap::<_, VecDeque<_>>::with_capacity(others.len());

@@ -12,7 +12,7 @@ use serde_json::Value;
 use crate::client::request::{Body, Target};
 use crate::fields::{Path, PathSet};
 use crate::schema::Schema;
-use crate::value::{View, holds_empty_container, is_empty_container};
+use crate::value::{View, holds_empty_container, is_empty_container, retain};
 use crate::walk::{ItemPaths, Shape};
 
 /// The body of an edit: without each container that it emptied, which the apply then removes.
@@ -41,7 +41,7 @@ fn leave_out_below(
     keeps: &dyn Fn(&Path<'_>) -> bool,
 ) {
     match (after, before) {
-        (Value::Object(after), Value::Object(before)) => after.retain(|name, after| {
+        (Value::Object(after), Value::Object(before)) => retain(after, &mut |name, after| {
             let path = path.field(name);
             let owned = owned.at(&[name]);
             match before.get(name) {
@@ -80,8 +80,8 @@ pub(crate) fn leave_out_empty_maps(json: &mut Value, schema: Schema) {
         (Value::Array(items), _) => items
             .iter_mut()
             .for_each(|item| leave_out_empty_maps(item, schema.item())),
-        (Value::Object(fields), Schema::Struct(_)) => fields.retain(|name, value| {
-            let schema = schema.field(name.as_str().into());
+        (Value::Object(fields), Schema::Struct(_)) => retain(fields, &mut |name, value| {
+            let schema = schema.field(name.into());
             leave_out_empty_maps(value, schema);
             !(matches!(schema, Schema::Map(_)) && is_empty_container(value))
         }),
@@ -102,19 +102,11 @@ pub(crate) fn put_back_empty(
         "status" => target.is_status() || !owned.at(&[name]).is_empty(),
         _ => !target.is_status(),
     };
-    let fields = body
-        .0
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(name, _)| is_written(name));
-    put_back_below(
-        &fields
-            .map(|(name, value)| (name.clone(), value.clone()))
-            .collect(),
-        stored,
-        owned,
-    )
+    let mut sent = body.0.clone();
+    if let Value::Object(fields) = &mut sent {
+        retain(fields, &mut |name, _| is_written(name));
+    }
+    put_back_below(&sent, stored, owned)
 }
 
 fn put_back_below(sent: &Value, stored: &mut Value, owned: &PathSet) -> bool {

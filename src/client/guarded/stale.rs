@@ -15,7 +15,7 @@ use serde_json::Value;
 use crate::client::request::Written;
 use crate::fields::{EntryExt, PathSet, entries};
 use crate::schema::Schema;
-use crate::value::is_empty_container;
+use crate::value::{is_empty_container, retain};
 use crate::walk::{graft, remove};
 
 /// A parent as its round was given it.
@@ -127,7 +127,7 @@ fn drop_emptied(value: &mut Value, touched: &PathSet) {
     let Value::Object(fields) = value else {
         return;
     };
-    fields.retain(|name, field| {
+    retain(fields, &mut |name, field| {
         let below = touched.at(&[name]);
         drop_emptied(field, below);
         !(below.has_children() && (field.is_null() || is_empty_container(field)))
@@ -136,7 +136,7 @@ fn drop_emptied(value: &mut Value, touched: &PathSet) {
 
 fn forget(object: &mut Value, names: &[&str]) {
     if let Value::Object(fields) = object {
-        fields.retain(|name, _| !names.contains(&name.as_str()));
+        retain(fields, &mut |name, _| !names.contains(&name));
     }
 }
 

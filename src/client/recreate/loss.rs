@@ -10,7 +10,7 @@ use crate::client::error::RecreateRefusal;
 use crate::client::request::{Body, Target, manager};
 use crate::fields::{Element, EntryExt, ItemKey, ManagedFieldsError, Owner, Path, PathSet};
 use crate::schema::Schema;
-use crate::value::{AsNode, Canonical};
+use crate::value::{AsNode, Canonical, items};
 use crate::walk::{locate, present_in};
 
 /// An updater owns these containers themselves too, and no empty one is stored.
@@ -107,8 +107,8 @@ fn exempt(target: &Target<'_>, object: &Value, entries: &[ManagedFieldsEntry]) -
     for key in keys(&object["metadata"]["annotations"]).filter(|key| is_under_kubernetes_io(key)) {
         paths.insert(&metadata.field("annotations").field(key));
     }
-    let finalizers = object["metadata"]["finalizers"].as_array();
-    for finalizer in finalizers.into_iter().flatten().filter_map(Value::as_str) {
+    let finalizers = items(&object["metadata"]["finalizers"]);
+    for finalizer in finalizers.iter().filter_map(Value::as_str) {
         let holder = manager::of_finalizer(target.manager, finalizer);
         if entries.iter().any(|entry| entry.is_apply_by(&holder, "")) {
             let item = Element::Item(ItemKey::Value(Canonical::Str(finalizer.into())));

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::client::error::{ApplyError, RecreateRefusal};
 use crate::client::request::{Body, Target};
+use crate::value::items;
 
 /// The body for the dry run that shows whether the new object can be created.
 pub(crate) fn probe(
@@ -53,21 +54,15 @@ pub(crate) fn tried_another_range(target: &Target<'_>, error: &ApplyError) -> bo
 }
 
 fn cluster_ips(spec: &Value) -> impl Iterator<Item = &str> {
-    let all = spec["clusterIPs"]
-        .as_array()
-        .into_iter()
-        .flatten()
+    let all = items(&spec["clusterIPs"])
+        .iter()
         .chain([&spec["clusterIP"]]);
     all.filter_map(Value::as_str)
         .filter(|address| !matches!(*address, "" | "None"))
 }
 
 fn node_ports(spec: &Value) -> impl Iterator<Item = i64> {
-    let ports = spec["ports"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .map(|port| &port["nodePort"]);
+    let ports = items(&spec["ports"]).iter().map(|port| &port["nodePort"]);
     ports
         .chain([&spec["healthCheckNodePort"]])
         .filter_map(Value::as_i64)

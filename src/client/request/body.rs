@@ -10,7 +10,7 @@ use super::Target;
 use crate::client::error::ApplyError;
 use crate::generated::apimachinery::pkg::apis::meta::v1::OBJECT_META;
 use crate::schema::{Kind, SERVICE_ACCOUNT, Schema};
-use crate::value::{AsNode, is_empty_container, to_json};
+use crate::value::{AsNode, is_empty_container, retain, to_json};
 use crate::walk::Shape;
 
 /// No stored object has this resourceVersion, and the server ignores it when it creates one.
@@ -173,10 +173,14 @@ impl Body {
 /// describes the object itself.
 fn keep_only_status(fields: &mut Map<String, Value>, kind: &Kind<'_>) {
     let count = fields.len();
-    fields.retain(|name, _| matches!(name.as_str(), "apiVersion" | "kind" | "metadata" | "status"));
+    retain(fields, &mut |name, _| {
+        matches!(name, "apiVersion" | "kind" | "metadata" | "status")
+    });
     let keeps_metadata = kind.is_built_in() && fields.len() == count;
     if let Some(Value::Object(metadata)) = fields.get_mut("metadata") {
-        metadata.retain(|name, _| keeps_metadata || name == "resourceVersion");
+        retain(metadata, &mut |name, _| {
+            keeps_metadata || name == "resourceVersion"
+        });
     }
 }
 
@@ -192,11 +196,11 @@ fn fold_string_data(secret: &mut Map<String, Value>) {
         }
     };
     let [mut data, mut strings] = [take("data"), take("stringData")];
-    strings.retain(|key, value| {
+    retain(&mut strings, &mut |key, value| {
         let Some(text) = value.as_str().or(value.is_null().then_some("")) else {
             return true;
         };
-        data.insert(key.clone(), json!(ByteString(text.into())));
+        data.insert(key.to_owned(), json!(ByteString(text.into())));
         false
     });
     // An empty map would be owned, and make the next manager's first key a conflict.
@@ -219,8 +223,8 @@ fn leave_out_empty_metadata(object: &mut Value, kind: &Kind<'_>) {
 
 fn tidy_metadata(metadata: &mut Value) {
     if let Value::Object(metadata) = metadata {
-        metadata.retain(|name, value| {
-            !(NEVER_STORED_EMPTY.contains(&name.as_str()) && is_empty_container(value))
+        retain(metadata, &mut |name, value| {
+            !(NEVER_STORED_EMPTY.contains(&name) && is_empty_container(value))
         });
     }
 }

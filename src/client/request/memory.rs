@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use std::hash::{BuildHasher, Hash, RandomState};
 use std::sync::{Mutex, MutexGuard};
 
+use foldhash::HashMap;
+
 use super::{Fingerprint, Target, WriteLogs, lock};
 
 /// How many objects are remembered.
@@ -26,7 +28,7 @@ struct State {
     records: BTreeMap<u64, Record>,
     /// For each group, the newest version among its forgotten objects. A copy of an unknown object
     /// that is older than this may be older than a write of ours.
-    forgotten: BTreeMap<Group, u64>,
+    forgotten: HashMap<Group, u64>,
     evictions: u64,
 }
 

@@ -71,7 +71,7 @@ impl Retries {
 
     fn next_pause(&self, attempts: u32) -> Option<Duration> {
         let mut pauses = lock(&self.0);
-let pauses = pauses.get_or_insert_with(|| Box::new((1..).zip(PAUSES.build())));
+        let pauses = pauses.get_or_insert_with(|| Box::new((1..).zip(PAUSES.build())));
         let (failures, pause) = pauses.next()?;
         (failures < attempts).then_some(pause)
     }

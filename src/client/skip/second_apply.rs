@@ -1,8 +1,7 @@
 //! Whether the same body could change an object once more. An apply deletes a built-in struct that it
 //! empties, and the next one puts `{}` back. A list item that is `{}` comes and goes by turns.
 
-use std::collections::BTreeMap;
-
+use foldhash::HashMap;
 use serde_json::{Map, Value};
 
 use crate::client::request::Body;
@@ -42,7 +41,7 @@ fn has_empty_item(json: &Value) -> bool {
 struct Tally<'a> {
     /// How many more values the body has here than the manager owns.
     lost: isize,
-    fields: BTreeMap<&'a str, Self>,
+    fields: HashMap<&'a str, Self>,
 }
 
 impl<'a> Tally<'a> {

@@ -23,22 +23,31 @@ pub(super) struct Gap {
     pub new: Range<usize>,
 }
 
-/// Where the sequences differ, in order. All that lies between the gaps is equal.
-pub(super) fn gaps<T: Hash + Eq>(old: &[T], new: &[T]) -> Vec<Gap> {
+/// Both sequences, with one number for all the items that are equal. The numbers count up from 0.
+pub(super) fn numbered<T: Hash + Eq>(old: &[T], new: &[T]) -> [Vec<usize>; 2] {
     let mut numbers = HashMap::new();
-    let [old, new] = [old, new].map(|items| {
-        let numbered = items.iter().map(|item| {
-            let next = numbers.len();
-            *numbers.entry(item).or_insert(next)
-        });
-        numbered.collect::<Vec<_>>()
-    });
+    let mut all = Vec::with_capacity(old.len() + new.len());
+    for item in old.iter().chain(new) {
+        let next = numbers.len();
+        all.push(*numbers.entry(item).or_insert(next));
+    }
+    let new = all.split_off(old.len());
+    [all, new]
+}
+
+/// One more than the highest number.
+pub(super) fn bound(old: &[usize], new: &[usize]) -> usize {
+    old.iter().chain(new).max().map_or(0, |highest| highest + 1)
+}
+
+/// Where two [`numbered`] sequences differ, in order. All that lies between the gaps is equal.
+pub(super) fn gaps(old: &[usize], new: &[usize]) -> Vec<Gap> {
     let end = (old.len(), new.len());
     let mut common = Vec::new();
-    if search(&old, &new, (0, 0), &mut common) != end {
+    if search(old, new, (0, 0), &mut common) != end {
         common.clear();
         let mut at = (0, 0);
-        for anchor in anchors(&old, &new, numbers.len()).into_iter().chain([end]) {
+        for anchor in anchors(old, new).into_iter().chain([end]) {
             let (old, new) = (&old[..anchor.0], &new[..anchor.1]);
             let backwards = old[at.0..].iter().rev().zip(new[at.1..].iter().rev());
             let tail = backwards.take_while(|(old, new)| old == new).count();
@@ -126,7 +135,8 @@ fn search(old: &[usize], new: &[usize], start: Pair, common: &mut Vec<Pair>) -> 
 }
 
 /// The longest chain, in the order of both sides, of items that each side has once.
-fn anchors(old: &[usize], new: &[usize], distinct: usize) -> Vec<Pair> {
+fn anchors(old: &[usize], new: &[usize]) -> Vec<Pair> {
+    let distinct = bound(old, new);
     let [in_old, in_new] = [old, new].map(|items| {
         let mut seen = vec![(0_usize, 0); distinct];
         for (position, &item) in items.iter().enumerate() {

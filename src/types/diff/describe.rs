@@ -2,7 +2,7 @@
 //!
 //! The values come in whole, so that a change of a Secret's value is seen, and are hidden as they are printed.
 
-use foldhash::{HashMap, HashMapExt, HashSet};
+use foldhash::HashSet;
 use serde_json::{Map, Value};
 
 use super::align::{self, Pair};
@@ -47,20 +47,23 @@ pub(super) fn values(
 
 /// Adds the line for a keyed list whose items have a new order. Their own changes are told apart from it.
 pub(super) fn order(path: &str, old: &[String], new: &[String], out: &mut Vec<String>) {
-    let shared = |keys: &[String], others: &[String]| {
-        let mut unseen: HashSet<_> = others.iter().collect();
-        let positions = (0..keys.len()).filter(|&at| unseen.remove(&keys[at]));
+    let [old_keys, new_keys] = align::numbered(old, new);
+    let shared = |keys: &[usize], others: &[usize]| {
+        let mut is_unseen = vec![false; align::bound(keys, others)];
+        others.iter().for_each(|&key| is_unseen[key] = true);
+        let positions = (0..keys.len()).filter(|&at| std::mem::take(&mut is_unseen[keys[at]]));
         positions
-            .map(|at| (at, keys[at].clone()))
+            .map(|at| (at, keys[at]))
             .unzip::<_, _, Vec<_>, Vec<_>>()
     };
-    let ((from, old_keys), (to, new_keys)) = (shared(old, new), shared(new, old));
+    let ((from, old_keys), (to, new_keys)) =
+        (shared(&old_keys, &new_keys), shared(&new_keys, &old_keys));
     let moved = moved(&old_keys, &new_keys, &align::gaps(&old_keys, &new_keys));
     let moved: Vec<_> = moved
         .into_iter()
         .map(|(old, new)| (from[old], to[new]))
         .collect();
-    moves(path, &moved, |to| new[to].clone(), out);
+    moves(path, &moved, &|to| new[to].clone(), out);
 }
 
 fn is_same(old: &Value, new: &Value) -> bool {
@@ -130,6 +133,7 @@ fn lists(path: &str, old: &[Value], new: &[Value], secrecy: Secrecy, out: &mut V
         keys.map(|key| Canonical::of(View::of_json(key)).ok())
             .collect::<Vec<_>>()
     });
+    let [old_keys, new_keys] = align::numbered(&old_keys, &new_keys);
     let step = |items: &[Value], at: usize| match are_named {
         true => format!("[name={}]", items[at]["name"]),
         false => format!("[{at}]"),
@@ -143,7 +147,7 @@ fn lists(path: &str, old: &[Value], new: &[Value], secrecy: Secrecy, out: &mut V
             "an item".to_owned()
         }
     };
-    moves(path, &moved, label, out);
+    moves(path, &moved, &label, out);
 
     let both = |(from, to): Pair| (Some(from), Some(to));
     let (moved_from, moved_to): (HashSet<_>, HashSet<_>) = moved.iter().copied().unzip();
@@ -178,18 +182,23 @@ fn has_names(items: &[Value]) -> bool {
 }
 
 /// The items that leave one gap and enter another.
-fn moved<T: std::hash::Hash + Eq>(old: &[T], new: &[T], gaps: &[align::Gap]) -> Vec<Pair> {
-    let mut removed: HashMap<&T, Vec<usize>> = HashMap::new();
-    for from in gaps.iter().flat_map(|gap| gap.old.clone()).rev() {
-        removed.entry(&old[from]).or_default().push(from);
+fn moved(old: &[usize], new: &[usize], gaps: &[align::Gap]) -> Vec<Pair> {
+    let mut removed = vec![Vec::new(); align::bound(old, new)];
+    for gap in gaps.iter().rev() {
+        for from in gap.old.clone().rev() {
+            removed[old[from]].push(from);
+        }
     }
-    let added = gaps.iter().flat_map(|gap| gap.new.clone());
-    added
-        .filter_map(|to| Some((removed.get_mut(&new[to])?.pop()?, to)))
-        .collect()
+    let mut moved = Vec::new();
+    for gap in gaps {
+        for to in gap.new.clone() {
+            moved.extend(removed[new[to]].pop().map(|from| (from, to)));
+        }
+    }
+    moved
 }
 
-fn moves(path: &str, moved: &[Pair], label: impl Fn(usize) -> String, out: &mut Vec<String>) {
+fn moves(path: &str, moved: &[Pair], label: &dyn Fn(usize) -> String, out: &mut Vec<String>) {
     let told = moved.iter().take(MAX_MOVES);
     let mut told: Vec<_> = told
         .map(|&(from, to)| format!("{} from {from} to {to}", label(to)))

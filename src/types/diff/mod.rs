@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use super::ApplyConfiguration;
 
-use crate::value::{Build, Canonical, Error, Name, Node, Secrecy, Source, View};
+use crate::value::{Build, Canonical, Error, Name, Node, Secrecy, Source, View, items};
 use crate::walk::{self, Difference, Keying, Shape};
 
 /// The changes from one configuration or object to another. It holds no value or annotation of a Secret.
@@ -137,7 +137,7 @@ fn json(node: &Node<'_>) -> Option<Value> {
 
 /// The step to each item of a list, in the path syntax.
 fn keys(list: Option<&Value>, keying: &Keying<'_>) -> Vec<String> {
-    let items = list.and_then(Value::as_array).into_iter().flatten();
+    let items = list.map(items).unwrap_or_default().iter();
     let key = |item| Some(keying.key_of(View::of_json(item)).ok()?.to_string());
     items.map(|item| key(item).unwrap_or_default()).collect()
 }

@@ -33,7 +33,8 @@ fn describe_lines(old: &str, new: &str, out: &mut Vec<String>) {
     let [old, new] = [old, new].map(|text| text.split('\n').collect::<Vec<_>>());
     let line =
         |sign, index: usize, text: &str| format!("  {sign} {}: {}", index + 1, escaped(text));
-    for gap in align::gaps(&old, &new) {
+    let [old_lines, new_lines] = align::numbered(&old, &new);
+    for gap in align::gaps(&old_lines, &new_lines) {
         let [removed, added] = [gap.old, gap.new].map(Vec::from_iter);
         let mut additions = Vec::new();
         for pair in align::pair(&removed, &added, &|from, to| likeness(old[from], new[to])) {
@@ -80,6 +81,7 @@ fn changed_bytes(old: &str, new: &str) -> Vec<Gap> {
         starts
     });
     let mut changes: Vec<Gap> = Vec::new();
+    let [old_words, new_words] = align::numbered(&old_words, &new_words);
     for gap in align::gaps(&old_words, &new_words) {
         let before = old_starts[gap.old.start]..old_starts[gap.old.end];
         let after = new_starts[gap.new.start]..new_starts[gap.new.end];

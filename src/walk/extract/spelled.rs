@@ -21,15 +21,17 @@ pub(super) fn match_all<'a>(
     let mut matches = Vec::with_capacity(recorded.keys.len());
     let mut spelling = String::with_capacity(64);
     let mut next = 0;
-    for node in list.items() {
+    let mut add = |node: Node<'a>| {
         spell_item_key(node.view().ok()?, names, &mut spelling)?;
         if let Some(index) = recorded.position_from(next, &spelling) {
             let (key, unmatched) = &mut recorded.keys[index];
             matches.push((node, *key, unmatched.take()?));
             next = index + 1;
         }
-    }
-    (matches.len() == recorded.keys.len()).then_some(matches)
+        Some(())
+    };
+    let is_spelled = list.all(&mut |node| add(node).is_some());
+    (is_spelled && matches.len() == recorded.keys.len()).then_some(matches)
 }
 
 /// The keys of one list in `fieldsV1`.
