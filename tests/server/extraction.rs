@@ -2,14 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use k8s_openapi::api::core::v1::ConfigMap;
+use http::{Request, Response};
+use k8s_openapi::api::core::v1::{ConfigMap, PodTemplate};
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
-use kube::CustomResource;
+use kube::client::Body;
 use kube::core::{ApiResource, DynamicObject};
+use kube::{Api, Client, CustomResource};
 use kube_apply::api::apps::v1::DeploymentApply;
-use kube_apply::api::core::v1::ConfigMapApply;
+use kube_apply::api::core::v1::{ConfigMapApply, PodTemplateApply};
 use kube_apply::prelude::*;
-use kube_apply::{ApplyError, DynamicApply, ExtractErrorKind, Outcome};
+use kube_apply::{Applier, ApplyError, DynamicApply, ExtractErrorKind, Outcome};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -199,6 +201,58 @@ async fn what_a_type_cannot_hold_is_sent_as_the_server_has_it() {
     let mut expected = spec;
     expected["tiers"]["cold"] = "tape".into();
     assert_eq!(setup.get_dynamic(&archives).await.data["spec"], expected);
+}
+
+/// A client of a later release, whose tolerations have a field `later` where ours have `tolerationSeconds`.
+fn of_a_later_release(client: Client) -> Client {
+    async fn renamed(body: Body, from: &str, to: &str) -> kube::Result<Body> {
+        let text = String::from_utf8(body.collect_bytes().await?.into()).unwrap();
+        Ok(text.replace(from, to).into_bytes().into())
+    }
+    let namespace = client.default_namespace().to_owned();
+    let service = tower::service_fn(move |request: Request<Body>| {
+        let client = client.clone();
+        async move {
+            let (head, body) = request.into_parts();
+            let body = renamed(body, "\"later\"", "\"tolerationSeconds\"").await?;
+            let (head, body) = client
+                .send(Request::from_parts(head, body))
+                .await?
+                .into_parts();
+            let body = renamed(body, "\"tolerationSeconds\"", "\"later\"").await?;
+            Ok::<_, kube::Error>(Response::from_parts(head, body))
+        }
+    });
+    Client::new(service, namespace)
+}
+
+#[tokio::test]
+async fn a_later_field_inside_an_atomic_value_of_a_built_in_kind_is_kept() {
+    let setup = Setup::new().await;
+    let toleration =
+        json!({"key": "k", "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 60});
+    let spec =
+        json!({"containers": [{"name": "web", "image": "web:1"}], "tolerations": [toleration]});
+    let template: PodTemplateApply =
+        parse(json!({"metadata": {"name": "t"}, "template": {"spec": spec}}));
+    setup.me.apply(&template).await.unwrap();
+
+    let client = of_a_later_release(setup.cluster.client.clone());
+    let api = Api::<PodTemplate>::default_namespaced(client.clone());
+    let mut mine = PodTemplateApply::extract(&api.get("t").await.unwrap(), "me").unwrap();
+    let seen = &mine.template_mut().spec_mut().tolerations_mut()[0];
+    assert_eq!(seen.toleration_seconds, None);
+    mine.template_mut().spec_mut().containers_mut()[0].image = Some("web:2".into());
+    Applier::new(client, "me")
+        .unwrap()
+        .apply(&mine)
+        .await
+        .unwrap();
+
+    let stored = json!(setup.cluster.api::<PodTemplate>().get("t").await.unwrap());
+    let spec = &stored["template"]["spec"];
+    assert_eq!(spec["containers"][0]["image"], "web:2");
+    assert_eq!(spec["tolerations"], json!([toleration]));
 }
 
 #[tokio::test]

@@ -2,7 +2,7 @@
 //!
 //! 1. Skip, if a copy of the object shows that nothing would change (`skip`).
 //! 2. With `if_absent`, only create.
-//! 3. Read the object if the body depends on it: for the extraction of a custom resource (`edit`), for
+//! 3. Read the object if the body depends on it: for an extraction (`edit`), for
 //!    starting values (`initially`), and for a uid that a custom resource's status would ignore.
 //! 4. Apply, and take over other managers' fields (`migrate`, and below it `defaults` and `emptied`).
 //! 5. If that is refused, recreate the object where that is allowed and safe (`recreate`).

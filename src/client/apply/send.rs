@@ -167,24 +167,32 @@ impl<'a, A: ApplyConfiguration> Intent<'a, A> {
         if self.options.if_absent {
             return create_if_absent(call, body).await;
         }
-        let is_custom = !call.target.kind.is_built_in();
+        let kind = call.target.kind;
         let given = self.configuration.metadata();
-        let is_extraction =
-            given.is_some_and(|given| given.uid.is_some() && given.resource_version.is_some());
-        if is_custom && is_extraction && body.version().is_some() {
-            return self.send_extraction(call, body).await;
+        let is_extraction = body.version().is_some()
+            && given.is_some_and(|given| given.uid.is_some() && given.resource_version.is_some());
+        if !is_extraction {
+            return self.send_pinned(call, body, copy).await;
         }
-        self.send_pinned(call, body, copy).await
-    }
-
-    /// Sends what the extraction did not touch as the server has it, and forces no value that it holds in part.
-    async fn send_extraction(&self, call: &Call<'_>, body: &mut Body) -> Result<Reply, ApplyError> {
-        let target = &call.target;
-        if target.kind.origin != TypeOrigin::Dynamic {
+        // What the extraction did not touch is sent as the server has it, since a Rust type may lack parts of that.
+        if kind.origin != TypeOrigin::Dynamic {
             let read = call.get_to_write().await?;
-            body.check_version(&read.metadata, target)?;
+            body.check_version(&read.metadata, &call.target)?;
             self.rebase(call, body, &read, &call.object(&read)?)?;
         }
+        match kind.is_built_in() {
+            true => self.send_pinned(call, body, copy).await,
+            false => self.send_custom_extraction(call, body).await,
+        }
+    }
+
+    /// Forces no value that the extraction holds in part, as it does just after a CRD made that atomic.
+    async fn send_custom_extraction(
+        &self,
+        call: &Call<'_>,
+        body: &mut Body,
+    ) -> Result<Reply, ApplyError> {
+        let target = &call.target;
         let mut has_whole = false;
         loop {
             let conflict = match self.send_pinned(&call.forced(false), body, None).await {
