@@ -6,13 +6,14 @@ use std::sync::Arc;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{APIGroup, APIResourceList};
 use kube::Client;
 use kube::core::discovery::Scope;
-use kube::core::{ApiResource, GroupVersionKind, Status};
+use kube::core::{ApiResource, Status};
 use serde_json::Value;
 
 use super::side_by_side;
+use crate::client::discover::{resource_and_scope, resource_of_kind};
 use crate::client::error::ApplyError;
 use crate::client::request::get_once;
-use crate::schema::{Kind, ObjectId, names, split_api_version};
+use crate::schema::{Kind, ObjectId, names};
 
 /// One version of a kind.
 #[derive(Clone)]
@@ -32,26 +33,6 @@ pub(super) struct Discovery<'a> {
 }
 
 impl Served {
-    fn new(
-        api_version: &str,
-        kind: &str,
-        plural: &str,
-        is_namespaced: bool,
-        has_status: bool,
-    ) -> Self {
-        let (group, version) = split_api_version(api_version);
-        let kind = GroupVersionKind::gvk(group, version, kind);
-        Self {
-            resource: ApiResource::from_gvk_with_plural(&kind, plural),
-            scope: if is_namespaced {
-                Scope::Namespaced
-            } else {
-                Scope::Cluster
-            },
-            has_status,
-        }
-    }
-
     /// The versions that a CRD with this spec serves.
     pub fn by_definition(spec: &Value) -> Vec<Self> {
         let served = |version: &Value| {
@@ -61,14 +42,13 @@ impl Served {
                 spec["names"]["plural"].as_str()?,
             );
             let has_status = version["subresources"]["status"].is_object();
-            let served = Self::new(
-                &api_version,
-                kind,
-                plural,
-                spec["scope"] != "Cluster",
+            let (resource, scope) =
+                resource_and_scope(&api_version, kind, plural, spec["scope"] != "Cluster");
+            (version["served"] == true).then_some(Self {
+                resource,
+                scope,
                 has_status,
-            );
-            (version["served"] == true).then_some(served)
+            })
         };
         let versions = spec["versions"].as_array().into_iter().flatten();
         versions.filter_map(served).collect()
@@ -143,26 +123,20 @@ impl<'a> Discovery<'a> {
     }
 
     fn find(&self, api_version: &str, object: &ObjectId) -> Result<Option<Served>, ApplyError> {
-        let resources = match self.versions.get(api_version) {
-            Some(Ok(Some(list))) => &list.resources,
+        let list = match self.versions.get(api_version) {
+            Some(Ok(Some(list))) => list,
             Some(Err(error)) => return Err(failed(object, error)),
             _ => return Ok(None),
         };
-        // A group can serve one kind under several names, of which only one can be applied to.
-        let found = resources
-            .iter()
-            .filter(|it| it.kind == object.kind() && !it.name.contains('/'))
-            .min_by_key(|it| !it.verbs.iter().any(|verb| verb == "patch"));
-        Ok(found.map(|found| {
-            let status = format!("{}/status", found.name);
-            let has_status = resources.iter().any(|it| it.name == status);
-            Served::new(
-                api_version,
-                &found.kind,
-                &found.name,
-                found.namespaced,
+        let found = resource_of_kind(list, api_version, object.kind());
+        Ok(found.map(|(resource, scope)| {
+            let status = format!("{}/status", resource.plural);
+            let has_status = list.resources.iter().any(|it| it.name == status);
+            Served {
+                resource,
+                scope,
                 has_status,
-            )
+            }
         }))
     }
 }

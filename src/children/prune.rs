@@ -153,37 +153,32 @@ impl<'a> Prune<'a> {
     }
 
     fn unwanted(&self, is_pruned: Choice<'_>) -> Unwanted<'a> {
-        let each = self.found.iter().flat_map(|(declared, found)| {
-            found
-                .iter()
-                .flat_map(|found| &found.children)
-                .map(|child| (*declared, child))
-        });
         let wanted = self.round.wanted();
-        let is_wanted = |(declared, child): &(&ChildKind, &Arc<Child>)| {
-            wanted.has(&declared.kind, &child.metadata)
-        };
-        if each.clone().all(|child| is_wanted(&child)) {
-            return Vec::new();
+        let (mut kept, mut unwanted) = (Vec::new(), Vec::new());
+        for (declared, found) in &self.found {
+            // What is kept under a group that could not be listed may be any of these.
+            let is_in_doubt = self.found.iter().any(|(other, found)| {
+                found.is_none()
+                    && other.kind.kind == declared.kind.kind
+                    && wanted.keeps_any(&other.kind)
+            });
+            for child in found.as_ref().map_or(&[][..], |found| &found.children) {
+                if wanted.has(&declared.kind, &child.metadata) {
+                    kept.push(child);
+                } else if is_pruned(&declared.kind) && !is_in_doubt {
+                    unwanted.push((*declared, Arc::clone(child)));
+                }
+            }
         }
-        let mut settled: HashSet<_> = each
-            .clone()
-            .filter(is_wanted)
-            .map(|(_, child)| &child.metadata.uid)
-            .collect();
-        // What is kept under a group that could not be listed may be any of these.
-        let is_in_doubt = |kind: &Kind<'_>| {
-            self.found.iter().any(|(other, found)| {
-                found.is_none() && other.kind.kind == kind.kind && wanted.keeps_any(&other.kind)
-            })
-        };
-        each.filter(|(declared, child)| {
-            is_pruned(&declared.kind)
-                && !is_in_doubt(&declared.kind)
-                && settled.insert(&child.metadata.uid)
-        })
-        .map(|(declared, child)| (declared, Arc::clone(child)))
-        .collect()
+        if !unwanted.is_empty() {
+            // One object that two groups serve is wanted if either says so, and is deleted once.
+            let mut seen: HashSet<_> = kept
+                .iter()
+                .map(|child| child.metadata.uid.clone())
+                .collect();
+            unwanted.retain(|(_, child)| seen.insert(child.metadata.uid.clone()));
+        }
+        unwanted
     }
 
     /// Those of the children that no pod may mount. The others are pending.

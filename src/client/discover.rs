@@ -1,8 +1,9 @@
-//! `DynamicApply::discover`.
+//! `DynamicApply::discover`, and which of a group's resources a kind is applied to.
 
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::APIResourceList;
 use kube::Client;
-use kube::core::GroupVersion;
-use kube::discovery::{self, ApiCapabilities, ApiResource, verbs};
+use kube::core::GroupVersionKind;
+use kube::discovery::{ApiResource, Scope, verbs};
 use kube::error::DiscoveryError;
 use serde_json::Value;
 
@@ -34,7 +35,7 @@ impl DynamicApply {
         };
         let api_version = text("apiVersion")?;
         let kind = text("kind")?;
-        let (group, version) = split_api_version(api_version);
+        let (group, _) = split_api_version(api_version);
         // kube puts these in a URL as they are.
         if !names::is_api_version(api_version) {
             return Err(invalid(format!(
@@ -45,8 +46,8 @@ impl DynamicApply {
 
         let object = ObjectId::new(group, kind, None, None);
         let missing = format!("the kind {kind} of {api_version}");
-        match find_resource(client, &GroupVersion::gv(group, version), kind).await {
-            Ok((resource, capabilities)) => Ok(Self::new(resource, capabilities.scope, manifest)?),
+        match find_resource(client, api_version, kind).await {
+            Ok((resource, scope)) => Ok(Self::new(resource, scope, manifest)?),
             Err(source) if is_not_served(&source) => Err(ApplyError::NotFound {
                 object,
                 missing,
@@ -58,21 +59,51 @@ impl DynamicApply {
     }
 }
 
-/// A group can serve one kind under several names, of which only one can be applied to.
 async fn find_resource(
     client: &Client,
-    version: &GroupVersion,
+    api_version: &str,
     kind: &str,
-) -> kube::Result<(ApiResource, ApiCapabilities)> {
-    let served = discovery::pinned_group(client, version)
-        .await?
-        .versioned_resources(&version.version);
-    let of_kind = served
-        .into_iter()
-        .filter(|(resource, _)| resource.kind == kind);
-    of_kind
-        .min_by_key(|(_, capabilities)| !capabilities.supports_operation(verbs::PATCH))
+) -> kube::Result<(ApiResource, Scope)> {
+    let list = match split_api_version(api_version) {
+        ("", version) => client.list_core_api_resources(version).await?,
+        _ => client.list_api_group_resources(api_version).await?,
+    };
+    resource_of_kind(&list, api_version, kind)
         .ok_or_else(|| kube::Error::Discovery(DiscoveryError::MissingKind(kind.to_owned())))
+}
+
+/// A group can serve one kind under several names, of which only one can be applied to.
+pub(crate) fn resource_of_kind(
+    list: &APIResourceList,
+    api_version: &str,
+    kind: &str,
+) -> Option<(ApiResource, Scope)> {
+    let resources = list.resources.iter();
+    let found = resources
+        .filter(|it| it.kind == kind && !it.name.contains('/'))
+        .min_by_key(|it| !it.verbs.iter().any(|verb| verb == verbs::PATCH))?;
+    Some(resource_and_scope(
+        api_version,
+        kind,
+        &found.name,
+        found.namespaced,
+    ))
+}
+
+pub(crate) fn resource_and_scope(
+    api_version: &str,
+    kind: &str,
+    plural: &str,
+    is_namespaced: bool,
+) -> (ApiResource, Scope) {
+    let (group, version) = split_api_version(api_version);
+    let kind = GroupVersionKind::gvk(group, version, kind);
+    let scope = if is_namespaced {
+        Scope::Namespaced
+    } else {
+        Scope::Cluster
+    };
+    (ApiResource::from_gvk_with_plural(&kind, plural), scope)
 }
 
 fn is_not_served(error: &kube::Error) -> bool {

@@ -10,7 +10,7 @@ pub(crate) mod apply;
 mod defaults;
 mod delete;
 mod diff;
-mod discover;
+pub(crate) mod discover;
 mod edit;
 mod emptied;
 pub(crate) mod error;

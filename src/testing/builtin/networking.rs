@@ -71,10 +71,7 @@ fn not_an_address(name: Field<'_>) {
 }
 
 fn host(host: Field<'_>) {
-    let name = host.text().strip_prefix("*.").unwrap_or(host.text());
-    if let Some(why) = NameRule::Subdomain.violation(name) {
-        host.invalid(why);
-    }
+    host.subdomain_in(host.text().strip_prefix("*.").unwrap_or(host.text()));
 }
 
 fn ingress(ingress: Field<'_>) {

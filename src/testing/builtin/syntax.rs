@@ -28,6 +28,13 @@ impl<'a> Field<'a> {
         self.name(NameRule::Subdomain);
     }
 
+    /// For a field that may hold more than a subdomain. `part` is what is left without that.
+    pub fn subdomain_in(self, part: &str) {
+        if let Some(why) = NameRule::Subdomain.violation(part) {
+            self.invalid(why);
+        }
+    }
+
     pub fn qualified_name(self) {
         self.invalid_if(
             self.is_set() && !is_qualified_name(self.text()),

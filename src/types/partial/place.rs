@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::schema::{Schema, Table};
 use crate::types::merge::AsBuilders;
-use crate::value::{AsNode, Build, Error, Node, Source, View};
+use crate::value::{AsNode, Build, Error, Node, Source, View, object_of};
 use crate::walk::Shape;
 
 /// How serde reports that a struct or an enum lacks a field. Nothing else tells it from a wrong type.
@@ -98,7 +98,7 @@ impl Place {
     fn holding(&self, value: Value) -> Result<Found, Error> {
         // `json!` would copy the inner value at every step.
         let document = self.steps.iter().rfold(value, |inner, step| match step {
-            Some(name) => Value::from_iter([(name.as_str(), inner)]),
+            Some(name) => object_of([(name.to_string(), inner)]),
             None => Value::Array(vec![inner]),
         });
         (self.read)(&document, &self.steps)

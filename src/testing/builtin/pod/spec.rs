@@ -2,7 +2,6 @@
 
 use super::{container, containers, scheduling, security, volume};
 use crate::testing::builtin::field::Field;
-use crate::testing::metadata::NameRule;
 
 pub(super) fn validate(spec: Field<'_>) {
     let volumes = volume::validate_all(spec.get("volumes"));
@@ -55,10 +54,7 @@ fn dns(spec: Field<'_>) {
     servers.items().for_each(Field::ip);
     for search in config.get("searches").items().filter(|it| !it.is(".")) {
         // Underscores are allowed here.
-        let plain = search.text().trim_end_matches('.').replace('_', "a");
-        if let Some(why) = NameRule::Subdomain.violation(&plain) {
-            search.invalid(why);
-        }
+        search.subdomain_in(&search.text().trim_end_matches('.').replace('_', "a"));
     }
     for option in config.get("options").items() {
         option.missing_if(option.get("name").is_blank(), "must not be empty");

@@ -15,7 +15,6 @@ use super::field::Field;
 use super::networking;
 use super::syntax::PROTOCOLS;
 use crate::testing::json::{self, text};
-use crate::testing::metadata::NameRule;
 
 pub(super) const SERVICE: Rules = Rules {
     prepare: prepare::prepare,
@@ -110,10 +109,7 @@ fn external_name(spec: Field<'_>) {
         field.forbidden_if(field.is_set(), "may not be set for ExternalName services");
     }
     if let Some(name) = spec.get("externalName").required() {
-        let host = name.text().strip_suffix('.').unwrap_or(name.text());
-        if let Some(why) = NameRule::Subdomain.violation(host) {
-            name.invalid(why);
-        }
+        name.subdomain_in(name.text().strip_suffix('.').unwrap_or(name.text()));
     }
 }
 
