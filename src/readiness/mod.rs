@@ -20,6 +20,7 @@ use crate::generated::apimachinery::pkg::apis::meta::v1::ConditionApply;
 use crate::schema::names::cut_to;
 use crate::schema::{Kind, ObjectId};
 use crate::types::IntoField;
+use crate::value::recode;
 use observed::Observed;
 use verdict::{Verdict, waiting};
 
@@ -128,7 +129,7 @@ impl Readiness {
         rule: impl FnOnce(Observed<'_>, Option<(&str, &str)>) -> Verdict,
     ) -> Self {
         let metadata = object.meta();
-        let json = serde_json::to_value(object);
+        let json = recode(object);
         let observed = json.as_ref().map(|json| Observed::new(json, metadata));
         let kind = kind.or_else(|| observed.ok()?.group_and_kind());
         let verdict = match observed {

@@ -47,11 +47,12 @@ impl<T: ApplyStruct + Default> InPlace<T> {
 
 /// Appends the item that `source` makes.
 pub(super) fn build_onto<T: Build>(items: &mut Vec<T>, source: &Source<'_>) -> Result<(), Error> {
-    let Some(InPlace { empty, fields }) = T::IN_PLACE else {
-        return T::build(source).map(|item| items.push(item));
-    };
     let index = items.len();
-    items.resize_with(index + 1, empty);
+    let Some(InPlace { empty, fields }) = T::IN_PLACE else {
+        items.push(T::build(source)?);
+        return Ok(());
+    };
+    items.push(empty());
     build_struct(fields(&mut items[index]), source)
 }
 

@@ -81,11 +81,34 @@ fn read_item<T: AsNode>(item: &T) -> Node<'_> {
     item.as_node().or_null()
 }
 
-macro_rules! ordered_lists {
+/// Lets lists of all types share one iterator, which users would otherwise compile for each.
+trait Indexed {
+    fn item(&self, index: usize) -> Node<'_>;
+}
+
+fn items_below(count: usize, list: &dyn Indexed) -> Items<'_> {
+    Box::new((0..count).map(|index| list.item(index)))
+}
+
+fn all_below<'a>(
+    count: usize,
+    list: &'a dyn Indexed,
+    test: &mut dyn FnMut(Node<'a>) -> bool,
+) -> bool {
+    (0..count).all(|index| test(list.item(index)))
+}
+
+macro_rules! indexed_lists {
     ($($list:ident)*) => {$(
         impl<T: AsNode> AsNode for $list<T> {
             fn as_node(&self) -> Node<'_> {
                 View::List(self).into()
+            }
+        }
+
+        impl<T: AsNode> Indexed for $list<T> {
+            fn item(&self, index: usize) -> Node<'_> {
+                read_item(&self[index])
             }
         }
 
@@ -95,16 +118,32 @@ macro_rules! ordered_lists {
             }
 
             fn items(&self) -> Items<'_> {
-                Box::new(self.iter().map(read_item))
+                items_below(self.len(), self)
             }
 
             fn all<'a>(&'a self, test: &mut dyn FnMut(Node<'a>) -> bool) -> bool {
-                self.iter().map(read_item).all(test)
+                all_below(self.len(), self, test)
             }
         }
     )*};
 }
-ordered_lists!(Vec VecDeque BTreeSet);
+indexed_lists!(Vec VecDeque);
+
+impl<T: AsNode> AsNode for BTreeSet<T> {
+    fn as_node(&self) -> Node<'_> {
+        View::List(self).into()
+    }
+}
+
+impl<T: AsNode> List for BTreeSet<T> {
+    fn count(&self) -> usize {
+        self.len()
+    }
+
+    fn items(&self) -> Items<'_> {
+        Box::new(self.iter().map(read_item))
+    }
+}
 
 impl<T: AsNode, S> AsNode for HashSet<T, S> {
     fn as_node(&self) -> Node<'_> {

@@ -2,7 +2,17 @@
 //!
 //! A map's own `retain` and `collect` are compiled anew for each closure, at a cost to every build.
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
+
+/// Reads an object as another type. It goes through text, so that users compile the object's
+/// `Serialize` and `Deserialize` for one format only.
+pub(crate) fn recode<T: DeserializeOwned>(
+    object: &(impl Serialize + ?Sized),
+) -> serde_json::Result<T> {
+    serde_json::from_slice(&serde_json::to_vec(object)?)
+}
 
 /// None for anything but a list.
 pub(crate) fn items(json: &Value) -> &[Value] {

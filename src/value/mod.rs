@@ -42,7 +42,9 @@ pub(crate) use error::Fault;
 pub use field_bits::{field_bit, rest_bits};
 pub use flatten::{Flatten, Flattened, Offer, offer_variant, offer_whole};
 pub use int_or_string::IntOrString64;
-pub(crate) use json::{holds_empty_container, is_empty_container, items, object_of, retain};
+pub(crate) use json::{
+    holds_empty_container, is_empty_container, items, object_of, recode, retain,
+};
 pub use node::{AsNode, Enum, List, Node, Object, Struct};
 pub(crate) use secrecy::{REDACTED, Secrecy, is_secret_kind};
 pub use serialize::serialize;

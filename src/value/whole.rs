@@ -16,7 +16,7 @@ pub(crate) fn to_json(value: &dyn AsNode) -> Result<Value, Error> {
 pub fn encode<T: Serialize + ?Sized>(value: &T) -> serde_json::Result<Value> {
     match serde_json::to_value(value)? {
         // `to_value` widens an `f32`, and so turns `0.1` into `0.10000000149011612`.
-        json if has_float(&json) => serde_json::from_slice(&serde_json::to_vec(value)?),
+        json if has_float(&json) => super::recode(value),
         json => Ok(json),
     }
 }

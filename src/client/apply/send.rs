@@ -18,7 +18,7 @@ use crate::client::request::{Body, Call, Reply, Target};
 use crate::fields::entries;
 use crate::schema::TypeOrigin;
 use crate::types::ApplyConfiguration;
-use crate::value::AsNode;
+use crate::value::{AsNode, recode};
 
 /// What `if_changed` was given.
 pub(super) enum SkipCheck<'a, K> {
@@ -347,16 +347,14 @@ impl<'a, A: ApplyConfiguration> Intent<'a, A> {
             return Some(look(self.configuration));
         }
         let body = Body::new(self.configuration, &call.target).ok()?;
-        let live = serde_json::to_value(live)
-            .and_then(serde_json::from_value)
-            .ok()?;
+        let live = recode(live).ok()?;
         Some(look(&self.body_for(call, &body, live).ok()?.0))
     }
 
     fn outdated_default(&self, call: &Call<'_>, live: &A::Object) -> Option<Reason> {
         let target = &call.target;
         let default = Defaulted::of(target).filter(|default| default.can_be_outdated())?;
-        let object = serde_json::to_value(live)
+        let object = recode(live)
             .ok()
             .filter(|object| default.is_outdated(object))?;
         let body = Body::new(self.configuration, target).ok()?;

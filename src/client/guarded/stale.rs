@@ -8,14 +8,14 @@ use std::str::FromStr;
 
 use k8s_openapi::jiff::Timestamp;
 use kube::core::ObjectMeta;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::client::request::Written;
 use crate::fields::{EntryExt, PathSet, entries};
 use crate::schema::Schema;
-use crate::value::{is_empty_container, retain};
+use crate::value::{is_empty_container, recode, retain};
 use crate::walk::{graft, remove};
 
 /// A parent as its round was given it.
@@ -33,7 +33,7 @@ impl Seen {
         }
         Self {
             json,
-            through_type: |json| serde_json::to_value(K::deserialize(json).ok()?).ok(),
+            through_type: |json| recode(&recode::<K>(json).ok()?).ok(),
         }
     }
 
@@ -113,7 +113,7 @@ fn apart_from(write: &Written, before: Value, after: &Value) -> Option<[Value; 2
 
 /// The paths of the write's entry, and those of all the other entries.
 fn ours_and_others(write: &Written, object: &Value) -> Option<(PathSet, PathSet)> {
-    let metadata = ObjectMeta::deserialize(&object["metadata"]).ok()?;
+    let metadata: ObjectMeta = recode(&object["metadata"]).ok()?;
     let (mut ours, mut others) = <(PathSet, PathSet)>::default();
     for entry in entries(&metadata) {
         let is_ours = entry.is_apply_by(&write.manager, &write.subresource);

@@ -13,6 +13,7 @@ use crate::client::error::ApplyError;
 use crate::fields::PathSet;
 use crate::fields::path::unquote;
 use crate::schema::Schema;
+use crate::value::recode;
 use crate::walk::remove_sent;
 
 /// A successful response that holds an object.
@@ -95,9 +96,7 @@ impl Call<'_> {
             let Ok(before) = serde_json::from_slice::<K>(&self.progress.before()?) else {
                 return Some(true);
             };
-            let [before, after] =
-                [&before, &applied.object].map(|object| serde_json::to_value(object).ok());
-            Some(self.is_change(before?, after?))
+            Some(self.is_change(recode(&before).ok()?, recode(&applied.object).ok()?))
         });
         Ok(applied)
     }

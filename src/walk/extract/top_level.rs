@@ -3,6 +3,8 @@
 use serde::ser::{self, Impossible, Serialize, SerializeMap, SerializeStruct, Serializer};
 use serde_json::{Map, Value};
 
+use crate::value::recode;
+
 pub(super) fn fields(
     object: &impl Serialize,
     is_wanted: &dyn Fn(&str) -> bool,
@@ -23,10 +25,7 @@ struct TopLevel<'a> {
 impl TopLevel<'_> {
     fn add<T: Serialize + ?Sized>(&mut self, name: &str, value: &T) -> serde_json::Result<()> {
         if (self.is_wanted)(name) {
-            self.fields.insert(
-                name.to_owned(),
-                serde_json::from_slice(&serde_json::to_vec(value)?)?,
-            );
+            self.fields.insert(name.to_owned(), recode(value)?);
         }
         Ok(())
     }
