@@ -42,7 +42,6 @@ use crate::client::applier::Applier;
 use crate::client::error::ApplyError;
 use crate::client::guarded::Given;
 use crate::client::pruned::Pruned;
-
 use crate::schema::{Kind, ObjectId, Schema};
 
 /// How many requests of one step are on their way at once.
@@ -117,7 +116,6 @@ impl Bundle {
         K: Resource<DynamicType = ()> + Serialize + DeserializeOwned,
     {
         let (kind, given) = (Kind::of_typed(parent), parent.meta());
-
         let operator = Operator {
             finalizer: finalizer.into(),
             given: Given::new(&applier, &kind, parent)?,
@@ -128,7 +126,6 @@ impl Bundle {
                 name: given.name.clone(),
                 namespace: given.namespace.clone(),
                 uid: given.uid.clone(),
-
                 ..ObjectMeta::default()
             },
             operator: Some(Arc::new(operator)),

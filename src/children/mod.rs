@@ -32,12 +32,10 @@ use serde::de::DeserializeOwned;
 
 pub use apply::ApplyChild;
 use label::Label;
-
 pub use round::Round;
 
 use crate::client::applier::Applier;
 use crate::client::error::ApplyError;
-
 use crate::schema::Kind;
 use crate::types::Extract;
 

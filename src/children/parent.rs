@@ -34,7 +34,6 @@ impl Parent {
             name: given.name.clone(),
             namespace: given.namespace.clone(),
             uid: given.uid.clone(),
-
             deletion_timestamp: given.deletion_timestamp.clone(),
             ..ObjectMeta::default()
         };

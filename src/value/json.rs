@@ -14,7 +14,7 @@ pub(crate) fn recode<T: DeserializeOwned>(
     serde_json::from_slice(&serde_json::to_vec(object)?)
 }
 
-/// None for anything but a list.
+/// Empty for anything but a list.
 pub(crate) fn items(json: &Value) -> &[Value] {
     json.as_array().map_or(&[], Vec::as_slice)
 }

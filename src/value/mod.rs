@@ -7,7 +7,6 @@ mod build;
 mod canonical;
 mod collections;
 mod debug;
-
 mod encoder;
 mod equality;
 mod error;

@@ -26,6 +26,7 @@ pub(super) struct Seen {
 
 impl Seen {
     pub fn of<K: Serialize + DeserializeOwned>(parent: &K) -> Self {
+        // Room for a small parent, since every round pays for this.
         let mut json = Vec::with_capacity(1000);
         // One that cannot be written is current only at its own resourceVersion.
         if serde_json::to_writer(&mut json, parent).is_err() {
