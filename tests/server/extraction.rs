@@ -9,7 +9,7 @@ use kube::client::Body;
 use kube::core::{ApiResource, DynamicObject};
 use kube::{Api, Client, CustomResource};
 use kube_apply::api::apps::v1::DeploymentApply;
-use kube_apply::api::core::v1::{ConfigMapApply, PodTemplateApply};
+use kube_apply::api::core::v1::{ConfigMapApply, PodSpecApply, PodTemplateApply, SecretApply};
 use kube_apply::prelude::*;
 use kube_apply::{Applier, ApplyError, DynamicApply, ExtractErrorKind, Outcome};
 use schemars::JsonSchema;
@@ -201,6 +201,61 @@ async fn what_a_type_cannot_hold_is_sent_as_the_server_has_it() {
     let mut expected = spec;
     expected["tiers"]["cold"] = "tape".into();
     assert_eq!(setup.get_dynamic(&archives).await.data["spec"], expected);
+}
+
+/// Edits an extraction, and applies it with its resourceVersion, which reads first, and without.
+async fn is_stored_as_edited<A: Extract>(first: &A, edit: impl Fn(&mut A)) {
+    let mut results = Vec::new();
+    for is_pinned in [true, false] {
+        let setup = Setup::new().await;
+        let live = setup.me.apply(first).await.unwrap().object;
+        let mut mine = A::extract(&live, "me").unwrap();
+        edit(&mut mine);
+        mine.metadata_mut().resource_version.take_if(|_| !is_pinned);
+        let stored = setup.me.apply(&mine).await.unwrap().object;
+        assert_ne!(values(&stored), values(&live));
+        let mut owned = json!(A::extract(&stored, "me").unwrap());
+        for name in ["namespace", "uid", "resourceVersion"] {
+            owned["metadata"][name].take();
+        }
+        results.push(owned);
+    }
+    assert_eq!(results[0], results[1]);
+}
+
+#[tokio::test]
+async fn the_read_before_a_built_in_extraction_undoes_no_edit() {
+    let secret: SecretApply = web(json!({"type": "Opaque", "stringData": {"a": "1", "b": "2"}}));
+    is_stored_as_edited(&secret, |mine| drop(mine.data_mut().remove("a"))).await;
+    is_stored_as_edited(&secret, |mine| mine.data_mut().clear()).await;
+    is_stored_as_edited(&secret, |mine| {
+        drop(mine.string_data_mut().insert("a".into(), "3".into()))
+    })
+    .await;
+
+    let mut app = deployment_of(json!([
+        {"name": "web", "image": "web:1", "args": ["a", "b"], "ports": [{"containerPort": 80}]},
+        {"name": "side", "image": "side:1", "stdin": true},
+    ]));
+    let tolerations =
+        parse(json!([{"key": "a", "value": "1"}, {"key": "b", "operator": "Exists"}]));
+    app.spec_mut().template_mut().spec_mut().tolerations = tolerations;
+    app.spec_mut()
+        .template_mut()
+        .spec_mut()
+        .service_account_name = Some("web".into());
+    let edits: [fn(&mut PodSpecApply); 7] = [
+        |pod| drop(pod.containers_mut().remove(1)),
+        |pod| pod.containers_mut().reverse(),
+        |pod| pod.containers_mut()[0].args_mut().reverse(),
+        |pod| pod.containers_mut()[1].stdin = Some(false),
+        |pod| drop(pod.tolerations_mut().remove(0)),
+        |pod| pod.tolerations_mut()[0].value = None,
+        |pod| pod.service_account_name = None,
+    ];
+    for edit in edits {
+        is_stored_as_edited(&app, |mine| edit(mine.spec_mut().template_mut().spec_mut())).await;
+    }
 }
 
 /// A client of a later release, whose tolerations have a field `later` where ours have `tolerationSeconds`.
