@@ -167,6 +167,7 @@ fn blank_times(value: &mut Value) {
 #[cfg(test)]
 mod tests {
     use kube::core::DynamicObject;
+    use serde::Deserialize;
     use serde_json::json;
 
     use super::*;
