@@ -14,6 +14,7 @@ use crate::client::discover::{resource_and_scope, resource_of_kind};
 use crate::client::error::ApplyError;
 use crate::client::request::get_once;
 use crate::schema::{Kind, ObjectId, names};
+use crate::value::items;
 
 /// One version of a kind.
 #[derive(Clone)]
@@ -50,7 +51,7 @@ impl Served {
                 has_status,
             })
         };
-        let versions = spec["versions"].as_array().into_iter().flatten();
+        let versions = items(&spec["versions"]).iter();
         versions.filter_map(served).collect()
     }
 

@@ -58,7 +58,6 @@ impl OwnerType<DynamicObject> for ApiResource {
     }
 }
 
-/// The reference that makes an object a controller.
 /// An object that is to control another.
 pub(crate) struct Controller<'a> {
     pub api_version: &'a str,

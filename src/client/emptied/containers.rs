@@ -12,7 +12,7 @@ use serde_json::Value;
 use crate::client::request::{Body, Target};
 use crate::fields::{Path, PathSet};
 use crate::schema::Schema;
-use crate::value::{View, holds_empty_container, is_empty_container, retain};
+use crate::value::{View, holds_empty_container, is_empty_container, object_of, retain};
 use crate::walk::{ItemPaths, Shape};
 
 /// The body of an edit: without each container that it emptied, which the apply then removes.
@@ -102,10 +102,9 @@ pub(crate) fn put_back_empty(
         "status" => target.is_status() || !owned.at(&[name]).is_empty(),
         _ => !target.is_status(),
     };
-    let mut sent = body.0.clone();
-    if let Value::Object(fields) = &mut sent {
-        retain(fields, &mut |name, _| is_written(name));
-    }
+    let fields = body.0.as_object().into_iter().flatten();
+    let written = fields.filter(|(name, _)| is_written(name));
+    let sent = object_of(written.map(|(name, value)| (name.clone(), value.clone())));
     put_back_below(&sent, stored, owned)
 }
 

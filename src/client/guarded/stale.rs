@@ -26,14 +26,9 @@ pub(super) struct Seen {
 
 impl Seen {
     pub fn of<K: Serialize + DeserializeOwned>(parent: &K) -> Self {
-        // Room for a small parent, since every round pays for this.
-        let mut json = Vec::with_capacity(1000);
-        // One that cannot be written is current only at its own resourceVersion.
-        if serde_json::to_writer(&mut json, parent).is_err() {
-            json.clear();
-        }
         Self {
-            json,
+            // One that cannot be written is current only at its own resourceVersion.
+            json: serde_json::to_vec(parent).unwrap_or_default(),
             through_type: |json| recode(&recode::<K>(json).ok()?).ok(),
         }
     }

@@ -15,7 +15,13 @@ pub(super) const PROTOCOLS: &[&str] = &["SCTP", "TCP", "UDP"];
 
 impl<'a> Field<'a> {
     pub fn name(self, rule: NameRule) {
-        if let Some(why) = self.value.as_str().and_then(|name| rule.violation(name)) {
+        if let Some(name) = self.value.as_str() {
+            self.name_in(rule, name);
+        }
+    }
+
+    fn name_in(self, rule: NameRule, part: &str) {
+        if let Some(why) = rule.violation(part) {
             self.invalid(why);
         }
     }
@@ -30,9 +36,7 @@ impl<'a> Field<'a> {
 
     /// For a field that may hold more than a subdomain. `part` is what is left without that.
     pub fn subdomain_in(self, part: &str) {
-        if let Some(why) = NameRule::Subdomain.violation(part) {
-            self.invalid(why);
-        }
+        self.name_in(NameRule::Subdomain, part);
     }
 
     pub fn qualified_name(self) {
